@@ -1,0 +1,1 @@
+"""Judges the installed OVOS stack against the architecture specs, clause by clause."""

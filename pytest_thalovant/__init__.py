@@ -1,0 +1,1 @@
+"""A pytest plugin for talking to OpenVoiceOS skills."""

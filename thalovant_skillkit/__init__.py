@@ -1,0 +1,1 @@
+"""The runtime library that OpenVoiceOS skills are written with."""
