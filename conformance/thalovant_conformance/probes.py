@@ -1,0 +1,108 @@
+"""Whether a component is there. A probe never asks whether it works.
+
+A probe's name is a distribution (`ovos-audio`), a field of the session
+(`session:active_handlers`), or an entry point (`entry-point:<group>[:<name>]`).
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import re
+from importlib import metadata
+
+from packaging.utils import canonicalize_name
+
+_NAME = re.compile(r"[A-Za-z0-9][\w.-]*|session:\w+|entry-point:[\w.-]+(:[\w.-]+)?")
+
+# Entry points whose name does not give away their distribution.
+_PROVIDERS = {
+    "ovos-adapt-pipeline-plugin": "ovos-adapt-parser",
+    "ovos-padacioso-pipeline-plugin": "padacioso",
+    "ovos-padatious-pipeline-plugin": "ovos-padatious",
+    "ovos-persona-pipeline-plugin": "ovos-persona",
+}
+
+# Roles that only an optional component plays. No package can play those with no probe.
+_ROLE_PROBES: dict[str, tuple[str, ...]] = {
+    "audio": ("ovos-audio",),
+    "bridge": ("hivemind-core",),
+    "bus": ("ovos-messagebus",),
+    "deployer": (),
+    "gui-adapter": ("entry-point:opm.gui_adapter",),
+    "gui-service": ("ovos-gui",),
+    "identity": (),
+    "listener": ("ovos-dinkum-listener",),
+    "media": ("ovos-media",),
+}
+
+
+def is_name(name: object) -> bool:
+    return isinstance(name, str) and _NAME.fullmatch(name) is not None
+
+
+@functools.cache
+def installed() -> dict[str, str]:
+    """Every installed distribution's version, by its canonical name."""
+    found: dict[str, str] = {}
+    for distribution in metadata.distributions():
+        fields = distribution.metadata
+        if fields and "Name" in fields:
+            found.setdefault(canonicalize_name(fields["Name"]), fields["Version"])
+    return dict(sorted(found.items()))
+
+
+@functools.cache
+def missing(name: str) -> str | None:
+    """What to install for the probe to hold, or None when it holds."""
+    if not is_name(name):
+        raise ValueError(
+            f"{name!r} is no probe: use a distribution's name, session:<field> "
+            "or entry-point:<group>[:<name>]"
+        )
+    kind, _, subject = name.partition(":")
+    if not subject:
+        present = canonicalize_name(name) in installed()
+        return None if present else f"{name} is not installed: pip install {name}"
+    if kind == "session":
+        if subject in _session_fields():
+            return None
+        return f"Session has no field {subject}: install an ovos-bus-client that has it"
+    group, _, entry = subject.partition(":")
+    names = metadata.entry_points(group=group).names
+    if entry in names if entry else names:
+        return None
+    package = _PROVIDERS.get(entry, "a package that provides it")
+    return f"no entry point {entry + ' ' if entry else ''}in {group}: install {package}"
+
+
+def holds(name: str) -> bool:
+    return missing(name) is None
+
+
+def need(*names: str) -> None:
+    """Make the running test skip-guarded unless every probe holds."""
+    import pytest
+
+    __tracebackhide__ = True
+    for name in names:
+        if reason := missing(name):
+            skip = pytest.skip.Exception(reason)
+            # This is how the plugin tells a guarded skip from any other.
+            skip.probe = name  # type: ignore[attr-defined]
+            raise skip
+
+
+def unplayed_roles() -> list[str]:
+    """The catalogue's roles that no installed component plays."""
+    return [role for role, names in _ROLE_PROBES.items() if not any(map(holds, names))]
+
+
+@functools.cache
+def _session_fields() -> frozenset[str]:
+    if not holds("ovos-bus-client"):
+        return frozenset()
+    from ovos_bus_client.session import Session
+
+    session = Session("probe")
+    return frozenset([*dir(session), *session.serialize(), *inspect.signature(Session).parameters])

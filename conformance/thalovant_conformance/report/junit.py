@@ -1,0 +1,48 @@
+"""JUnit XML with one test case per clause, which is the unit that has a verdict."""
+
+from __future__ import annotations
+
+import re
+from xml.etree import ElementTree
+
+from ..verdict import RED
+from .model import Entry, Report
+
+_TAGS = {"fail": "failure", "gap-closed": "failure", "error": "error"}
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def render(report: Report) -> str:
+    root = ElementTree.Element("testsuites", name=report.label, time=str(report.seconds))
+    for spec, entries in report.by_spec.items():
+        judged = [entry for entry in entries if entry.tests and entry.status != "not-run"]
+        if judged:
+            suite = ElementTree.SubElement(root, "testsuite", name=spec)
+            suite.extend(_case(report, entry) for entry in judged)
+    problems = [*report.problems, *["the run is incomplete"] * (not report.complete)]
+    if problems:
+        suite = ElementTree.SubElement(root, "testsuite", name="run")
+        case = ElementTree.SubElement(suite, "testcase", classname="run", name="run")
+        ElementTree.SubElement(case, "error", message=problems[0]).text = "\n".join(problems)
+    for element in (root, *root):
+        counts = {"tests": "testcase", "failures": "failure", "errors": "error"}
+        for attribute, tag in (counts | {"skipped": "skipped"}).items():
+            element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    ElementTree.indent(root)
+    text = _NOT_XML.sub("\ufffd", ElementTree.tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
+
+
+def _case(report: Report, entry: Entry) -> ElementTree.Element:
+    tests = report.tests_of(entry)
+    seconds = f"{sum(result.seconds for _, result in tests):.3f}"
+    case = ElementTree.Element("testcase", classname=entry.spec, name=entry.id, time=seconds)
+    if entry.status != "green":
+        tag = _TAGS.get(entry.status, "skipped")
+        child = ElementTree.SubElement(case, tag, type=entry.status, message=entry.reason)
+        texts = [entry.says]
+        for status, result in tests:
+            if status in RED:
+                texts += [result.message, result.detail, result.trace, report.command(result.id)]
+        child.text = "\n\n".join(filter(None, texts))
+    return case

@@ -1,0 +1,115 @@
+"""From test outcomes and known gaps to a clause's status. Pure functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+RED = ("error", "fail", "gap-closed")
+DECIDED = ("green", "xfail")
+EXEMPT = ("unobservable", "withdrawn", "disputed")
+STATUSES = (*DECIDED, "skip-guarded", "fail", "error", "gap-closed", "untested", *EXEMPT, "not-run")
+OUTCOMES = ("passed", "failed", "error", "skipped", "not-run")
+
+
+@dataclass
+class Result:
+    """What one test did, before any ledger is consulted.
+
+    `outcome` is `passed`, `failed` (an assertion in the test's body), `error`, `skipped` (by a
+    probe) or `not-run`. A file that was not imported stands in for its tests, under its path.
+    """
+
+    id: str
+    clauses: list[str]
+    outcome: str = "not-run"
+    #: The parts of the parametrize id, which they give when joined by `-`.
+    parts: list[str] = field(default_factory=list)
+    message: str = ""
+    detail: str = ""
+    trace: str = ""
+    seconds: float = 0.0
+    #: The test's other `user_properties`. They do not go into reports.
+    properties: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def case(self) -> str:
+        return "-".join(self.parts)
+
+    @property
+    def is_file(self) -> bool:
+        return "::" not in self.id
+
+    @property
+    def headline(self) -> str:
+        return self.message.strip().partition("\n")[0]
+
+    def is_case(self, case: str) -> bool:
+        """Whether `case` is the parametrize id, one of its parts, or several in a row."""
+        count = len(self.parts)
+        spans = ((start, end) for start in range(count) for end in range(start + 1, count + 1))
+        return any("-".join(self.parts[start:end]) == case for start, end in spans)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """One cause of failure, and the clauses that it fails."""
+
+    component: str
+    reason: str
+    clauses: tuple[str, ...]
+    cases: tuple[str, ...] = ()
+
+    def covers(self, clause: str, result: Result) -> bool:
+        return clause in self.clauses and (not self.cases or any(map(result.is_case, self.cases)))
+
+
+def status_of_test(clause: str, result: Result, gaps: Sequence[Gap]) -> str:
+    """One test's part in a clause's status. A gap excuses a failed assertion, nothing else."""
+    if result.outcome == "failed":
+        return "xfail" if any(gap.covers(clause, result) for gap in gaps) else "fail"
+    return {"passed": "green", "skipped": "skip-guarded"}.get(result.outcome, result.outcome)
+
+
+def closed(gap: Gap, results: Sequence[Result], one_engine: bool = False) -> list[str]:
+    """The cases of `gap` that one clause's `results` prove closed; `""` stands for all.
+
+    A test that did not run may be the one that fails, so it keeps the gap open. So do the
+    other engines, which a run on `one_engine` does not even collect.
+    """
+    if not gap.cases:
+        return [""] if not one_engine and _all_pass(results) else []
+    return [c for c in gap.cases if _all_pass([r for r in results if r.is_file or r.is_case(c)])]
+
+
+def judge(
+    clause: str, results: Sequence[Result], gaps: Sequence[Gap], one_engine: bool = False
+) -> tuple[str, str]:
+    """A clause's status and its reason, given every test that names it."""
+    if not results:
+        return "untested", ""
+    gaps = [gap for gap in gaps if clause in gap.clauses]
+    having: dict[str, list[Result]] = {}
+    for result in results:
+        having.setdefault(status_of_test(clause, result, gaps), []).append(result)
+    for status in ("error", "fail"):
+        if status in having:
+            return status, having[status][0].headline
+    for gap in gaps:
+        if cases := closed(gap, results, one_engine):
+            which = f" for {', '.join(cases)}" if gap.cases else ""
+            return "gap-closed", f"passes{which}, but the ledger says: {gap.reason}"
+    if "xfail" in having:
+        used = (g.reason for g in gaps if any(g.covers(clause, r) for r in having["xfail"]))
+        return "xfail", "\n".join(dict.fromkeys(used))
+    if "not-run" in having:
+        others = ", ".join(sorted({r.id.partition("::")[0] for r in having["not-run"]}))
+        return "not-run", f"tests in {others} did not run" if len(having) > 1 else ""
+    if "green" in having:
+        return "green", ""
+    return "skip-guarded", "\n".join(sorted({result.headline for result in results}))
+
+
+def _all_pass(results: Sequence[Result]) -> bool:
+    return {result.outcome for result in results} - {"skipped"} == {"passed"}
