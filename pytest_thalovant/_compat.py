@@ -1,0 +1,140 @@
+"""Differences between OVOS versions, and every use of an upstream private name."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
+from unittest import mock
+
+_TIER = re.compile(r"[-_](high|medium|low)$")
+# Stage ids from before pipelines were plugins. Newer cores still accept most of them.
+_OLD_STAGE_NAMES = {
+    "ovos-adapt-pipeline-plugin": "adapt",
+    "ovos-common-query-pipeline-plugin": "common_qa",
+    "ovos-converse-pipeline-plugin": "converse",
+    "ovos-fallback-pipeline-plugin": "fallback",
+    "ovos-ocp-pipeline-plugin": "ocp",
+    "ovos-padacioso-pipeline-plugin": "padacioso",
+    "ovos-padatious-pipeline-plugin": "padatious",
+    "ovos-stop-pipeline-plugin": "stop",
+}
+_COSTLY_BUILT_IN_STAGES = {
+    "ovos-common-query-pipeline-plugin": "CommonQAService",
+    "ovos-ocp-pipeline-plugin": "OCPPipelineMatcher",
+    "ovos-persona-pipeline-plugin": "PersonaService",
+}
+_PLUGIN_OF_OLD_NAME = {old: plugin for plugin, old in _OLD_STAGE_NAMES.items()}
+
+
+def intent_service_class() -> Any:
+    try:
+        from ovos_core.intent_services.service import IntentService
+    except ModuleNotFoundError as error:
+        if error.name != "ovos_core.intent_services.service":
+            raise
+        from ovos_core.intent_services import IntentService
+    return IntentService
+
+
+def has_pipeline_plugins() -> bool:
+    """False for ovos-core 1, whose stages are built in."""
+    return hasattr(intent_service_class(), "handle_reload_pipelines")
+
+
+def plugin_of_stage(stage: str) -> str:
+    """The id of the pipeline plugin behind a stage id of any vintage."""
+    name = _TIER.sub("", stage)
+    return _PLUGIN_OF_OLD_NAME.get(name, name)
+
+
+def stage_id(stage: str) -> str:
+    """A current stage id, as the installed core spells it."""
+    old_name = _OLD_STAGE_NAMES.get(plugin_of_stage(stage))
+    if old_name is None or has_pipeline_plugins():
+        return stage
+    tier = _TIER.search(stage)
+    return f"{old_name}_{tier[1]}" if tier else old_name
+
+
+def start_intent_service(bus: Any, plugins: Collection[str]) -> Any:
+    """ovos-core 1 builds every stage, slow and dialling ones too; leave out the unwanted."""
+    service_class = intent_service_class()
+    with ExitStack() as patches:
+        if not has_pipeline_plugins():
+            for plugin, name in _COSTLY_BUILT_IN_STAGES.items():
+                if plugin not in plugins:
+                    patches.enter_context(mock.patch(f"{service_class.__module__}.{name}"))
+        return service_class(bus)
+
+
+def loaded_pipelines(service: Any) -> dict[str, Any]:
+    """The live pipeline plugins of an IntentService, by plugin id."""
+    if has_pipeline_plugins():
+        return dict(service.pipeline_plugins)
+    built_in = {
+        "ovos-adapt-pipeline-plugin": service._adapt_service,
+        "ovos-common-query-pipeline-plugin": service._common_qa,
+        "ovos-converse-pipeline-plugin": service._converse,
+        "ovos-fallback-pipeline-plugin": service._fallback,
+        "ovos-ocp-pipeline-plugin": service._ocp,
+        "ovos-padacioso-pipeline-plugin": service._padacioso_service,
+        "ovos-padatious-pipeline-plugin": service._padatious_service,
+        "ovos-persona-pipeline-plugin": service._persona,
+        "ovos-stop-pipeline-plugin": service._stop,
+    }
+    return {
+        name: plugin
+        for name, plugin in built_in.items()
+        if plugin is not None and not isinstance(plugin, mock.Mock)
+    }
+
+
+def utterance_topic(bus: Any) -> str:
+    """The entry topic that the core on `bus` subscribed to."""
+    current = "ovos.utterance.handle"
+    return current if bus.ee.listeners(current) else "recognizer_loop:utterance"
+
+
+def session_has_field(name: str) -> bool:
+    from ovos_bus_client.session import Session
+
+    return hasattr(Session("probe"), name)
+
+
+@functools.cache
+def _upstream_plugin_scan() -> Callable[[Any], Iterable[Any]]:
+    from ovos_plugin_manager import utils
+
+    return utils._iter_entrypoints
+
+
+@functools.cache
+def scan_plugin_group(group: str) -> tuple[Any, ...]:
+    """Upstream's entry points for `group`, its older group name included; scanned once."""
+    return tuple(_upstream_plugin_scan()(group))
+
+
+def replacing_plugin_scan(scan: Callable[[str], Iterable[Any]]) -> AbstractContextManager[Any]:
+    upstream = _upstream_plugin_scan()
+
+    @functools.wraps(upstream)  # upstream keeps state in its function's attributes
+    def replacement(group: Any) -> Iterable[Any]:
+        return scan(getattr(group, "value", group))
+
+    return mock.patch("ovos_plugin_manager.utils._iter_entrypoints", replacement)
+
+
+@contextmanager
+def logging_to(logger: logging.Logger) -> Iterator[None]:
+    """Send OVOS's log to `logger`. Older releases also inspect the whole stack for every line."""
+    from ovos_utils.log import LOG
+
+    with (
+        mock.patch.object(LOG, "_get_real_logger", lambda: logger),
+        mock.patch.object(LOG, "create_logger", lambda *args, **kwargs: logger),
+    ):
+        yield

@@ -1,0 +1,94 @@
+"""Starts a real ovos-core intent service on a rig bus, and stops it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from pytest_thalovant import _compat
+from pytest_thalovant.rig.bus import RigBus
+from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
+from thalovant_skillkit._harness.state import fresh_ovos, merged
+from thalovant_skillkit._harness.work import following_threads
+
+_OFFLINE_AND_SYNCHRONOUS = {
+    "open_data": {"intent_urls": []},
+    "intents": {
+        "ovos-padatious-pipeline-plugin": {"instant_train": True},
+        # ovos-core 1 reads these, and leaves padacioso out when padatious is installed.
+        "padatious": {"instant_train": True},
+        "disable_padacioso": False,
+    },
+}
+
+
+class BootError(RuntimeError):
+    """The stack did not start as asked."""
+
+
+@dataclass(frozen=True)
+class Stack:
+    bus: RigBus
+    #: ovos-core's IntentService.
+    service: Any
+    #: The live pipeline plugins, by plugin id.
+    pipelines: Mapping[str, Any]
+
+
+@contextmanager
+def bare_bus(
+    *,
+    config: Mapping[str, Any] | None = None,
+    plugins: Mapping[str, Mapping[str, type]] | None = None,
+    pipeline_plugins: Sequence[str] = (),
+    bus_options: Mapping[str, Any] | None = None,
+) -> Iterator[RigBus]:
+    """A bus in a pristine OVOS process, with nothing on it.
+
+    `plugins` maps entry-point groups to classes by name, which OVOS then finds as if installed.
+    """
+    with (
+        following_threads(),
+        fresh_ovos(merged(_OFFLINE_AND_SYNCHRONOUS, config or {})),
+        offering(only={PIPELINE_GROUP: pipeline_plugins}, extra=plugins),
+    ):
+        bus = RigBus(**(bus_options or {}))
+        try:
+            yield bus
+        finally:
+            bus.close()
+
+
+@contextmanager
+def booted(
+    pipeline: Sequence[str],
+    *,
+    also_load: Sequence[str] = (),
+    config: Mapping[str, Any] | None = None,
+    plugins: Mapping[str, Mapping[str, type]] | None = None,
+    bus_options: Mapping[str, Any] | None = None,
+) -> Iterator[Stack]:
+    """A core whose default pipeline is the stages in `pipeline`.
+
+    Only their plugins and those of the stages in `also_load` are imported. Upstream just logs a
+    plugin that fails to load; here that is a `BootError`.
+    """
+    wanted = [_compat.plugin_of_stage(stage) for stage in (*pipeline, *also_load)]
+    stages = {"intents": {"pipeline": [_compat.stage_id(stage) for stage in pipeline]}}
+    with ExitStack() as stack:
+        bus = stack.enter_context(
+            bare_bus(
+                config=merged(stages, config or {}),
+                plugins=plugins,
+                pipeline_plugins=wanted,
+                bus_options=bus_options,
+            )
+        )
+        service = _compat.start_intent_service(bus, wanted)
+        stack.callback(service.shutdown)
+        pipelines = _compat.loaded_pipelines(service)
+        if missing := sorted(set(wanted) - set(pipelines)):
+            raise BootError(f"pipeline plugins did not load (see the log): {', '.join(missing)}")
+        yield Stack(bus, service, pipelines)

@@ -1,0 +1,1 @@
+"""What the testing helpers and the pytest rig share."""
