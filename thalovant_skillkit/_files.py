@@ -1,0 +1,71 @@
+"""Where a locale's resource files are, and how they are read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+# Before `locale/<lang>/`, skills kept `dialog/<lang>/` and the like, and OVOS still reads those.
+_OLD_LAYOUT_FOLDERS = ("dialog", "vocab", "regex")
+
+
+class UnreadableResource(ValueError):
+    """A resource file that is not UTF-8 text."""
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file or folder was left by an operating system, an editor or Python."""
+    return (
+        name.startswith((".", "#"))
+        or name.endswith(("~", ".bak", ".orig", ".swp"))
+        or name in ("__pycache__", "__MACOSX", "Thumbs.db")
+    )
+
+
+def locale_folders(root: Path) -> dict[str, list[Path]]:
+    """Each locale's name as it is spelled on disk, with the folders that hold its files."""
+    parents = [root]
+    if root.name == "locale":
+        parents += [root.parent / name for name in _OLD_LAYOUT_FOLDERS]
+    folders: dict[str, list[Path]] = {}
+    for parent in filter(Path.is_dir, parents):
+        for child in parent.iterdir():
+            if child.is_dir() and not is_litter(child.name):
+                folders.setdefault(child.name, []).append(child)
+    return dict(sorted(folders.items()))
+
+
+def resource_files(folder: Path) -> list[Path]:
+    """Every file below one locale's folder, the shallowest first, litter left out."""
+    found: list[Path] = []
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = [name for name in subfolders if not is_litter(name)]
+        found += [Path(parent, name) for name in names if not is_litter(name)]
+    return sorted(filter(Path.is_file, found), key=lambda path: (len(path.parts), path))
+
+
+def files_by_name(folders: Iterable[Path]) -> dict[str, Path]:
+    """OVOS knows a resource by its file name alone, at any depth."""
+    index: dict[str, Path] = {}
+    for folder in folders:
+        for path in resource_files(folder):
+            index.setdefault(path.name, path)
+    return index
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file, without its byte-order mark."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UnreadableResource(f"{path} is not UTF-8 text: save it as UTF-8") from error
+    if "\0" in text:
+        raise UnreadableResource(f"{path} holds NUL bytes, as UTF-16 does: save it as UTF-8")
+    return text
+
+
+def numbered_lines(text: str) -> list[tuple[int, str]]:
+    """The stripped lines that are neither blank nor comments, each with its line number."""
+    lines = enumerate((line.strip() for line in text.split("\n")), start=1)
+    return [(number, line) for number, line in lines if line and not line.startswith("#")]

@@ -1,0 +1,147 @@
+"""`Speech`, and the helpers that build one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from string import Formatter
+from typing import Any
+
+from thalovant_skillkit.ssml._syntax import as_fragment, escape, escape_text, to_plain, validate
+
+
+class Speech(str):
+    """Plain words that also carry their SSML. `+` keeps the markup; other operations drop it.
+
+    Raises `ValueError` if `ssml` is not well-formed.
+    """
+
+    _ssml: str | None
+
+    def __new__(cls, plain: str | None = None, ssml: str | None = None) -> Speech:
+        speech = super().__new__(cls, to_plain(ssml or "") if plain is None else plain)
+        speech._ssml = (as_fragment(ssml) or None) if ssml else None
+        return speech
+
+    @property
+    def plain(self) -> str:
+        """The words, as an ordinary string."""
+        return str(self)
+
+    @property
+    def ssml(self) -> str | None:
+        """The markup without a `<speak>` around it, or `None` if there is none."""
+        return self._ssml
+
+    @property
+    def fragment(self) -> str:
+        """What stands for this speech inside other SSML: its markup, or its escaped words."""
+        return self._ssml or escape_text(self)
+
+    @property
+    def document(self) -> str | None:
+        """The value of `utterance_ssml`, or `None` if there is no markup."""
+        return f"<speak>{self._ssml}</speak>" if self._ssml else None
+
+    def __add__(self, other: str) -> Speech:
+        return say(self, other, sep="") if isinstance(other, str) else NotImplemented
+
+    def __radd__(self, other: str) -> Speech:
+        return say(other, self, sep="") if isinstance(other, str) else NotImplemented
+
+
+def _as_speech(value: Any) -> Speech:
+    return value if isinstance(value, Speech) else Speech("" if value is None else str(value))
+
+
+def _checked(plain: str | None, ssml: str) -> Speech:
+    if problems := validate(ssml):
+        raise ValueError("; ".join(problems))
+    return Speech(plain, ssml)
+
+
+def carries_markup(values: Mapping[str, Any] | None) -> bool:
+    """Whether any of a dialog's values is a `Speech` with markup."""
+    return any(isinstance(value, Speech) and value.ssml for value in (values or {}).values())
+
+
+def say(*parts: Any, sep: str = " ") -> Speech:
+    """Join parts into one speech. Anything that is not a `Speech` is text, never markup."""
+    speeches = [speech for speech in map(_as_speech, parts) if speech.fragment]
+    plain = str(sep).join(speech.plain for speech in speeches if speech)
+    separator = _as_speech(sep)
+    if not any(speech.ssml for speech in (*speeches, separator)):
+        return Speech(plain)
+    return Speech(plain, separator.fragment.join(speech.fragment for speech in speeches))
+
+
+def pause(duration: str | None = None, *, strength: str | None = None) -> Speech:
+    """A silence, such as `"750ms"` or `"1s"`. A number with no unit is a `ValueError`."""
+    given = {"time": duration, "strength": strength}
+    attributes = "".join(f' {key}="{escape(v)}"' for key, v in given.items() if v is not None)
+    return _checked("", f"<break{attributes}/>")
+
+
+def _say_as(text: Any, kind: str) -> Speech:
+    words = _as_speech(text).plain
+    return Speech(words, f'<say-as interpret-as="{kind}">{escape_text(words)}</say-as>')
+
+
+def spell(text: Any) -> Speech:
+    """Read letter by letter."""
+    return _say_as(text, "characters")
+
+
+def digits(text: Any) -> Speech:
+    """Read digit by digit."""
+    return _say_as(text, "digits")
+
+
+def telephone(text: Any) -> Speech:
+    """Read as a telephone number."""
+    return _say_as(text, "telephone")
+
+
+def foreign(text: Any, lang: str) -> Speech:
+    """Read as words of another language."""
+    inner = _as_speech(text)
+    tag = escape(lang or "").replace("_", "-")
+    return _checked(inner.plain, f'<lang xml:lang="{tag}">{inner.fragment}</lang>')
+
+
+def emphasis(text: Any, level: str = "moderate") -> Speech:
+    """Read with `strong`, `moderate`, `reduced` or no (`none`) stress."""
+    inner = _as_speech(text)
+    return _checked(inner.plain, f'<emphasis level="{escape(level)}">{inner.fragment}</emphasis>')
+
+
+def sub(written: Any, spoken: Any) -> Speech:
+    """Say `spoken` in place of `written`. The plain words are `spoken`."""
+    return _checked(str(spoken), f'<sub alias="{escape(spoken)}">{escape_text(written)}</sub>')
+
+
+def markup(template: str, /, **values: Any) -> Speech:
+    """SSML written in the skill's own code, with `values` escaped into its placeholders.
+
+    Raises `ValueError` for markup that a voice does not read.
+    """
+    return _checked(None, fill_markup(template, values))
+
+
+def fill_markup(template: str, values: Mapping[str, Any], *, is_plain: bool = False) -> str:
+    """`str.format` for SSML. With `is_plain`, the template's own text is escaped too."""
+    formatter = Formatter()
+    pieces: list[str] = []
+    inside_tag = False
+    for literal, field, spec, conversion in formatter.parse(template):
+        pieces.append(escape_text(literal) if is_plain else literal)
+        if not is_plain and ("<" in literal or ">" in literal):
+            inside_tag = literal.rfind("<") > literal.rfind(">")
+        if field is None:
+            continue
+        value = formatter.convert_field(formatter.get_field(field, (), values)[0], conversion)
+        if isinstance(value, Speech) and not inside_tag and not spec:
+            pieces.append(value.fragment)
+        else:
+            text = format(value, formatter.vformat(spec or "", (), values))
+            pieces.append(escape(text) if inside_tag else escape_text(text))
+    return "".join(pieces)
