@@ -30,10 +30,6 @@ class TemplateTooLarge(TemplateError):
     """A line past `MAX_DEPTH` or `MAX_LENGTH`."""
 
 
-class UnknownVocabulary(TemplateError):
-    """A `<name>` that no vocabulary defines."""
-
-
 class _Node:
     """A piece of a template, with what is true of some sentence that it gives."""
 
@@ -189,7 +185,7 @@ class Grammar:
 
     def __init__(self, vocabularies: Mapping[str, Sequence[str]] | None = None) -> None:
         self._vocabularies = vocabularies or {}
-        self._parsed: dict[str, _Choice] = {}
+        self._parsed: dict[str, _Choice | TemplateError] = {}
 
     def parse(self, line: str) -> Template:
         """Raise `TemplateError` for bad syntax; see `Template.fault` for bad sentences."""
@@ -245,8 +241,17 @@ class Grammar:
         return _Words(token)
 
     def _vocabulary(self, name: str, chain: tuple[str, ...]) -> _Choice:
-        if name in self._parsed:
-            return self._parsed[name]
+        if name not in self._parsed:
+            try:
+                self._parsed[name] = self._read_vocabulary(name, chain)
+            except TemplateError as error:
+                self._parsed[name] = error
+        parsed = self._parsed[name]
+        if isinstance(parsed, TemplateError):
+            raise parsed.with_traceback(None)
+        return parsed
+
+    def _read_vocabulary(self, name: str, chain: tuple[str, ...]) -> _Choice:
         if not _NAME.fullmatch(name):
             raise TemplateError(f"<{name}> is no vocabulary name: use a-z, 0-9 and _")
         if name in chain:
@@ -254,12 +259,11 @@ class Grammar:
         if len(chain) >= MAX_DEPTH:
             raise _too_deep()
         if not self._vocabularies.get(name):
-            raise UnknownVocabulary(f"<{name}> has no words in this language: add {name}.voc")
+            raise TemplateError(f"<{name}> has no words in this language: add {name}.voc")
         members = [self._read(line, (*chain, name), []) for line in self._vocabularies[name]]
         choice = _Choice(members)
         if choice.slots or choice.can_be_empty:
             raise TemplateError(f"{name}.voc has a slot or a line that can be empty: use words")
-        self._parsed[name] = choice
         return choice
 
 
