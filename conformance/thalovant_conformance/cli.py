@@ -14,9 +14,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import catalogue, probes
-from ._files import ROOT, Refused, check_writable, write_text
+from ._files import ROOT, Refused, check_writable, read_text, write_text
 from .ledger import Ledgers
-from .report import junit, model, terminal
+from .report import diff, explain, files, junit, markdown, model, terminal
 from .runner import DEFAULT_TIMEOUT, Job, run_suites
 
 _INTERRUPTED = 130
@@ -76,6 +76,7 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     add("--json", type=Path, metavar="FILE", help="write the run report")
     add("--junit", type=Path, metavar="FILE", help="write JUnit XML, one case per clause")
     add("--brief", action="store_true", help="one line per red test, and no progress")
+    add("--show-gaps", action="store_true", help="print the failures behind known gaps too")
     add("-n", type=_workers, default=1, metavar="N", help="test processes, or `auto` (default: 1)")
     add("--shuffle", type=int, metavar="SEED", help="run in a random order")
     add(
@@ -85,6 +86,33 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
         metavar="SECONDS",
         help="the limit for one test, boot included (default: %(default).0f)",
     )
+
+    add = command("report", _report, "make pages from runs; shards of one stack merge").add_argument
+    add("runs", nargs="+", type=Path, metavar="RUN.json")
+    add("--markdown", type=Path, metavar="FILE", help="write one Markdown document")
+    add("--markdown-dir", type=Path, metavar="DIR", help="write coverage.md, gaps.md, matrix.md")
+    add("--html", type=Path, metavar="FILE", help="write one self-contained page")
+    add("--badge", type=Path, metavar="FILE", help="write an SVG badge for the first run's stack")
+    add("--json", type=Path, metavar="FILE", help="write one stack's shards as one run report")
+    add("--check", action="store_true", help="write nothing; exit 1 if the files on disk differ")
+
+    add = command("diff", _diff, "what an upgrade breaks and fixes").add_argument
+    add("old", type=Path, metavar="OLD.json")
+    add("new", type=Path, metavar="NEW.json")
+
+    add = command("update-gaps", _update_gaps, "bring a ledger up to a run").add_argument
+    add("run", type=Path, metavar="RUN.json")
+    add(
+        "--gaps",
+        type=Path,
+        metavar="FILE",
+        help="the ledger to edit or create (default: the run's)",
+    )
+
+    add = command("explain", _explain, "a clause, its tests and its known gaps").add_argument
+    add("clause", metavar="CLAUSE")
+    add("runs", nargs="*", type=Path, metavar="RUN.json", help="show its status in these runs too")
+
     command("mutate", None, "prove that the tests can fail, by sabotaging the stack")
     return parser, dict(commands.choices)
 
@@ -144,7 +172,7 @@ def _run(options: argparse.Namespace) -> int:
         write_text(options.json, report.to_json())
     if options.junit:
         write_text(options.junit, junit.render(report))
-    for text in terminal.failures(report, options.brief):
+    for text in terminal.failures(report, options.brief, options.show_gaps):
         terminal.show(text)
     is_partial = bool(is_filtered or job.targets or job.args or job.engine)
     if table := terminal.table(report, only_run=is_partial):
@@ -156,4 +184,101 @@ def _run(options: argparse.Namespace) -> int:
         return 1
     if is_partial and not run.selected and {"--co", "--collect-only"}.isdisjoint(job.args):
         raise Refused("no test matches the selection")
+    return 0
+
+
+def _report(options: argparse.Namespace) -> int:
+    matrix = files.read_matrix(options.runs)
+    outputs: dict[Path, str] = {}
+    if options.markdown:
+        outputs[options.markdown] = markdown.document(matrix)
+    if options.markdown_dir:
+        outputs |= {options.markdown_dir / n: text for n, text in markdown.pages(matrix).items()}
+    if options.html or options.badge:
+        _require("jinja2")
+        from .report import page
+
+        if options.html:
+            outputs[options.html] = page.html(matrix)
+        if options.badge:
+            label = files.read_report(options.runs[0]).label
+            outputs[options.badge] = page.badge(next(r for r in matrix.reports if r.label == label))
+    if options.json:
+        if len(matrix.reports) != 1 or matrix.mixed:
+            raise Refused("--json joins the shards of one stack, and takes no other file")
+        outputs[options.json] = matrix.reports[0].to_json()
+    if options.check:
+        return _check(outputs)
+    for path in outputs:
+        check_writable(path)
+        if path != options.json and any(path.resolve() == run.resolve() for run in options.runs):
+            raise Refused(f"{path} is one of the runs; writing there would lose it")
+    for path, text in outputs.items():
+        write_text(path, text)
+        terminal.show(f"Wrote {path}")
+    if not outputs:
+        for report in matrix.reports:
+            terminal.show(f"{report.label}\n{terminal.table(report)}\n{terminal.summary(report)}\n")
+        for cell in matrix.mixed:
+            checks = ", ".join(f"{name} {status}" for name, (status, _) in cell.checks.items())
+            terminal.show(f"skill of {cell.skill}, core of {cell.core}: {checks}")
+    return 0
+
+
+def _check(outputs: dict[Path, str]) -> int:
+    if not outputs:
+        raise Refused("--check needs files to check: name them with --markdown or --markdown-dir")
+    stale = [p for p, text in outputs.items() if not p.is_file() or read_text(p) != text]
+    for path in stale:
+        terminal.show(f"{path} is stale: run this command without --check")
+    return int(bool(stale))
+
+
+def _diff(options: argparse.Namespace) -> int:
+    old, new = files.read_report(options.old), files.read_report(options.new)
+    files.check_same_catalogue(options.old, old, options.new, new)
+    changes = diff.changes(old, new)
+    terminal.show(diff.render(old, new, changes))
+    return int(any(change.kind == diff.REGRESSION for change in changes))
+
+
+def _update_gaps(options: argparse.Namespace) -> int:
+    _require("tomlkit")
+    from . import draft
+
+    report = files.read_report(options.run)
+    ledgers = Ledgers(options.root / "gaps", catalogue.load(options.root / "clauses").clauses)
+    path = options.gaps or _ledger_of(report, ledgers)
+    update = draft.update(report, path, ledgers)
+    if not path.exists() or update.closed or update.added:
+        write_text(path, update.text)
+    for clause in update.closed:
+        terminal.show(f"closed: {clause}")
+    terminal.show(f"{path}: {len(update.closed)} closed, {update.added} new.")
+    if update.added:
+        terminal.show("Write each new entry's component and reason; until then it is refused.")
+    if any(entry.status == "error" for entry in report.clauses.values()):
+        terminal.show("The run also has errors, which no ledger excuses.")
+    return 0
+
+
+def _ledger_of(report: model.Report, ledgers: Ledgers) -> Path:
+    known = ledgers.used_by(report.ledgers)
+    if len(report.ledgers) != 1:
+        why = f"the run used {'several ledgers' if report.ledgers else 'no ledger'}"
+    elif not known:
+        return Path(report.ledgers[0])
+    elif not report.topic_mirror or report.engine:
+        why = f"the ledger of {known} is for the stack as it ships, and this is {report.label}"
+    elif {"site-packages", "dist-packages"} & set(ledgers.paths[known].parts):
+        why = f"the ledger of {known} is part of the installed package"
+    else:
+        return ledgers.paths[known]
+    raise Refused(f"{why}: name a ledger to edit or create with --gaps FILE")
+
+
+def _explain(options: argparse.Namespace) -> int:
+    reports = files.read_matrix(options.runs).reports
+    for line in explain.explain(options.clause, options.root, reports):
+        terminal.show(line)
     return 0

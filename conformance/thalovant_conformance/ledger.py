@@ -42,7 +42,12 @@ class Stack:
 class Ledger:
     path: Path
     stack: Stack | None
-    gaps: tuple[Gap, ...]
+    inherited: tuple[Gap, ...]
+    own: tuple[Gap, ...]
+
+    @property
+    def gaps(self) -> tuple[Gap, ...]:
+        return self.inherited + self.own
 
 
 @dataclass(frozen=True)
@@ -67,24 +72,28 @@ class Ledgers:
             raise Refused(unknown("stack", name, self.paths))
         return self.read(self.paths[name])
 
-    def read(self, path: Path) -> Ledger:
+    def used_by(self, sources: Sequence[str]) -> str | None:
+        """The known stack whose ledger a run's `sources` name, if that is what it used."""
+        return next((name for name in self.paths if f"gaps/{name}.toml" in sources), None)
+
+    def read(self, path: Path, allow_blanks: bool = False) -> Ledger:
         document = self._document(path)
         entries = document.get("gap", [])
         if not isinstance(entries, list):
             raise Refused(f"{path}: write each entry as [[gap]], with two brackets")
-        gaps = [self._gap(entry, f"{path}: gap {n}") for n, entry in enumerate(entries, 1)]
+        gaps = [self._gap(e, f"{path}: gap {n}", allow_blanks) for n, e in enumerate(entries, 1)]
         stack = self._stack(path)
         head, where = document.get("stack", {}), f"{path}: [stack]"
         inherited = self.read(self.paths[head["extends"]]).gaps if "extends" in head else ()
         dropped = _strings(head, "drop", where)
-        listed = {clause for gap in inherited for clause in gap.clauses}
-        for clause in sorted(set(dropped) - listed):
-            raise Refused(f"{where}: `drop`: {unknown('inherited clause', clause, listed)}")
+        # The parent may since have closed a dropped gap, so only the id is checked.
+        for clause in sorted(set(dropped).difference(self._clauses)):
+            raise Refused(f"{where}: `drop`: {unknown('clause', clause, self._clauses)}")
         kept = [
             replace(gap, clauses=tuple(c for c in gap.clauses if c not in dropped))
             for gap in inherited
         ]
-        return Ledger(path, stack, tuple(gap for gap in kept + gaps if gap.clauses))
+        return Ledger(path, stack, tuple(gap for gap in kept if gap.clauses), tuple(gaps))
 
     def choose(
         self, packages: Mapping[str, str], files: Sequence[Path] = (), name: str | None = None
@@ -103,7 +112,7 @@ class Ledgers:
         return Choice(
             stack=next((ledger.stack for ledger in own if ledger.stack), stack),
             gaps=tuple(dict.fromkeys(gap for ledger in own for gap in ledger.gaps)),
-            sources=tuple(str(path) for path in files),
+            sources=tuple(str(path.absolute()) for path in files),
         )
 
     def _recognise(self, packages: Mapping[str, str]) -> tuple[str | None, str]:
@@ -161,7 +170,7 @@ class Ledgers:
             versions={**parent.versions, **_versions(head.get("versions", {}), where)},
         )
 
-    def _gap(self, entry: Any, where: str) -> Gap:
+    def _gap(self, entry: Any, where: str, allow_blanks: bool) -> Gap:
         _check_keys(entry, ("component", "reason", "clauses", "cases"), where)
         clauses = _strings(entry, "clauses", where)
         if not clauses:
@@ -172,8 +181,8 @@ class Ledgers:
         where = f"{where} ({clauses[0]})"
         if entry.get("cases") == []:
             raise Refused(f"{where}: `cases` is empty; leave it out to mean every case")
-        reason = " ".join(_text(entry, "reason", where).split())
-        component = _text(entry, "component", where)
+        reason = " ".join(_text(entry, "reason", where, allow_blanks).split())
+        component = _text(entry, "component", where, allow_blanks)
         return Gap(component, reason, clauses, _strings(entry, "cases", where))
 
 
@@ -205,11 +214,11 @@ def _check_keys(table: Any, allowed: Sequence[str], where: str) -> None:
             raise Refused(f"{where}: {unknown('key', key, allowed)}")
 
 
-def _text(table: dict[str, Any], key: str, where: str) -> str:
+def _text(table: dict[str, Any], key: str, where: str, allow_blank: bool = False) -> str:
     value = table.get(key, "")
     if not isinstance(value, str):
         raise Refused(f"{where}: `{key}` must be text in quotes")
-    if not value.strip():
+    if not value.strip() and not allow_blank:
         raise Refused(f"{where}: `{key}` is blank; write it")
     return value.strip()
 

@@ -24,9 +24,8 @@ import pytest
 from . import catalogue, probes
 from ._files import unknown
 from .runner import claim_name
-from .verdict import Gap, Result, status_of_test
+from .verdict import OUTCOMES, Gap, Result, status_of_test
 
-_SEVERITY = ("not-run", "passed", "skipped", "failed", "error")
 _TEXT_LIMIT = 8000
 
 
@@ -195,7 +194,7 @@ class _Worker:
         report = yield
         result = self.result
         outcome, message = self._classify(call)
-        if _SEVERITY.index(outcome) > _SEVERITY.index(result.outcome):
+        if OUTCOMES.index(outcome) > OUTCOMES.index(result.outcome):
             result.outcome, result.message = outcome, _bounded(message)
             if call.excinfo and outcome == "failed":
                 result.detail = _assertion_site(call.excinfo.value, Path(self.job["suites"]))

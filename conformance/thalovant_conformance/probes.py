@@ -18,10 +18,19 @@ _NAME = re.compile(r"[A-Za-z0-9][\w.-]*|session:\w+|entry-point:[\w.-]+(:[\w.-]+
 # Entry points whose name does not give away their distribution.
 _PROVIDERS = {
     "ovos-adapt-pipeline-plugin": "ovos-adapt-parser",
+    "ovos-linha-fina-pipeline-plugin": "linha-fina",
+    "ovos-nebulento-pipeline-plugin": "nebulento",
     "ovos-padacioso-pipeline-plugin": "padacioso",
     "ovos-padatious-pipeline-plugin": "ovos-padatious",
     "ovos-persona-pipeline-plugin": "ovos-persona",
 }
+_NAMESAKES = (
+    "ovos-common-query-pipeline-plugin",
+    "ovos-m2v-pipeline",
+    "ovos-markov-pipeline-plugin",
+    "ovos-ocp-pipeline-plugin",
+    "palavreado",
+)
 
 # Roles that only an optional component plays. No package can play those with no probe.
 _ROLE_PROBES: dict[str, tuple[str, ...]] = {
@@ -72,7 +81,8 @@ def missing(name: str) -> str | None:
     names = metadata.entry_points(group=group).names
     if entry in names if entry else names:
         return None
-    package = _PROVIDERS.get(entry, "a package that provides it")
+    namesake = entry if entry in _NAMESAKES else "a package that provides it"
+    package = _PROVIDERS.get(entry, namesake)
     return f"no entry point {entry + ' ' if entry else ''}in {group}: install {package}"
 
 

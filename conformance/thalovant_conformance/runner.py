@@ -22,7 +22,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from . import _sandbox, catalogue
+from . import _layout, _sandbox
 from ._files import ROOT, Refused, unknown
 from .verdict import Gap, Result
 
@@ -35,6 +35,7 @@ _SETUP_DEATHS = 2
 _SHOWS_OUTPUT = {"-s", "-xs", "-sx", "-sv", "-vs", "--capture=no", "--co", "--collect-only"}
 _PYTEST_INI = """\
 [pytest]
+python_files = test_*.py
 addopts = --import-mode=importlib --strict-markers --tb=short -q -p no:cacheprovider
 """
 
@@ -90,7 +91,7 @@ def run_suites(job: Job, on_result: Callable[[Result, Run], None] | None = None)
     run = supervisor.run
     run.interrupted = interrupt.is_set()
     run.complete = supervisor.has_collected and not run.interrupted and not run.pending()
-    _add_uncollected_files(run, job.root)
+    run.results.update(_layout.stand_ins(run.results, job.root))
     run.seconds = round(time.monotonic() - started, 1)
     return run
 
@@ -167,7 +168,7 @@ class _Supervisor:
     def __init__(self, job: Job, folder: Path, on_result: Callable[[Result, Run], None]) -> None:
         self.job, self.folder, self.on_result = job, folder, on_result
         self.suites = (job.root / "suites").resolve()
-        self.targets = [_locate(target, self.suites) for target in job.targets] or [""]
+        self.targets = [_layout.locate(target, self.suites) for target in job.targets] or [""]
         self.paths = list(dict.fromkeys(target.partition("::")[0] for target in self.targets))
         self.run = Run()
         self.workers: list[_Worker] = []
@@ -299,7 +300,7 @@ class _Supervisor:
         """A file or folder that does not import is an error for the clauses that it names."""
         if self.has_collected:
             return
-        named = _named_by(self.suites / event["id"].partition("::")[0], self.job.root)
+        named = _layout.named_by(self.suites / event["id"].partition("::")[0], self.job.root)
         result = self.run.results[event["id"]] = Result(event["id"], named)
         if self.job.clauses is None or not named or set(named) & set(self.job.clauses):
             result.outcome, result.detail = "error", event["detail"]
@@ -314,39 +315,6 @@ class _Supervisor:
 def claim_name(test: str) -> str:
     """The name under which a worker claims the file that holds `test`."""
     return test.partition("::")[0].replace("/", "+")
-
-
-def _locate(target: str, suites: Path) -> str:
-    """A target as a node id, or as the start of one."""
-    path, separator, test = target.partition("::")
-    for base in (suites, suites.parent, Path.cwd()):
-        found = (base / path).resolve()
-        if found.exists() and found.is_relative_to(suites):
-            return "/".join(found.relative_to(suites).parts) + separator + test
-    known = [p.relative_to(suites) for p in suites.rglob("test_*.py")]
-    names = {str(name) for p in known for name in (p, p.parent)}
-    raise Refused(f"{unknown('suite', path, names)} (suites are under {suites})")
-
-
-def _named_by(path: Path, root: Path) -> list[str]:
-    """The clauses that a test file or folder may name, read from it and its helper modules."""
-    if path.is_dir():
-        files = list(path.rglob("*.py"))
-    else:
-        files = [path, *(p for p in path.parent.glob("*.py") if not p.name.startswith("test_"))]
-    source = "\n".join(file.read_text(encoding="utf-8", errors="replace") for file in files)
-    clauses = catalogue.load(root / "clauses")
-    return sorted(name for name in clauses.named_in(source) if not clauses.clauses[name].exemption)
-
-
-def _add_uncollected_files(run: Run, root: Path) -> None:
-    """Let each file that was not imported stand in for its tests, which did not run."""
-    suites = root / "suites"
-    seen = {name.partition("::")[0] for name in run.results}
-    for path in sorted(suites.rglob("test_*.py")):
-        name = path.relative_to(suites)
-        if seen.isdisjoint(map(str, [name, *name.parents])):
-            run.results[str(name)] = Result(str(name), _named_by(path, root))
 
 
 @contextlib.contextmanager

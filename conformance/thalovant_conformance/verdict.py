@@ -10,7 +10,8 @@ RED = ("error", "fail", "gap-closed")
 DECIDED = ("green", "xfail")
 EXEMPT = ("unobservable", "withdrawn", "disputed")
 STATUSES = (*DECIDED, "skip-guarded", "fail", "error", "gap-closed", "untested", *EXEMPT, "not-run")
-OUTCOMES = ("passed", "failed", "error", "skipped", "not-run")
+#: A test's outcomes. Where it has several (set-up, body, teardown, shards), the later one wins.
+OUTCOMES = ("not-run", "passed", "skipped", "failed", "error")
 
 
 @dataclass

@@ -75,13 +75,14 @@ def table(report: Report, only_run: bool = False) -> str:
     )
 
 
-def failures(report: Report, brief: bool = False) -> Iterator[str]:
+def failures(report: Report, brief: bool = False, show_gaps: bool = False) -> Iterator[str]:
     """Each red test under every clause that it is red for, then each closed gap."""
+    shown = (*RED, "xfail") if show_gaps else RED
     blamed: dict[str, list[tuple[str, Entry]]] = {}
-    red = [entry for entry in report.clauses.values() if entry.status in RED]
+    red = [entry for entry in report.clauses.values() if entry.status in shown]
     for entry in red:
         for status, result in report.tests_of(entry):
-            if status in RED:
+            if status in shown:
                 blamed.setdefault(result.id, []).append((status, entry))
     explained: dict[tuple[str, str], str] = {}
     for name, entries in blamed.items():
