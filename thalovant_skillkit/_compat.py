@@ -11,13 +11,13 @@ from typing import Any
 
 
 def conversational_base() -> type:
-    """Before Workshop 7, every skill could converse and there was no separate base."""
+    """In old Workshops every skill could converse and there was no separate base."""
     try:
         from ovos_workshop.skills.converse import ConversationalSkill
     except ImportError:
         from ovos_workshop.skills.ovos import OVOSSkill
 
-        return OVOSSkill
+        return type("ConversationalSkill", (OVOSSkill,), {})
     return ConversationalSkill
 
 

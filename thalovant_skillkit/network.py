@@ -1,0 +1,176 @@
+"""Service calls that have to fit in the time a listener will wait."""
+
+from __future__ import annotations
+
+import json
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from http.client import HTTPException
+from typing import Any
+from urllib.request import Request
+
+from urllib3.exceptions import HTTPError as Urllib3Error
+from urllib3.exceptions import TimeoutError as Urllib3Timeout
+
+from thalovant_skillkit import _arguments
+from thalovant_skillkit._log import LOG
+from thalovant_skillkit._transport import watched_opener
+from thalovant_skillkit.service import request_headers
+from thalovant_skillkit.sessions import SessionStateStore
+
+__all__ = ["JsonServiceClient", "RequestBudget"]
+
+_MAX_BYTES = 2 * 1024 * 1024
+_MAX_COOLDOWNS = 128
+
+
+def _chunk_reader(response: Any) -> Callable[[int], bytes]:
+    """`read1` returns what has arrived, where `read` waits for the whole chunk."""
+    if not hasattr(response, "iter_content"):
+        return getattr(response, "read1", response.read)
+    if response.raw.closed:  # `requests` has read it all already
+        chunks = iter([response.content])
+        return lambda size: next(chunks, b"")
+    return partial(getattr(response.raw, "read1", response.raw.read), decode_content=True)
+
+
+class RequestBudget:
+    """One deadline for several calls. Each thread, or each task, has its own."""
+
+    def __init__(self, *, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+
+    @property
+    def deadline(self) -> float | None:
+        """When the time is up, on the budget's clock; `None` outside any `limit`."""
+        return self._deadline.get()
+
+    @deadline.setter
+    def deadline(self, value: float | None) -> None:
+        self._deadline.set(value)
+
+    @contextmanager
+    def limit(self, seconds: float) -> Iterator[RequestBudget]:
+        """Allow the block `seconds`, or what is left of an outer limit if that is less."""
+        deadline = self._clock() + _arguments.finite("the limit", seconds)
+        outer = self.deadline
+        token = self._deadline.set(deadline if outer is None else min(deadline, outer))
+        try:
+            yield self
+        finally:
+            self._deadline.reset(token)
+
+    def remaining(self) -> float:
+        """The seconds left: zero at least, and infinite outside any `limit`."""
+        deadline = self.deadline
+        return math.inf if deadline is None else max(0.0, deadline - self._clock())
+
+    def timeout(self, preferred: float) -> float:
+        """The timeout for the next call. Raises `TimeoutError` if no time is left."""
+        allowed = min(_arguments.seconds("timeout", preferred), self.remaining())
+        if allowed <= 0:
+            raise TimeoutError("the request budget is spent")
+        return allowed
+
+    def _check(self) -> None:
+        self.timeout(1)
+
+    def read(
+        self, response: Any, *, max_bytes: int = _MAX_BYTES, chunk_bytes: int = 65536
+    ) -> bytes:
+        """The whole body of a `urllib` or `requests` response.
+
+        Raises `TimeoutError` when time runs out, and `ValueError` if the body is cut or too long.
+        """
+        _arguments.positive_int("max_bytes", max_bytes)
+        _arguments.positive_int("chunk_bytes", chunk_bytes)
+        read_chunk = _chunk_reader(response)
+        body = bytearray()
+        while True:
+            self._check()
+            try:
+                chunk = read_chunk(min(chunk_bytes, max_bytes + 1 - len(body)))
+            except Urllib3Timeout as error:
+                raise TimeoutError("the response stalled") from error
+            except (HTTPException, Urllib3Error, ConnectionError) as error:
+                raise ValueError("the response was cut short or garbled") from error
+            if not chunk:
+                break
+            body += chunk
+            if len(body) > max_bytes:
+                raise ValueError(f"the response is longer than {max_bytes} bytes")
+        # `http.client` reports an early end only here: the bytes it was promised and still lacks.
+        missing = getattr(response, "length", None)
+        if isinstance(missing, int) and missing > 0:
+            raise ValueError("the response was cut short")
+        return bytes(body)
+
+
+class JsonServiceClient:
+    """Posts JSON once, and leaves a URL that failed alone for `cooldown` seconds."""
+
+    def __init__(
+        self,
+        skill_name: str,
+        skill_version: str,
+        *,
+        budget: RequestBudget | None = None,
+        cooldown: float = 30,
+        max_bytes: int = _MAX_BYTES,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._identity = skill_name, skill_version, f"{skill_name}/{skill_version}"
+        self._budget = budget or RequestBudget(clock=clock)
+        self._max_bytes = _arguments.positive_int("max_bytes", max_bytes)
+        _arguments.seconds("cooldown", cooldown, allow_zero=True)
+        self._cooling = SessionStateStore[bool](_MAX_COOLDOWNS, cooldown, clock)
+
+    def post(
+        self,
+        url: str,
+        payload: dict,
+        *,
+        timeout: float = 2.4,
+        opener: Callable[..., Any] | None = None,
+    ) -> dict | None:
+        """The JSON object that the service answers, or `None`. `opener` stands in for `urlopen`."""
+        if not url or url in self._cooling:
+            return None
+        # Neither of these is the service's fault, so neither starts a cooldown.
+        try:
+            body = json.dumps(payload, allow_nan=False).encode()
+        except (TypeError, ValueError, RecursionError) as error:
+            LOG.warning("%s: the payload is not JSON: %s", self._identity[0], error)
+            return None
+        try:
+            timeout = self._budget.timeout(timeout)
+        except TimeoutError:
+            return None
+
+        try:
+            return self._exchange(url, body, timeout, opener)
+        except (OSError, ValueError, HTTPException, RecursionError) as error:
+            # Only the kind of error: its text can hold the URL's credentials.
+            LOG.warning("%s: a service request failed: %s", self._identity[0], type(error).__name__)
+            self._cooling[url] = True
+            return None
+
+    def _exchange(
+        self, url: str, body: bytes, timeout: float, opener: Callable[..., Any] | None
+    ) -> dict:
+        headers = request_headers(*self._identity)
+        headers["Content-Type"] = headers["Accept"] = "application/json"
+        send = opener or watched_opener(self._budget._check)
+        with send(Request(url, body, headers, method="POST"), timeout=timeout) as response:
+            status = getattr(response, "status", None)
+            if isinstance(status, int) and not 200 <= status < 300:
+                raise HTTPException(f"status {status}")
+            answer = json.loads(self._budget.read(response, max_bytes=self._max_bytes))
+        if not isinstance(answer, dict):
+            raise ValueError("the answer is not a JSON object")
+        return answer
