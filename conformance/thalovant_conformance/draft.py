@@ -41,11 +41,11 @@ def update(report: Report, path: Path, ledgers: Ledgers) -> Draft:
 
     for index, gap in reversed(list(enumerate(own))):
         narrowed = _narrowed(gap, report, draft)
-        entry = document["gap"][index]  # type: ignore[index]
+        entry = document["gap"][index]
         for clause in narrowed:
             entry["clauses"].remove(clause)
         if not entry["clauses"]:
-            del document["gap"][index]  # type: ignore[union-attr]
+            del document["gap"][index]
         new += _remainders(gap, narrowed)
 
     # `drop` takes a clause out of every inherited entry, so what is still open is restated.

@@ -12,11 +12,11 @@ import os
 import random
 import re
 import subprocess
-import time
 import traceback
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from time import monotonic  # bound now, since a suite may put `time` on a virtual clock
 from typing import Any
 
 import pytest
@@ -50,6 +50,7 @@ def clauses_of(item: pytest.Item) -> list[str]:
 class _Worker:
     def __init__(self, job: dict[str, Any]) -> None:
         self.job = job
+        self.targets = set(job["targets"])
         self.catalogue = catalogue.load(Path(job["clauses"]))
         self.gaps = [Gap(**gap) for gap in job["gaps"]]
         self.events = os.open(job["events"], os.O_WRONLY | os.O_APPEND)
@@ -124,10 +125,8 @@ class _Worker:
             return False
         if job["engine"] and "engine" not in getattr(item, "fixturenames", ()):
             return False
-        return any(
-            not target or name == target or name.startswith(tuple(target + s for s in "/:["))
-            for target in job["targets"]
-        )
+        enclosing = (name[: match.start()] for match in re.finditer(r"^|[/:\[]|$", name))
+        return not self.targets.isdisjoint(enclosing)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
@@ -164,11 +163,11 @@ class _Worker:
 
     def _run(self, item: pytest.Item, following: pytest.Item | None) -> None:
         result = self.result = _blank_result(item)
-        limit, started = _time_limit(item), time.monotonic()
+        limit, started = _time_limit(item), monotonic()
         self.deadline = started + limit if limit else float("inf")
         self.emit("started", id=item.nodeid, limit=limit)
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-        result.seconds = round(time.monotonic() - started, 3)
+        result.seconds = round(monotonic() - started, 3)
         result.properties = {k: v for k, v in item.user_properties if k != "trace"}
         if result.outcome != "passed":
             traces = (str(value) for key, value in item.user_properties if key == "trace")
@@ -215,7 +214,7 @@ class _Worker:
         error = call.excinfo.value if call.excinfo else None
         stage = {"setup": "in set-up: ", "teardown": "in teardown: "}.get(call.when, "")
         # The clock catches a timeout that a component swallowed, or turned into a failure.
-        if time.monotonic() >= self.deadline or _is_timeout(error):
+        if monotonic() >= self.deadline or _is_timeout(error):
             self.deadline = float("inf")
             # What hung may be shared with the next tests. A fixture that hung stays failed.
             self.is_tainted = self.is_tainted or call.when != "setup" or error is None

@@ -173,6 +173,7 @@ class _Supervisor:
         self.run = Run()
         self.workers: list[_Worker] = []
         self.has_collected = self.is_stopped = False
+        self.done: set[str] = set()
         self.setup_deaths: dict[str, int] = {}
 
     def supervise(self, interrupt: threading.Event) -> None:
@@ -203,7 +204,7 @@ class _Supervisor:
             "claims": str(self.folder / "claims"),
             "targets": self.targets,
             "selected": None if job.clauses is None else sorted(job.clauses),
-            "done": [r.id for r in self.run.results.values() if r.outcome != "not-run"],
+            "done": sorted(self.done),
             "engine": job.engine,
             "shuffle": job.shuffle,
             "requires": list(job.requires),
@@ -224,10 +225,10 @@ class _Supervisor:
         self.workers.remove(worker)
         worker.kill()
         self._account_for(worker)
-        if worker.has_progressed and self.run.pending() and not self.is_stopped:
+        if worker.has_progressed and not self.is_stopped:
             claims = self.folder / "claims"
             others = {c.name for c in claims.iterdir() if os.readlink(c) != worker.name}
-            if any(claim_name(test) not in others for test in self.run.pending()):
+            if any(claim_name(test) not in others for test in set(self.run.selected) - self.done):
                 self._start(worker.name)
 
     def _account_for(self, worker: _Worker) -> None:
@@ -246,7 +247,7 @@ class _Supervisor:
                 result = self.run.results[name]
                 result.outcome, result.detail = "error", worker.log()
                 result.message = f"{'in set-up: ' * worker.in_setup}the test process {fate}"
-                self.on_result(result, self.run)
+                self._record(result)
         elif not self.has_collected:
             raise Refused(f"pytest could not collect the suites: it {fate}\n{worker.log()}")
         elif not worker.has_collected or code not in (0, 1, 5):
@@ -271,24 +272,26 @@ class _Supervisor:
                 case "called":
                     worker.in_setup = False
                 case "finished":
-                    result = self.run.results[event["result"]["id"]] = Result(**event["result"])
+                    result = Result(**event["result"])
                     self.setup_deaths.pop(result.id.partition("::")[0], None)
                     worker.test, worker.deadline = None, time.monotonic() + _IDLE_LIMIT
-                    self.on_result(result, self.run)
+                    self._record(result)
                 case "groups":
                     worker.groups = event["ids"]
                 case "stopped":
                     self.is_stopped = True
 
     def _collected(self, event: dict[str, Any]) -> None:
-        if event["refusals"]:
-            raise Refused("\n".join(event["refusals"]))
+        for test in event["tests"]:
+            self.run.results.setdefault(test["id"], Result(**test))
         if self.has_collected:
             if set(event["selected"]) != set(self.run.selected):
-                raise Refused("the suites' tests changed during the run; are their ids stable?")
+                self._problem("the suites' tests changed during the run; are their ids stable?")
+                self.is_stopped = True
             return
+        if event["refusals"]:
+            raise Refused("\n".join(event["refusals"]))
         self.has_collected = True
-        self.run.results.update((test["id"], Result(**test)) for test in event["tests"])
         self.run.selected = event["selected"]
         broken = tuple(result.id for result in self.run.results.values() if result.is_file)
         for target in self.targets:
@@ -306,6 +309,11 @@ class _Supervisor:
             result.outcome, result.detail = "error", event["detail"]
             result.message = f"cannot be collected: {event['message']}"
             self._problem(f"{result.id} {result.message}")
+
+    def _record(self, result: Result) -> None:
+        self.run.results[result.id] = result
+        self.done.add(result.id)
+        self.on_result(result, self.run)
 
     def _problem(self, text: str) -> None:
         if text not in self.run.problems:

@@ -143,7 +143,7 @@ def _report(document: dict[str, Any]) -> Report:
         Gap(*(_get(g, key, str) for key in ("component", "reason")), *_lists(g, "clauses", "cases"))
         for g in _get(document, "gaps", list, [])
     ]
-    mentioned = {clause for record in (*tests.values(), *gaps) for clause in record.clauses}  # type: ignore[attr-defined]
+    mentioned = set[str]().union(*(t.clauses for t in tests.values()), *(g.clauses for g in gaps))
     for clause in sorted(mentioned - clauses.keys()):
         raise ValueError(f"clause {clause} is missing, so its catalogue is not whole")
     for test in sorted({name for e in clauses.values() for name in e.tests} - tests.keys()):

@@ -77,12 +77,12 @@ def _gaps(reports: Sequence[Report]) -> Iterator[str]:
     yield "Each row is one cause: what a component does instead of what the clauses require."
     for index, report in enumerate(reports):
         yield f"## {_text(report.label)}"
-        gaps = report.open_gaps()
+        gaps = report.open_gaps
         if not gaps:
             yield "No known gap showed in this run."
-        base = max(reports[:index], key=lambda r: len({*r.open_gaps()} & {*gaps}), default=None)
-        if base and base.open_gaps() and {*base.open_gaps()} <= {*gaps}:
-            gaps = [gap for gap in gaps if gap not in base.open_gaps()]
+        base = max(reports[:index], key=lambda r: len({*r.open_gaps} & {*gaps}), default=None)
+        if base and base.open_gaps and {*base.open_gaps} <= {*gaps}:
+            gaps = [gap for gap in gaps if gap not in base.open_gaps]
             yield f"Every gap of {_text(base.label)}{', and:' if gaps else '.'}"
         rows = [
             [

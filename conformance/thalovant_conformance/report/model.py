@@ -136,6 +136,7 @@ class Report:
     def gaps_of(self, clause: str) -> list[Gap]:
         return [gap for gap in self.gaps if clause in gap.clauses]
 
+    @cached_property
     def open_gaps(self) -> list[Gap]:
         """The ledger's entries, each cut down to the clauses that it excused in this run."""
         found = []
@@ -212,7 +213,7 @@ def build(catalogue: Catalogue, choice: Choice, job: Job, run: Run) -> Report:
         },
         clauses=clauses,
         complete=run.complete,
-        tests=run.results,
+        tests={n: r for n, r in run.results.items() if clauses.keys() >= set(r.clauses)},
         gaps=choice.gaps,
         ledgers=choice.sources,
         unplayed_roles=probes.unplayed_roles(),

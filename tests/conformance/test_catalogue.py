@@ -1,0 +1,74 @@
+import pytest
+
+from thalovant_conformance import catalogue, probes
+from thalovant_conformance._files import ROOT, Refused, read_toml
+from thalovant_conformance.ledger import Ledgers
+
+
+def test_the_shipped_catalogue_is_whole():
+    shipped = catalogue.load()
+
+    assert sum(spec.kind != "behaviour" for spec in shipped.specs.values()) >= 22
+    disputed = [clause for clause in shipped.clauses.values() if clause.disputed]
+    assert [c.id for c in disputed if c.disputed_with not in shipped.clauses] == []
+    assert [c.id for c in shipped.clauses.values() if c.exemption and not c.exemption[1]] == []
+    assert [c.id for c in shipped.clauses.values() if c.unobservable and c.observe != "none"] == []
+    files = (ROOT / "clauses").glob("*.toml")
+    keys = {key for path in files for entry in read_toml(path)["clause"] for key in entry}
+    assert keys <= set(catalogue.Clause.__dataclass_fields__)
+
+
+def test_the_shipped_ledgers_are_valid():
+    ledgers = Ledgers(ROOT / "gaps", catalogue.load().clauses)
+
+    assert "alpha" in ledgers.paths
+    for name in ledgers.paths:
+        assert "ovos-core" in ledgers.known(name).stack.present
+
+
+def test_topics_match_by_shape(project):
+    topics = catalogue.load(project.root / "clauses").topics()
+
+    assert [topic.legacy for topic in topics if topic.matches("a.skill:stop")] == [False]
+    assert [topic.legacy for topic in topics if topic.matches("a.skill.stop")] == [True]
+    assert not [t for t in topics for name in (":stop", "a:stopped", "lang") if t.matches(name)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("B-1/1/two", "B-1/1/one", "used twice"),
+        ("B-1/1/two", "A-1/1/two", "must start with B-1/"),
+        ('"MUST"', '"MAY"', "`level` is 'MAY'"),
+        ("says =", "say =", "`says` is missing"),
+        ('"proposal"', "proposal", "not valid TOML"),
+    ],
+)
+def test_a_bad_clause_file_is_refused(project, old, new, message):
+    path = project.root / "clauses/b-1.toml"
+    path.write_text(path.read_text().replace(old, new))
+
+    with pytest.raises(Refused, match=rf"b-1\.toml.*{message}"):
+        catalogue.load(path.parent)
+
+
+def test_probes():
+    assert probes.holds("PyTest_Timeout")
+    assert probes.holds("entry-point:pytest11")
+    assert not probes.holds("entry-point:pytest11:no-such-plugin")
+    with pytest.raises(ValueError, match="no probe"):
+        probes.holds("field:lang")
+
+
+def test_session_fields_are_probed_on_the_installed_session(project):
+    project.suite("""
+        @clause("A-1/1/alfa")
+        @pytest.mark.needs("session:lang")
+        def test_present(): pass
+
+        @clause("A-1/1/bravo")
+        @pytest.mark.needs("session:shoe_size")
+        def test_absent(): pass
+    """)
+
+    assert project.run().statuses == {"alfa": "green", "bravo": "skip-guarded"}
