@@ -1,19 +1,22 @@
 """Whether a component is there. A probe never asks whether it works.
 
 A probe's name is a distribution (`ovos-audio`), a field of the session
-(`session:active_handlers`), or an entry point (`entry-point:<group>[:<name>]`).
+(`session:active_handlers`), a module inside a package (`module:ovos_media.player`), or an entry
+point (`entry-point:<group>[:<name>]`).
 """
 
 from __future__ import annotations
 
 import functools
+import importlib.util
 import inspect
 import re
 from importlib import metadata
+from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-_NAME = re.compile(r"[A-Za-z0-9][\w.-]*|session:\w+|entry-point:[\w.-]+(:[\w.-]+)?")
+_NAME = re.compile(r"[A-Za-z0-9][\w.-]*|session:\w+|module:[\w.]+|entry-point:[\w.-]+(:[\w.-]+)?")
 
 # Entry points whose name does not give away their distribution.
 _PROVIDERS = {
@@ -66,13 +69,21 @@ def missing(name: str) -> str | None:
     """What to install for the probe to hold, or None when it holds."""
     if not is_name(name):
         raise ValueError(
-            f"{name!r} is no probe: use a distribution's name, session:<field> "
+            f"{name!r} is no probe: use a distribution's name, session:<field>, module:<name> "
             "or entry-point:<group>[:<name>]"
         )
     kind, _, subject = name.partition(":")
     if not subject:
         present = canonicalize_name(name) in installed()
         return None if present else f"{name} is not installed: pip install {name}"
+    if kind == "module":
+        package, *parts = subject.split(".")
+        found = importlib.util.find_spec(package)
+        folders = (found.submodule_search_locations or []) if found else []
+        paths = [Path(folder, *parts) for folder in folders]
+        if any(path.is_dir() or path.with_suffix(".py").is_file() for path in paths):
+            return None
+        return f"there is no module {subject}: install a release of {package} that has it"
     if kind == "session":
         if subject in _session_fields():
             return None

@@ -1,0 +1,1 @@
+"""Start and provoke real OVOS components, and record what they do."""

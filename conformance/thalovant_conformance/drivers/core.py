@@ -1,0 +1,178 @@
+"""Real ovos-core, with the stages, transformers and skills that a test arranges."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ovos_bus_client.message import Message
+
+from pytest_thalovant import _compat as rig_compat
+from pytest_thalovant.rig.boot import Stack, booted
+from pytest_thalovant.rig.bus import RigBus
+from pytest_thalovant.rig.plugins import PIPELINE_GROUP
+
+from ..actors.skill import ScriptedSkill
+from ..actors.stage import ScriptedStage
+from . import skills
+from .bench import Bench, Pending
+from .trace import END_MARKER, Trace, as_sent
+
+STOP = "ovos-stop-pipeline-plugin"
+CONVERSE = "ovos-converse-pipeline-plugin"
+FALLBACK = "ovos-fallback-pipeline-plugin"
+PADACIOSO = "ovos-padacioso-pipeline-plugin"
+
+_TIERS = ("high", "medium", "low")
+# Longer than any poll, shorter than the time-outs for a handler or a question.
+_END_MARKER_WAIT = 15
+# The shipped transformers rewrite utterances; a test that wants one configures it.
+_NO_TRANSFORMERS: dict[str, Any] = {
+    f"{chain}_transformers": {} for chain in ("utterance", "metadata", "intent", "typed_slots")
+}
+
+
+class PendingTurn(Pending):
+    def _wind_down(self) -> None:
+        def ended() -> bool:
+            mine = [r for r in self._bench.records[self._first :] if r.work is self.work]
+            return any(message.topic == END_MARKER for message in as_sent(mine))
+
+        self._bench.timeline.run_until(ended, _END_MARKER_WAIT)
+
+
+class Core(Bench):
+    """By default the pipeline is stop, converse, the scripted stages, padacioso and fallback."""
+
+    def __init__(self, name: str, folder: Path) -> None:
+        super().__init__(name, folder)
+        self.configure(_NO_TRANSFORMERS)
+        self._pipeline: list[str] | None = None
+        self._also_load: list[str] = []
+        self._stages: list[str] = []
+        self._stack: Stack | None = None
+
+    def use_pipeline(self, *stages: Any, also_load: Sequence[Any] = ()) -> None:
+        """Set the deployment's default pipeline. Scripted stages are loaded, listed or not."""
+        self._must_be_unstarted()
+        self._pipeline = ids(stages)
+        self._also_load = ids(also_load)
+
+    def stage(self, answer: Any = None, **options: Any) -> ScriptedStage:
+        """A scripted pipeline plugin; see `ScriptedStage`."""
+        stage = ScriptedStage(self, answer, **options)
+        self.offer(PIPELINE_GROUP, stage.id, stage.plugin_class())
+        self._stages.append(stage.id)
+        return stage
+
+    def skill(self, **options: Any) -> ScriptedSkill:
+        """A skill that does as it is told; see `ScriptedSkill`."""
+        return ScriptedSkill(self, **options)
+
+    def load(self, skill_class: type, **options: Any) -> Any:
+        """A real ovos-workshop skill, for clauses that bind skills; see `skills.load`."""
+        return skills.load(self, skill_class, **options)
+
+    @property
+    def stack(self) -> Stack:
+        if self._stack is None:
+            self.start()
+        assert self._stack is not None
+        return self._stack
+
+    def session(
+        self,
+        *,
+        active: Sequence[Any] | None = None,
+        conversing: Sequence[Any] | None = None,
+        awaiting: Any = None,
+        **fields: Any,
+    ) -> dict[str, Any]:
+        """A session, in the fields that the installed stack reads.
+
+        `active` and `conversing` list skills or ids, newest first, or (skill, age in seconds)
+        pairs. `awaiting` is the skill that holds response mode. Other fields go as they are, with
+        actors replaced by their ids.
+        """
+        session: dict[str, Any] = {"session_id": self.session_id, "lang": "en-US"}
+        now = time.time()
+        for field, entries in (("active_handlers", active), ("converse_handlers", conversing)):
+            if entries is None:
+                continue
+            aged = [e if isinstance(e, tuple) else (e, n) for n, e in enumerate(entries, 1)]
+            stamps = [(id_of(skill), now - age) for skill, age in aged]
+            if rig_compat.session_has_field(field):
+                session[field] = [{"skill_id": s, "activated_at": at} for s, at in stamps]
+            else:
+                known = dict(session.get("active_skills", []))
+                session["active_skills"] = [list(pair) for pair in (dict(stamps) | known).items()]
+        if awaiting is not None and rig_compat.session_has_field("response_mode"):
+            session["response_mode"] = {"skill_id": id_of(awaiting), "expires_at": now + 60}
+        elif awaiting is not None:
+            session["utterance_states"] = {id_of(awaiting): "response"}
+        for field, value in fields.items():
+            session[field] = ids(value) if isinstance(value, list) else value
+        if isinstance(session.get("pipeline"), list):
+            session["pipeline"] = [
+                rig_compat.stage_id(s) if isinstance(s, str) else s for s in session["pipeline"]
+            ]
+        return session
+
+    def utterance(
+        self,
+        said: str | Sequence[str],
+        *,
+        session: Any = None,
+        data: Mapping[str, Any] | None = None,
+        context: Mapping[str, Any] | None = None,
+        **fields: Any,
+    ) -> Message:
+        """An entry message. `session` is a whole carrier; otherwise `fields` go to `session()`."""
+        topic = rig_compat.utterance_topic(self.bus)
+        carrier = self.session(**fields) if session is None else session
+        body: dict[str, Any] = {"utterances": [said] if isinstance(said, str) else list(said)}
+        if isinstance(carrier, dict) and isinstance(carrier.get("lang"), str):
+            body["lang"] = carrier["lang"]
+        routing = {"source": "client", "destination": "core"}
+        return Message(
+            topic, {**body, **(data or {})}, {**routing, "session": carrier, **(context or {})}
+        )
+
+    def say(self, said: str | Sequence[str] | Message, **options: Any) -> Trace:
+        """One whole turn. Takes what `utterance` takes, or an entry message."""
+        return self.begin_saying(said, **options).finish()
+
+    def begin_saying(self, said: str | Sequence[str] | Message, **options: Any) -> Pending:
+        plain = isinstance(said, str | list | tuple)
+        message = self.utterance(said, **options) if plain else said
+        return PendingTurn(self, lambda: self.send(message))
+
+    def _boot(self, bus_options: dict[str, Any]) -> RigBus:
+        default = [
+            f"{STOP}-high",
+            CONVERSE,
+            *self._stages,
+            f"{PADACIOSO}-high",
+            *(f"{FALLBACK}-{tier}" for tier in _TIERS),
+        ]
+        self._stack = self.cleanup.enter_context(
+            booted(
+                default if self._pipeline is None else self._pipeline,
+                also_load=[*self._stages, *self._also_load],
+                config=self._config,
+                plugins=self._plugins,
+                bus_options=bus_options,
+            )
+        )
+        return self._stack.bus
+
+
+def id_of(actor: Any) -> Any:
+    """An actor's or a real skill's id. Anything else stands for itself."""
+    return getattr(actor, "id", None) or getattr(actor, "skill_id", None) or actor
+
+
+def ids(actors: Sequence[Any]) -> list[Any]:
+    return [id_of(actor) for actor in actors]
