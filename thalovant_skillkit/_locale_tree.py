@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _sources
+from ._files import is_litter
 from ._sources import SourceError
 
 SOURCE_LOCALE = "en-US"
@@ -52,7 +53,7 @@ def folder_names(locale_dir: Path) -> list[str]:
     if not locale_dir.is_dir():
         return []
     children = (child for child in locale_dir.iterdir() if child.is_dir())
-    return sorted(child.name for child in children if not _sources.is_litter(child.name))
+    return sorted(child.name for child in children if not is_litter(child.name))
 
 
 def suffix_of(name: str) -> str:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import ast
 import json
 import os
+import stat
 import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from ._files import is_litter, numbered_lines
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -18,13 +21,11 @@ else:
 
 MAX_FILE_BYTES = 5_000_000
 
-_CACHES = frozenset({"__pycache__", "__MACOSX", "node_modules"})
-_LITTER = frozenset({"Thumbs.db", "desktop.ini"})
-_BACKUP_ENDINGS = ("~", ".bak", ".orig", ".rej", ".swp", ".swo", ".tmp", ".pyc", ".pyo")
+content_lines = numbered_lines
 
 
 class SourceError(ValueError):
-    """A file that cannot be used. `kind` is `encoding`, `syntax`, `size` or `unreadable`."""
+    """A file that cannot be used. `kind`: encoding, syntax, size, stale or unreadable."""
 
     def __init__(self, path: Path, kind: str, reason: str, line: int = 1) -> None:
         super().__init__(f"{path}:{line}: {reason}")
@@ -36,7 +37,10 @@ class SourceError(ValueError):
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
-        if path.stat().st_size > limit:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise SourceError(path, "unreadable", "is not a regular file: replace it with one")
+        if status.st_size > limit:
             raise SourceError(path, "size", f"larger than {limit // 10**6} MB: split the file")
         return path.read_bytes()
     except OSError as error:
@@ -57,12 +61,6 @@ def decode(path: Path, data: bytes) -> str:
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     return decode(path, read_bytes(path, limit))
-
-
-def content_lines(text: str) -> list[tuple[int, str]]:
-    """Numbered, stripped lines, without blanks and `#` comments."""
-    stripped = enumerate((line.strip() for line in text.split("\n")), start=1)
-    return [(number, line) for number, line in stripped if line and line[0] != "#"]
 
 
 def line_of(text: str, needle: str) -> int:
@@ -101,16 +99,6 @@ def read_python(path: Path) -> ast.Module:
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         reason = f"Python syntax error: {getattr(error, 'msg', error)}"
         raise SourceError(path, "syntax", reason, getattr(error, "lineno", 1) or 1) from error
-
-
-def is_litter(name: str) -> bool:
-    """Whether a file or folder is left by an editor, a file manager or the interpreter."""
-    return (
-        name.startswith((".", "#"))
-        or name.endswith(_BACKUP_ENDINGS)
-        or name in _LITTER
-        or name in _CACHES
-    )
 
 
 def walk(folder: Path) -> Iterator[str]:

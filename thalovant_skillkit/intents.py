@@ -116,6 +116,13 @@ def _templates(locale_dir: Path, lang: str) -> Iterator[tuple[Path, int, str, Te
 
 def intent_lines(skill_root: Path, locale_dir: Path, lang: str, skill: str) -> list[IntentLine]:
     """Every sentence that the skill claims in a language; ValueError past 250,000 of them."""
+    return _read(skill_root, locale_dir, lang, skill)[0]
+
+
+def _read(
+    skill_root: Path, locale_dir: Path, lang: str, skill: str
+) -> tuple[list[IntentLine], list[str]]:
+    """The sentences, and the `file:line` of each template that gave only a sample."""
     templates = []
     total = 0
     for path, number, raw, template in _templates(locale_dir, lang):
@@ -124,13 +131,15 @@ def intent_lines(skill_root: Path, locale_dir: Path, lang: str, skill: str) -> l
             reason = f"{lang} has more than {_MAX_SENTENCES:,} sentences: use fewer optional parts"
             raise SourceError(path, "size", reason, number)
         templates.append((path, number, raw, template))
-    lines = []
+    lines, sampled = [], []
     for path, number, raw, template in templates:
         file = Path(os.path.relpath(path, skill_root)).as_posix()
         texts = dict.fromkeys(map(clean, template.sample(EXPANSIONS_PER_LINE)))
         intent = path.stem
         lines += [IntentLine(skill, intent, lang, file, number, raw, text) for text in texts]
-    return lines
+        if template.count > EXPANSIONS_PER_LINE:
+            sampled.append(f"{file}:{number}")
+    return lines, sampled
 
 
 def valid_lang(tag: object) -> bool:

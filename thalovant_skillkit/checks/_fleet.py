@@ -1,0 +1,34 @@
+"""The fleet comparison, as findings."""
+
+from __future__ import annotations
+
+from .._discovery import Checkout
+from ..fleet import Collision, _Comparison
+from ._findings import Finding
+from ._subject import source_finding
+
+
+def compare(
+    checkout: Checkout, comparison: _Comparison, *, models_required: bool
+) -> tuple[list[Finding], list[str]]:
+    """Run the comparison; give its findings and notes."""
+    comparison.run(checkout.skills)
+    findings = [
+        source_finding(checkout.root, error, None if error.kind == "size" else "fleet-corpus")
+        for error in comparison.errors
+    ]
+    # One template line can collide in thousands of its sentences, and is mended once.
+    by_line: dict[tuple[str, int, str, str, str], list[Collision]] = {}
+    for collision in comparison.collisions:
+        mine, theirs = collision.mine, collision.theirs
+        key = (mine.file, mine.line, collision.kind, theirs.skill, theirs.intent)
+        by_line.setdefault(key, []).append(collision)
+    for (file, line, kind, _, _), (first, *more) in by_line.items():
+        message = first.describe() + (f" (and {len(more)} more of this line)" if more else "")
+        findings.append(
+            Finding("error" if first.fails else "warning", file, line, f"fleet-{kind}", message)
+        )
+    if not models_required:
+        return findings, comparison.notes + comparison.unavailable
+    findings += [Finding("error", ".", 1, "fleet-model", why) for why in comparison.unavailable]
+    return findings, comparison.notes
