@@ -184,6 +184,10 @@ def _run(options: argparse.Namespace) -> int:
         return 1
     if is_partial and not run.selected and {"--co", "--collect-only"}.isdisjoint(job.args):
         raise Refused("no test matches the selection")
+    if job.engine and {run.results[name].outcome for name in run.selected} == {"skipped"}:
+        raise Refused(
+            f"every test of {job.engine} was skipped: {run.results[run.selected[0]].message}"
+        )
     return 0
 
 

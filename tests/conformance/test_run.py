@@ -206,6 +206,24 @@ def test_a_partial_run_shows_no_false_green_or_closed_gap(project, selection):
     assert done.report["mode"]["engine"] == ("new" if "--engine" in selection else None)
 
 
+def test_an_engine_that_is_not_there_does_not_pass_its_trial(project):
+    project.suite("""
+        from thalovant_conformance import probes
+
+        @pytest.fixture
+        def engine():
+            probes.need("entry-point:opm.pipeline:" + os.environ["THALOVANT_CONFORMANCE_ENGINE"])
+
+        @clause("A-1/1/alfa")
+        def test_it(engine): pass
+    """)
+
+    done = project.run("--engine", "misspelt")
+
+    assert done.code == 2
+    assert "no entry point misspelt in opm.pipeline" in done.err
+
+
 def test_shards_merge_into_the_whole_run(project):
     project.suite(EVERY_STATUS)
     project.suite('@clause("A-1/1/alfa", "B-1/1/one")\ndef test_it(): pass', "b_1/test_b.py")

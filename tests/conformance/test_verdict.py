@@ -1,8 +1,7 @@
+from itertools import combinations_with_replacement, product
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from thalovant_conformance import plugin
 from thalovant_conformance.verdict import OUTCOMES, Gap, Result, judge
@@ -51,19 +50,16 @@ def test_a_dash_in_a_parameter_does_not_split_it():
     assert not any(map(result.is_case, ["linha", "fina", "fina-spec", "spe", ""]))
 
 
-@settings(derandomize=True, deadline=None, max_examples=300, database=None)
-@given(
-    st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from(OUTCOMES[1:]), st.booleans())),
-    st.lists(st.lists(st.sampled_from("abc"), max_size=2), max_size=2),
-)
-def test_a_partial_run_never_claims_what_the_whole_run_denies(tests, entries):
-    gaps = [entry for cases in entries for entry in gap(*cases)]
-    whole = [Result("f::t", ["C"], outcome, [case]) for case, outcome, _ in tests]
-    part = [Result("f::t", ["C"], o if ran else "not-run", [case]) for case, o, ran in tests]
+@pytest.mark.parametrize("gaps", [[], gap(), gap("a"), gap("a", "b"), gap("a") + gap()])
+def test_a_partial_run_never_claims_what_the_whole_run_denies(gaps):
+    kinds = list(product("ab", OUTCOMES[1:], [True, False]))
+    for tests in combinations_with_replacement(kinds, 3):
+        whole = [Result("f::t", ["C"], outcome, [case]) for case, outcome, _ in tests]
+        part = [Result("f::t", ["C"], o if ran else "not-run", [case]) for case, o, ran in tests]
 
-    partly, wholly = judge("C", part, gaps)[0], judge("C", whole, gaps)[0]
+        partly, wholly = judge("C", part, gaps)[0], judge("C", whole, gaps)[0]
 
-    if partly in ("green", "skip-guarded", "error"):
-        assert wholly == partly
-    if partly in ("gap-closed", "fail"):
-        assert wholly in (partly, "fail", "error")
+        if partly in ("green", "skip-guarded", "error"):
+            assert wholly == partly
+        if partly in ("gap-closed", "fail"):
+            assert wholly in (partly, "fail", "error")
