@@ -32,7 +32,7 @@ class ScriptedSkill:
         #: The live `OVOSSkill`, once the stack has started.
         self.shell: Any = None
         self._bench = bench
-        self._stop_answers: list[tuple[float, Mapping[str, Any]]] = []
+        self._stop_answers: list[tuple[float, str, Mapping[str, Any]]] = []
         self._polled_by_broadcast = False
         if can_stop is not None:
             self.answers_stop_poll({"skill_id": self.id, "can_handle": can_stop})
@@ -66,9 +66,11 @@ class ScriptedSkill:
         self._bench.when_started(subscribe)
         return Claim(self.id, intent, **claim)
 
-    def answers_stop_poll(self, data: Mapping[str, Any], *, after: float = 0) -> None:
-        """Send one more pong with exactly this data for each poll."""
-        self._stop_answers.append((after, data))
+    def answers_stop_poll(
+        self, data: Mapping[str, Any], *, after: float = 0, sender: str | None = None
+    ) -> None:
+        """Send one more pong with exactly this data for each poll, in `sender`'s name if given."""
+        self._stop_answers.append((after, sender or self.id, data))
 
     def deafen(self, *patterns: str) -> None:
         """Unsubscribe the shell from the topics that match, so that a script can answer."""
@@ -95,6 +97,6 @@ class ScriptedSkill:
             return
         self._polled_by_broadcast = broadcast
         topic = "ovos.stop.pong" if broadcast else "skill.stop.pong"
-        for delay, data in self._stop_answers:
-            pong = ping.reply(topic, dict(data), {"skill_id": self.id})
+        for delay, sender, data in self._stop_answers:
+            pong = ping.reply(topic, dict(data), {"skill_id": sender})
             self._bench.later(delay, lambda pong=pong: self._bench.send(pong))  # type: ignore[misc]
