@@ -7,6 +7,7 @@ uv. Times are the CPU time of whole processes, the best of three.
 """
 
 import gzip
+import json
 import os
 import shutil
 import subprocess
@@ -43,14 +44,14 @@ for language in next(Path(sys.argv[1]).glob("**/locale")).iterdir():
 """  # noqa: E501
 
 
-def measure(command, status=0, runs=3):
+def measure(command, statuses=(0,), runs=3):
     """The least CPU seconds, and the peak megabytes, of a command."""
     seconds, megabytes = [], 0.0
     for _ in range(runs):
         child = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL)
         _, wait_status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(wait_status)
-        assert child.returncode == status, command
+        assert child.returncode in statuses, command
         seconds.append(usage.ru_utime + usage.ru_stime)
         megabytes = max(megabytes, usage.ru_maxrss / 1024)
     return min(seconds), megabytes
@@ -88,19 +89,22 @@ def refusals(folder):
     ):
         path = folder / "ovos_skill_alerts/locale/en-US" / file
         path.write_text(text)
-        yield name, measure([*CHECK, folder], status=1, runs=1)
+        yield name, measure([*CHECK, folder], statuses=(1,), runs=1)
         path.unlink()
     member = tarfile.TarInfo("a/big")
     member.size = 10**9
     bomb = folder / "bomb.tar.gz"
     bomb.write_bytes(gzip.compress(member.tobuf()) + gzip.compress(bytes(10**7)) * 100)
     command = [*COMMAND, "check-artifacts", folder, "--sdist", bomb]
-    yield "an archive of 1 GB", measure(command, status=1, runs=1)
+    yield "an archive of 1 GB", measure(command, statuses=(1,), runs=1)
 
 
 def main(scratch):
     alerts = Path(sys.argv[1]) if sys.argv[1:] else fetch_alerts(scratch / "alerts")
-    ours, _ = measure([*CHECK, alerts])
+    # The skill may have real errors; a crash would also exit with 1, but print no report.
+    report = subprocess.run([*CHECK, "--format=json", alerts], capture_output=True).stdout
+    assert "no-skill" not in {finding["rule"] for finding in json.loads(report)["findings"]}
+    ours, _ = measure([*CHECK, alerts], statuses=(0, 1))
     theirs, _ = measure([sys.executable, "-c", EXPAND, alerts])
     print(f"check / ovos-spec-tools alone, start-up included: {ours / theirs:.2f} (target < 2)")
 

@@ -76,7 +76,7 @@ def _check_size(members: int, size: int) -> None:
 
 
 def _zip_members(path: Path) -> Iterator[_Member]:
-    with path.open("rb") as file, zipfile.ZipFile(_ShortReads(file)) as archive:  # type: ignore[call-overload]
+    with path.open("rb") as file, zipfile.ZipFile(_ShortReads(file)) as archive:
         infos = archive.infolist()
         _check_size(len(infos), sum(info.file_size for info in infos))
         for info in infos:
@@ -90,7 +90,7 @@ def _zip_members(path: Path) -> Iterator[_Member]:
 
 
 def _tar_members(path: Path) -> Iterator[_Member]:
-    with gzip.open(path) as file, tarfile.TarFile(fileobj=_ShortReads(file)) as archive:  # type: ignore[arg-type]
+    with gzip.open(path) as file, tarfile.TarFile(fileobj=_ShortReads(file)) as archive:
         headers = 0
         for info in archive:
             headers += sum(len(key) + len(value) for key, value in info.pax_headers.items())

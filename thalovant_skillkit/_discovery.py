@@ -116,7 +116,7 @@ class Checkout:
     ) -> Skill:
         package = module.partition(".")[0]
         if file == folder / f"{module}.py":
-            import_root = folder
+            import_root: Path | None = folder
         else:
             import_root = folder.parent if folder.name == package else None
         class_file = _defining_file(file, name, package, folder) if name else None

@@ -103,8 +103,14 @@ def read_python(path: Path) -> ast.Module:
 
 def walk(folder: Path) -> Iterator[str]:
     """Sorted POSIX paths of the files below `folder`, relative to it, without litter."""
+
+    def refuse(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            reason = f"cannot be read: {error.strerror}"
+            raise SourceError(Path(error.filename), "unreadable", reason) from error
+
     start = len(os.path.join(folder, ""))
-    for current, folders, files in os.walk(folder):
+    for current, folders, files in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not is_litter(name))
         prefix = os.path.join(current, "")[start:].replace(os.sep, "/")
         yield from (prefix + name for name in sorted(files) if not is_litter(name))

@@ -126,6 +126,11 @@ class _Choice(_Node):
         return self.branches[index].text(number - self.starts[index])
 
 
+def refuse_if_long(line: str) -> None:
+    if len(line) > MAX_LENGTH:
+        raise TemplateTooLarge(f"it is longer than {MAX_LENGTH:,} characters: split it")
+
+
 def _too_deep() -> TemplateTooLarge:
     return TemplateTooLarge(f"groups nest more than {MAX_DEPTH} deep: write separate lines")
 
@@ -194,8 +199,7 @@ class Grammar:
         return Template(root, prod(widths))
 
     def _read(self, line: str, chain: tuple[str, ...], widths: list[int]) -> _Run:
-        if len(line) > MAX_LENGTH:
-            raise TemplateTooLarge(f"it is longer than {MAX_LENGTH:,} characters: split it")
+        refuse_if_long(line)
         parts: list[_Node] = []
         groups: list[tuple[str, list[_Run], list[_Node]]] = []
         for token in _TOKEN.findall(line.strip()):

@@ -30,6 +30,9 @@ def main(argv: list[str] | None = None) -> int:
     except _UsageError as error:
         print(f"thalovant-skillkit {options.command}: error: {error}", file=sys.stderr)
         return _USAGE
+    except OSError as error:
+        print(f"thalovant-skillkit {options.command}: error: {error}", file=sys.stderr)
+        return _FAILED
 
 
 def _print(lines: Iterable[str]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from .._discovery import Checkout
 from ..fleet import Collision, _Comparison
 from ._findings import Finding
+from ._install import packaging_files
 from ._subject import source_finding
 
 
@@ -17,6 +18,8 @@ def compare(
         source_finding(checkout.root, error, None if error.kind == "size" else "fleet-corpus")
         for error in comparison.errors
     ]
+    # With broken packaging the skill's id is a guess, and so is every verdict.
+    findings += packaging_files(checkout)
     # One template line can collide in thousands of its sentences, and is mended once.
     by_line: dict[tuple[str, int, str, str, str], list[Collision]] = {}
     for collision in comparison.collisions:

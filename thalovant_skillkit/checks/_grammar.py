@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from string import Formatter
 
-from .._templates import Grammar, TemplateError, TemplateTooLarge, parse
+from .._templates import Grammar, TemplateError, TemplateTooLarge, parse, refuse_if_long
 from ..ssml import looks_like_ssml
 from ._findings import Finding
 from ._subject import Language, Subject
@@ -23,7 +23,7 @@ _BUILT_IN = {"cancel": ["cancel"]}
 
 _SPECIAL = re.compile(r"[()\[\]{}<>|]")
 _REFERENCE = re.compile(r"<([a-z][a-z0-9_]*)>")
-_DOUBLE_BRACES = re.compile(r"\{\{+([^{}]*)\}\}+")
+_DOUBLE_BRACES = re.compile(r"(?<!\{)\{\{+([^{}]*)\}\}+")
 _FORMAT_SPEC = re.compile(r"(.?[<>=^])?[-+ ]?z?#?\d*[,_]?(\.\d+)?[a-zA-Z%]?|.*[%{].*")
 
 
@@ -75,7 +75,7 @@ def _vocabularies(language: Language) -> dict[str, list[str]]:
 
 
 def intent_templates(subject: Subject) -> list[Finding]:
-    findings = []
+    findings: list[Finding] = []
     with _quiet_expander():
         for language in subject.languages.values():
             resources = language.having(".intent")
@@ -178,6 +178,7 @@ def _verify_dialog(line: str, grammar: Grammar) -> None:
 
 def filled_dialog(line: str) -> str:
     """A dialog line with a word for each value: OVOS formats first, and expands after."""
+    refuse_if_long(line)
     pieces = []
     try:
         fields = list(Formatter().parse(_DOUBLE_BRACES.sub(lambda m: f"{{{m[1].strip()}}}", line)))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from .._locale_tree import placeholders
+from .._templates import MAX_LENGTH
 from ..ssml import looks_like_ssml, to_plain, validate
 from ..text import fold_words
 from ._findings import Finding
@@ -57,6 +58,8 @@ def _pair(subject: Subject, plain: Resource, twin: Resource) -> Iterator[Finding
 
 
 def _line_faults(words: str, markup: str) -> list[str]:
+    if max(len(words), len(markup)) > MAX_LENGTH:
+        return [f"the line is longer than {MAX_LENGTH:,} characters: split it"]
     if faults := validate(markup):
         return faults
     wanted = placeholders(words, SSML_SUFFIX)

@@ -24,7 +24,7 @@ _RULE_OF_KIND = {"size": "limit", "stale": "regional"}
 
 @dataclass(eq=False)
 class Resource:
-    """A text file of one language. `text` is None once reading it has failed."""
+    """A text file of one language. `text` is None if it cannot be read; `error` says why."""
 
     path: str
     name: str

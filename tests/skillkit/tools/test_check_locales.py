@@ -111,6 +111,7 @@ def test_a_promised_language_needs_a_folder(skill):
         ("a.intent", "(" * 1500 + "a" + ")" * 1500, "error limit :1"),
         ("a.voc", f"go {MANY}", "error limit :1"),
         ("a.dialog", "a\n" * 2_600_000, "error limit :1"),
+        ("a.dialog", "{" * 1_000_000, "error limit :1"),
         ("x/brew.intent", "brew {kind}", "warning duplicate-resource :1"),
         ("a.voc", "(hi|bye bye|ciao)\n(garden|yard)", None),
         ("a.dialog", "(Hi|Hello) [there] {{ Name }}, {a} {b:.1f} {c.d}\n{all}", None),

@@ -180,6 +180,13 @@ def test_fleet_only_keeps_templates_and_markup(skill, run, hub_is_down):
     assert "failed: 2 errors" in run("check", skill.root, "--fleet-only").out
 
 
+def test_fleet_only_does_not_guess_past_broken_packaging(skill, run, hub_is_down):
+    skill.append("pyproject.toml", "oops")
+    result = run("check", skill.root, "--fleet-only")
+    assert result.status == 1
+    assert "TOML syntax error" in result.out
+
+
 def test_near_paraphrases(skill, corpus, run, trained, monkeypatch):
     monkeypatch.setattr(fleet, "MODEL", str(trained))
     skill.write(INTENT, "brew some green tea\nwhat time is it\n")
