@@ -31,8 +31,9 @@ class SessionStateStore(MutableMapping[str, T]):
         default_ttl: float | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._max_entries = positive_int("max_entries", max_entries)
-        self._default_ttl = _lifetime("default_ttl", default_ttl)
+        self.max_entries = positive_int("max_entries", max_entries)
+        _lifetime("default_ttl", default_ttl)
+        self.default_ttl = default_ttl
         self._clock = clock
         # key: (value, deadline), oldest write first
         self._entries: dict[str, tuple[T, float]] = {}
@@ -49,14 +50,14 @@ class SessionStateStore(MutableMapping[str, T]):
         """Store a value for `ttl` seconds (`None`: for ever), or until `expires` on the clock."""
         if ttl is not UNSET and expires is not UNSET:
             raise ValueError("give ttl or expires, not both")
-        lifetime = self._default_ttl if ttl is UNSET else _lifetime("ttl", ttl)
+        lifetime = _lifetime("ttl", self.default_ttl if ttl is UNSET else ttl)
         with self.lock:
             now = self._clock()
             deadline = now + lifetime if expires is UNSET else finite("expires", expires)
             self._entries.pop(key, None)
             if deadline <= now:
                 return
-            if len(self._entries) >= self._max_entries and not self.prune():
+            if len(self._entries) >= self.max_entries and not self.prune():
                 del self._entries[next(iter(self._entries))]
             self._entries[key] = value, deadline
 
