@@ -107,12 +107,12 @@ class SkillHelpers(_Host):
     @property
     def locale_resources(self) -> SkillResources:
         """The skill's translations. `resources` remains OVOS's own object."""
-        if "_locale_resources" not in vars(self):
+        if "_locale_resources" not in self.__dict__:
             root = self.locale_dir()
             if not self.LOCALE_DIR and not root.is_dir() and getattr(self, "res_dir", None):
                 root = Path(self.res_dir, "locale")
-            vars(self).setdefault("_locale_resources", SkillResources(root))
-        return vars(self)["_locale_resources"]
+            self.__dict__.setdefault("_locale_resources", SkillResources(root))
+        return self.__dict__["_locale_resources"]
 
     def mentions(self, utterance: str, voc_name: str, lang: str | None = None) -> bool:
         """Whether the utterance contains a term of the vocabulary."""
@@ -269,7 +269,7 @@ class SkillHelpers(_Host):
         if not (varied or twin or carries_markup(data) or ovos_would_garble):
             return None
 
-        bags = vars(self).setdefault("_dialog_bags", ShuffleBagPool[str]())
+        bags = self.__dict__.setdefault("_dialog_bags", ShuffleBagPool[str]())
         (line,) = bags.draw(lines, key=(self.lang, key))
         twin_line = twin[lines.index(line)] if twin else None
         return fill_line(one_sentence(line, random.choice), twin_line, data)
