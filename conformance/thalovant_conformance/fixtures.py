@@ -14,12 +14,16 @@ import pytest
 if TYPE_CHECKING:
     from .drivers.bench import Bench
     from .drivers.core import Core
+    from .drivers.processes import Relay
+    from .drivers.wire import Wire
+    from .drivers.engines import Engine
 
 B = TypeVar("B", bound="Bench")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "unspoilable(reason): why no sabotage can turn it red")
+    config.addinivalue_line("markers", "engines(method): only the keyword or the template engines")
 
 
 @contextmanager
@@ -52,4 +56,47 @@ def core(request: pytest.FixtureRequest) -> Iterator[Core]:
 
     need("ovos-core")
     with driving(Core, request) as driver:
+        yield driver
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "engine" in metafunc.fixturenames:
+        from .drivers import engines
+
+        metafunc.parametrize("engine", engines.cases(_method(metafunc.definition)), indirect=True)
+
+
+@pytest.fixture
+def engine(request: pytest.FixtureRequest, core: Core) -> Engine:
+    """Each intent engine in turn, as the whole pipeline of `core`."""
+    from .drivers import engines
+
+    return engines.on(core, request.param, _method(request.node))
+
+
+def _method(test: pytest.Item) -> str | None:
+    marker = test.get_closest_marker("engines")
+    if marker and marker.args not in (("keyword",), ("template",)):
+        raise ValueError('the `engines` marker takes "keyword" or "template"')
+    return marker.args[0] if marker else None
+
+
+@pytest.fixture(scope="session")
+def relay() -> Iterator[Relay]:
+    """A real ovos-messagebus on a free loopback port. It keeps no state, so tests share it."""
+    from .drivers.processes import messagebus
+    from .probes import need
+
+    need("ovos-messagebus")
+    with tempfile.TemporaryDirectory(prefix="bus-") as folder, messagebus(Path(folder)) as running:
+        yield running
+
+
+@pytest.fixture
+def wire(request: pytest.FixtureRequest, relay: Relay) -> Iterator[Wire]:
+    """Sockets, real clients and components on that bus."""
+    from .drivers.wire import Wire
+
+    with driving(Wire, request) as driver:
+        driver.relay = relay
         yield driver
