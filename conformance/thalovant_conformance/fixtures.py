@@ -14,9 +14,9 @@ import pytest
 if TYPE_CHECKING:
     from .drivers.bench import Bench
     from .drivers.core import Core
+    from .drivers.engines import Engine
     from .drivers.processes import Relay
     from .drivers.wire import Wire
-    from .drivers.engines import Engine
 
 B = TypeVar("B", bound="Bench")
 
