@@ -33,6 +33,8 @@ _FOLDERS = {
     "XDG_RUNTIME_DIR": "run",
     "XDG_STATE_HOME": "home/.local/state",
 }
+#: Names the folder of a model for the m2v engine.
+M2V_SETTING = "THALOVANT_M2V_MODEL"
 
 
 def cache_folder() -> Path:
@@ -55,6 +57,8 @@ def environment(folder: Path) -> dict[str, str]:
     for name, place in _FOLDERS.items():
         (folder / place).mkdir(mode=0o700, parents=True, exist_ok=True)
         env[name] = str(folder / place)
+    if model := env.get(M2V_SETTING):
+        env[M2V_SETTING] = os.path.abspath(os.path.expanduser(model))
     (folder / "site").mkdir()
     shutil.copyfile(_loopback.__file__, folder / "site" / "sitecustomize.py")
     inherited = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))

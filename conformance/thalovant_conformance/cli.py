@@ -11,9 +11,10 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
 
-from . import catalogue, probes
+from . import _m2v_model, catalogue, probes
 from ._files import ROOT, Refused, check_writable, read_text, write_text
 from .ledger import Ledgers
 from .report import diff, explain, files, junit, markdown, model, terminal
@@ -113,6 +114,7 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     add("clause", metavar="CLAUSE")
     add("runs", nargs="*", type=Path, metavar="RUN.json", help="show its status in these runs too")
 
+    command("fetch-model", _fetch_model, "build the small model that the m2v engine is judged with")
     command("mutate", None, "prove that the tests can fail, by sabotaging the stack")
     return parser, dict(commands.choices)
 
@@ -138,8 +140,24 @@ def _require(*modules: str) -> None:
             raise Refused(f"{module} is missing: install this package's `conformance` extra")
 
 
+def _fetch_model(options: argparse.Namespace) -> int:
+    terminal.show(f"The m2v model is in {_m2v_model.fetch()}")
+    return 0
+
+
+def _check_engine(plugin_id: str) -> None:
+    installed = sorted(metadata.entry_points(group="opm.pipeline").names)
+    if plugin_id not in installed:
+        raise Refused(
+            f"--engine: no pipeline plugin {plugin_id!r} is installed here; "
+            f"the `opm.pipeline` entry points are: {', '.join(installed) or 'none'}"
+        )
+
+
 def _run(options: argparse.Namespace) -> int:
     _require("pytest", "pytest_timeout")
+    if options.engine is not None and options.root == ROOT:
+        _check_engine(options.engine)
     clauses = catalogue.load(options.root / "clauses")
     is_filtered = bool(options.spec or options.clause)
     selected = clauses.select(options.spec, options.clause) if is_filtered else None

@@ -13,8 +13,14 @@ import inspect
 import re
 from importlib import metadata
 from pathlib import Path
+from typing import NoReturn
 
 from packaging.utils import canonicalize_name
+
+from . import _m2v_model
+
+#: The probe for a model that the m2v engine can load.
+M2V_MODEL = "model:m2v"
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*|session:\w+|module:[\w.]+|entry-point:[\w.-]+(:[\w.-]+)?")
 
@@ -50,7 +56,7 @@ _ROLE_PROBES: dict[str, tuple[str, ...]] = {
 
 
 def is_name(name: object) -> bool:
-    return isinstance(name, str) and _NAME.fullmatch(name) is not None
+    return isinstance(name, str) and (name == M2V_MODEL or _NAME.fullmatch(name) is not None)
 
 
 @functools.cache
@@ -72,6 +78,9 @@ def missing(name: str) -> str | None:
             f"{name!r} is no probe: use a distribution's name, session:<field>, module:<name> "
             "or entry-point:<group>[:<name>]"
         )
+    if name == M2V_MODEL:
+        hint = f"run `thalovant-conformance fetch-model`, or set {_m2v_model.M2V_SETTING}"
+        return None if _m2v_model.folder() else f"m2v has no model: {hint}"
     kind, _, subject = name.partition(":")
     if not subject:
         present = canonicalize_name(name) in installed()
@@ -103,15 +112,21 @@ def holds(name: str) -> bool:
 
 def need(*names: str) -> None:
     """Make the running test skip-guarded unless every probe holds."""
-    import pytest
-
     __tracebackhide__ = True
     for name in names:
         if reason := missing(name):
-            skip = pytest.skip.Exception(reason)
-            # This is how the plugin tells a guarded skip from any other.
-            skip.probe = name  # type: ignore[attr-defined]
-            raise skip
+            guard(name, reason)
+
+
+def guard(absent: str, reason: str) -> NoReturn:
+    """Make the running test skip-guarded, for something that a driver found to be absent."""
+    import pytest
+
+    __tracebackhide__ = True
+    skip = pytest.skip.Exception(reason)
+    # This is how the plugin tells a guarded skip from any other.
+    skip.probe = absent  # type: ignore[attr-defined]
+    raise skip
 
 
 def unplayed_roles() -> list[str]:
