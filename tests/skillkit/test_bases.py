@@ -241,13 +241,20 @@ def test_both_forms_come_from_one_line(load, method):
         ("broken", {"who": "Al"}, ("Fine Al", None)),
         ("saved", None, ("Saved", None)),
         ("tagged", None, ("Wait now", "<speak>Wait<break/>now</speak>")),
-        ("no.such", None, ("no such", None)),
     ],
 )
 def test_spoken_dialogs(load, method, key, data, expected):
     skill = load()
     getattr(skill, method)(key, data)
     assert said(skill) == [expected]
+
+
+@pytest.mark.ovos_allow_errors
+def test_a_missing_dialog_is_left_to_ovos(load):
+    skill = load()
+    skill.speak_dialog("no.such")
+    skill.speak_varied_dialog("no.such")
+    assert said(skill) == [("no such", None)] * 2
 
 
 def test_when_the_twin_is_left_out(load):
