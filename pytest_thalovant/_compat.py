@@ -138,3 +138,94 @@ def logging_to(logger: logging.Logger) -> Iterator[None]:
         mock.patch.object(LOG, "create_logger", lambda *args, **kwargs: logger),
     ):
         yield
+
+
+def plugin_group(kind: str) -> str:
+    """The entry-point group of a `PluginTypes` member, as the installed plugin manager names it."""
+    from ovos_plugin_manager.utils import PluginTypes
+
+    return PluginTypes[kind].value
+
+
+@contextmanager
+def always_logging_problems() -> Iterator[None]:
+    """Let warnings and errors reach the logger whatever OVOS's own log level is."""
+    from ovos_utils.log import LOG
+
+    def is_enabled_for(level: int) -> bool:
+        return level >= logging.WARNING or logging.getLogger("OVOS").isEnabledFor(level)
+
+    with mock.patch.object(LOG, "is_enabled_for", is_enabled_for, create=True):
+        yield
+
+
+#: Where the framework calls into a skill and swallows what it raises: (module, function).
+HANDLER_CALLERS = frozenset(
+    {
+        ("ovos_utils.events", "wrapper"),
+        ("ovos_workshop.skill_launcher", "_create_skill_instance"),
+        ("ovos_workshop.skills.converse", "_handle_converse_request"),
+        ("ovos_workshop.skills.fallback", "_handle_fallback_request"),
+        ("ovos_workshop.skills.ovos", "__handle_question_query"),
+        ("ovos_workshop.skills.ovos", "_handle_converse_request"),
+        ("ovos_workshop.skills.ovos", "_handle_session_stop"),
+    }
+)
+#: The functions that poll, by sleeping, for the answer to a question.
+ANSWER_POLLERS = frozenset(
+    {
+        ("ovos_workshop.skills.ovos", "__get_response"),
+        ("ovos_workshop.skills.ovos", "_wait_response"),
+    }
+)
+
+
+def rereading_class_config() -> AbstractContextManager[Any]:
+    """Refresh the part of the configuration that ovos-workshop copies when it is imported."""
+    from ovos_config import Configuration
+    from ovos_workshop.skills.fallback import FallbackSkill
+
+    fallbacks = Configuration().get("skills", {}).get("fallbacks", {})
+    return mock.patch.object(FallbackSkill, "fallback_config", fallbacks, create=True)
+
+
+def give_up_question(skill: Any, session_id: str) -> None:
+    """End one session's question as running out of retries does. An abort would end them all."""
+    skill._OVOSSkill__responses[session_id] = None
+    skill._OVOSSkill__validated_responses[session_id] = None
+
+
+def dispatcher_name(service: Any) -> str:
+    """The IntentService method that is handed the winning match and its message."""
+    return "_dispatch_match" if hasattr(service, "_dispatch_match") else "_emit_match_message"
+
+
+def next_due(scheduler: Any) -> float | None:
+    """When the scheduler's earliest schedule is due, as a timestamp."""
+    if not hasattr(scheduler, "schedules"):
+        events = list(scheduler.events.values())
+        return min((entry[0] for entries in events for entry in entries), default=None)
+    now, moments = scheduler.now(), []
+    for schedule in scheduler.all_schedules():
+        schedule.retime(now)
+        if upcoming := schedule.next_after(schedule.cursor):
+            moments.append(upcoming.timestamp())
+    return min(moments, default=None)
+
+
+def train_in_the_foreground(padatious: Any) -> None:
+    """Newer releases hand some training to a thread that first waits two seconds."""
+    if hasattr(padatious, "_spawn_background_trainer"):
+        padatious._spawn_background_trainer = padatious._train_sync
+
+
+def minicroft_stages(options: dict[str, Any]) -> list[str] | None:
+    """The stages that a MiniCroft with these options can use; None if that is all of them."""
+    import ovoscope
+
+    presets = ("LEAN_DEFAULT_PIPELINE", "DEFAULT_TEST_PIPELINE", "LIGHT_TEST_PIPELINE")
+    default = [stage for name in presets for stage in getattr(ovoscope, name, ())]
+    stages = options.get("default_pipeline", default)
+    if not stages or not isinstance(stages, list | tuple):
+        return None
+    return [*stages, *(options.get("extra_pipelines") or ())]

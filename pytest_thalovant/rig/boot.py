@@ -13,7 +13,7 @@ from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
 from thalovant_skillkit._harness.state import fresh_ovos, merged
 from thalovant_skillkit._harness.work import following_threads
 
-_OFFLINE_AND_SYNCHRONOUS = {
+OFFLINE_AND_SYNCHRONOUS = {
     "open_data": {"intent_urls": []},
     "intents": {
         "ovos-padatious-pipeline-plugin": {"instant_train": True},
@@ -51,7 +51,7 @@ def bare_bus(
     """
     with (
         following_threads(),
-        fresh_ovos(merged(_OFFLINE_AND_SYNCHRONOUS, config or {})),
+        fresh_ovos(merged(OFFLINE_AND_SYNCHRONOUS, config or {})),
         offering(only={PIPELINE_GROUP: pipeline_plugins}, extra=plugins),
     ):
         bus = RigBus(**(bus_options or {}))

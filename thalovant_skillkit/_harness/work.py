@@ -17,6 +17,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from thalovant_skillkit._harness.threads import Abandoned
+
 #: A wait up to this long is part of the work (a poll for answers, a delayed reply). A longer one
 #: is rest (a watchdog timer, an idle queue).
 SHORT_WAIT = 1.5
@@ -126,8 +128,10 @@ class Work:
         self._busy: set[_Strand] = set()
         self._alive: set[_Strand] = set()
         self._timers: list[threading.Timer] = []
-        thread = threading.Thread(target=self._provoke, args=(provoke,), name=name, daemon=True)
-        _start_as(thread, self)
+        self.thread = threading.Thread(
+            target=self._provoke, args=(provoke,), name=name, daemon=True
+        )
+        _start_as(self.thread, self)
 
     @property
     def at_rest(self) -> bool:
@@ -137,6 +141,16 @@ class Work:
     @property
     def settled(self) -> bool:
         return self.returned and self.at_rest
+
+    def threads(self) -> dict[threading.Thread | None, bool]:
+        """Its unfinished threads, and whether each is busy. None is one that has yet to run."""
+        with _changed:
+            running = {thread.ident: thread for thread in threading.enumerate() if thread.ident}
+            found: dict[threading.Thread | None, bool] = {}
+            for strand in self._alive | self._busy:
+                thread = running.get(strand.ident or 0)
+                found[thread] = found.get(thread, False) or strand in self._busy
+            return found
 
     def cancel_timers(self) -> None:
         """Cancel the timers that it started, so that they cannot fire into later work."""
@@ -247,6 +261,8 @@ def _start_as(thread: threading.Thread, work: Work | None) -> None:
     def followed_run() -> None:
         try:
             strand.run(run)
+        except Abandoned:
+            pass
         finally:
             vars(thread).pop("run", None)
             _finish(strand)

@@ -1,0 +1,74 @@
+"""The fixtures. Each imports OVOS only when a test asks for it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from pytest_thalovant._watch import Watch
+
+#: A test's watch, with its skills and bus traffic; there until its teardown has been reported.
+WATCH = pytest.StashKey["Watch"]()
+
+
+@pytest.fixture
+def _ovos_watch(request: pytest.FixtureRequest) -> Iterator[Watch]:
+    __tracebackhide__ = True
+    from pytest_thalovant._watch import watching
+
+    allow_errors = request.node.get_closest_marker("ovos_allow_errors") is not None
+    with watching(allow_errors=allow_errors) as watch:
+        request.node.stash[WATCH] = watch
+        yield watch
+    watch.check()
+
+
+@pytest.fixture
+def isolated_xdg() -> Iterator[Path]:
+    """The test's private XDG root. OVOS has its packaged configuration, and no sessions."""
+    from pytest_thalovant._sandbox import sandbox
+
+    with sandbox() as root:
+        yield root
+
+
+@pytest.fixture
+def _ovos_cleanup(isolated_xdg: Path, _ovos_watch: Watch) -> Iterator[ExitStack]:
+    __tracebackhide__ = True
+    with ExitStack() as cleanup:
+        # Last of all, but while a straggler's writes still land in the private folders.
+        cleanup.callback(_ovos_watch.end_leftover_threads)
+        yield cleanup
+
+
+@pytest.fixture
+def skill_harness(_ovos_cleanup: ExitStack, _ovos_watch: Watch) -> Callable[..., Any]:
+    """`skill_harness(SkillType, skill_id=..., **options)` gives a live skill with no core."""
+    from pytest_thalovant._sandbox import start_harness
+
+    return functools.partial(start_harness, _ovos_cleanup, _ovos_watch)
+
+
+@pytest.fixture
+def managed_minicroft(
+    request: pytest.FixtureRequest, _ovos_cleanup: ExitStack, _ovos_watch: Watch
+) -> Callable[..., Any]:
+    """`managed_minicroft(skill_ids, **options)` gives a ready MiniCroft."""
+    from pytest_thalovant._sandbox import start_minicroft
+
+    return functools.partial(start_minicroft, _ovos_cleanup, _ovos_watch, request.config.rootpath)
+
+
+@pytest.fixture
+def capture_turn(_ovos_watch: Watch) -> Callable[..., Any]:
+    """`capture_turn(croft, source, timeout=30, **options)`; `source` is a Message or a sentence."""
+    # No sandbox of its own: the MiniCroft may belong to a fixture of wider scope.
+    from pytest_thalovant._sandbox import TurnCapturer
+
+    return TurnCapturer(_ovos_watch)

@@ -1,0 +1,71 @@
+"""Moves what an already imported OVOS remembers of the user's home into the current XDG folders."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+# Computed when ovos_config.locations is imported, and copied by every `from ... import`.
+_USER_FILES = ("USER_CONFIG", "ASSISTANT_CONFIG", "WEB_CONFIG_CACHE", "OLD_USER_CONFIG")
+_USER_LAYERS = {
+    "assistant": "ASSISTANT_CONFIG",
+    "remote": "WEB_CONFIG_CACHE",
+    "_old_user": "OLD_USER_CONFIG",
+}
+
+
+@contextmanager
+def following_xdg() -> Iterator[None]:
+    """Make OVOS read and write as if it had been imported under the present XDG variables."""
+    from ovos_config import Configuration, locations
+    from ovos_config.models import LocalConf
+    from ovos_utils.log import LOG
+
+    folder = Path(locations.get_xdg_config_save_path())
+    folder.mkdir(parents=True, exist_ok=True)
+    before = {name: getattr(locations, name) for name in _USER_FILES if hasattr(locations, name)}
+    after = {name: str(folder / Path(path).name) for name, path in before.items()}
+    after["OLD_USER_CONFIG"] = str(folder / "old-home.conf")
+
+    with ExitStack() as restore:
+
+        def replace(owner: Any, name: str, value: Any) -> None:
+            restore.enter_context(mock.patch.object(owner, name, value))
+
+        _rebind(before, after)
+        restore.callback(_rebind, after, before)
+        replace(Configuration, "xdg_configs", [LocalConf(after["USER_CONFIG"])])
+        for layer, constant in _USER_LAYERS.items():
+            if hasattr(Configuration, layer):
+                replace(Configuration, layer, LocalConf(after[constant]))
+        if LOG.base_path != "stdout":
+            replace(LOG, "base_path", os.path.join(os.environ["XDG_STATE_HOME"], folder.name))
+            replace(LOG, "_loggers", {})
+        yield
+
+
+@contextmanager
+def sparing_old_skill_data(root: Path) -> Iterator[None]:
+    """Keep ovos-workshop from moving `~/.mycroft/skills/<id>` into a folder that gets deleted."""
+
+    def expanduser(path: str) -> str:
+        return str(root / path[2:]) if path.startswith("~/") else path
+
+    with mock.patch("ovos_workshop.filesystem.expanduser", expanduser):
+        yield
+
+
+def _rebind(old: Mapping[str, str], new: Mapping[str, str]) -> None:
+    names = old.keys() & new.keys()
+    for module in list(sys.modules.values()):
+        # Exactly a module: touching a lazy one would load it.
+        if type(module) is not type(sys) or module.__dict__.keys().isdisjoint(names):
+            continue
+        for name in names:
+            if isinstance(value := module.__dict__.get(name), str) and value == old[name]:
+                setattr(module, name, new[name])

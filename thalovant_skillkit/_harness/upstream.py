@@ -1,0 +1,59 @@
+"""What the testing helpers need from OVOS that differs between its versions."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+
+def start_scheduler(bus: Any, store: Path, *, autostart: bool = False) -> Any:
+    """The installed scheduler service, keeping its schedules in the file `store`."""
+    try:
+        from ovos_bus_client.util.scheduled_events.service import ScheduledEventService
+    except ModuleNotFoundError:
+        from ovos_bus_client.util.scheduler import EventScheduler
+
+        # Given a full path, it would move that file onto itself.
+        scheduler = EventScheduler(bus, schedule_file=store.name, autostart=False)
+        scheduler.schedule_file = str(store)
+        scheduler.tick = scheduler.check_state
+        scheduler.daemon = True
+        if autostart:
+            scheduler.start()
+            scheduler._running.wait(10)
+        return scheduler
+    return ScheduledEventService(bus, store_path=str(store), autostart=autostart)
+
+
+def stop_scheduler(scheduler: Any) -> None:
+    if not hasattr(scheduler, "schedules") and scheduler.ident is None:
+        # The older service joins its thread even when that was never started.
+        scheduler.join = lambda timeout=None: None
+    scheduler.shutdown()
+
+
+def write_settings(skill_id: str, settings: Mapping[str, Any]) -> Path:
+    """Save `settings` where a skill of that id reads them when it starts."""
+    from ovos_config.locations import get_xdg_config_save_path
+
+    path = Path(get_xdg_config_save_path(), "skills", skill_id, "settings.json")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(dict(settings)), encoding="utf-8")
+    return path
+
+
+def shut_down(skill: Any) -> None:
+    """Run a skill's own `shutdown` and then the framework's, once each."""
+    from ovos_workshop.skills.ovos import OVOSSkill
+
+    try:
+        # Before it had a finalizer, the framework called the skill's shutdown from its own.
+        if hasattr(OVOSSkill, "__del__"):
+            skill.shutdown()
+    finally:
+        skill.default_shutdown()
+        if not hasattr(skill, "_shutdown_done"):
+            # An older finalizer would run both again, in the middle of some later test.
+            skill.shutdown = skill.default_shutdown = lambda: None
