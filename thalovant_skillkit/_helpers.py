@@ -126,7 +126,8 @@ class SkillHelpers(_Host):
         """A random line of a dialog, filled in; unfilled if that fails; `name` if there is none."""
         lines, twin = self.locale_resources.dialog_twins(name, lang or self._own_lang())
         if not lines:
-            return name
+            # Gives `name`, from the one place where the pytest plugin notices a missing file.
+            return self.locale_resources.dialog(name, lang or self._own_lang())
         index = random.randrange(len(lines))
         line = one_sentence(lines[index], random.choice)
         twin_line = _with_newlines(twin[index]) if twin else None

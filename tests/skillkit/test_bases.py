@@ -140,7 +140,7 @@ def test_dialog_text(load):
     assert skill.dialog("joke", "fr-CA", {"who": "moi"}) == "Pourquoi moi ?"
     assert skill.dialog("poem", data={"who": 1}) == "A\nB 1"
     assert skill.dialog("poem", data={"who": "no attribute"}) == "A\\nB {who.real}"
-    assert (skill.dialog("code"), skill.dialog("no.such")) == ("Q&A code {code}", "no.such")
+    assert skill.dialog("code") == "Q&A code {code}"
     wordings = {skill.dialog("hello", data={"who": "Al"}) for _ in range(200)}
     assert wordings == {"Hi Al", "Hello Al", "Hi there Al", "Hello there Al"}
     assert skill.mentioned_term("My YARDS", "garden") == "yard"
@@ -250,11 +250,12 @@ def test_spoken_dialogs(load, method, key, data, expected):
 
 
 @pytest.mark.ovos_allow_errors
-def test_a_missing_dialog_is_left_to_ovos(load):
+def test_a_missing_dialog_gives_its_name(load):
     skill = load()
     skill.speak_dialog("no.such")
     skill.speak_varied_dialog("no.such")
     assert said(skill) == [("no such", None)] * 2
+    assert skill.dialog("no.such") == "no.such"
 
 
 def test_when_the_twin_is_left_out(load):
