@@ -1,1 +1,42 @@
-"""A pytest plugin for talking to OpenVoiceOS skills."""
+"""A pytest plugin for talking to OpenVoiceOS skills.
+
+Tests need no import from here. These names are for annotations and `pytest.raises`.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pytest_thalovant._clock import Clock
+    from pytest_thalovant._errors import MissingDialog, SetupError, SkillError
+    from pytest_thalovant._routing import Match
+    from pytest_thalovant._transformers import Chains, Transformed
+    from pytest_thalovant._turn import Gui, Turn
+    from pytest_thalovant._voice import Room, RunningTurn, Voice
+
+__all__ = [
+    "Chains",
+    "Clock",
+    "Gui",
+    "Match",
+    "MissingDialog",
+    "Room",
+    "RunningTurn",
+    "SetupError",
+    "SkillError",
+    "Transformed",
+    "Turn",
+    "Voice",
+]
+_HOMES = ("_errors", "_routing", "_turn", "_clock", "_voice", "_transformers")
+
+
+def __getattr__(name: str) -> Any:
+    # Late, because most of them import OVOS and this package loads in every pytest run.
+    for home in _HOMES if name in __all__ else ():
+        module = importlib.import_module(f"{__name__}.{home}")
+        if hasattr(module, name):
+            return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

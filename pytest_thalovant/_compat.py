@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
 import logging
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -229,3 +230,38 @@ def minicroft_stages(options: dict[str, Any]) -> list[str] | None:
     if not stages or not isinstance(stages, list | tuple):
         return None
     return [*stages, *(options.get("extra_pipelines") or ())]
+
+
+def installed_pipelines() -> list[str]:
+    """The ids of the pipeline plugins that this core can use, none of them imported."""
+    if has_pipeline_plugins():
+        return [point.name for point in scan_plugin_group("opm.pipeline")]
+    missing = () if importlib.util.find_spec("ovos_padatious") else ("padatious",)
+    return [plugin for plugin, name in _OLD_STAGE_NAMES.items() if name not in missing]
+
+
+#: The packages whose threads do a turn's work.
+HANDLER_THREAD_STARTERS = ("ovos_workshop", "ovos_core", "ovos_bus_client", "pyee")
+
+
+def session_fields() -> set[str]:
+    """The keys of a serialized session, those that are left out when empty included."""
+    from ovos_bus_client.session import Session
+
+    try:
+        from ovos_spec_tools.session import SESSION1_REGISTERED_FIELDS as registered
+    except ImportError:
+        registered = ()
+    omits_empty = Session.__mro__[1].__module__.startswith("ovos_spec_tools")
+    return {*Session("").serialize(), *(registered if omits_empty else ())} - {"session_id"}
+
+
+def stages_that_only_match(stages: Iterable[str]) -> list[str]:
+    """In ovos-core 1 the stages without intents run their handlers while they match."""
+    acting = () if has_pipeline_plugins() else ("stop", "converse", "fallback", "common_qa")
+    return [stage for stage in stages if not stage.startswith(acting)]
+
+
+def transform_utterance(service: Any, message: Any) -> None:
+    """Run the utterance and metadata chains on `message`, as the core does when it arrives."""
+    service._handle_transformers(message)

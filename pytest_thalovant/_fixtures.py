@@ -3,18 +3,32 @@
 from __future__ import annotations
 
 import functools
+import random
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 if TYPE_CHECKING:
+    from pytest_thalovant._transformers import Chains
+    from pytest_thalovant._voice import Voice
     from pytest_thalovant._watch import Watch
 
 #: A test's watch, with its skills and bus traffic; there until its teardown has been reported.
 WATCH = pytest.StashKey["Watch"]()
+
+
+@contextmanager
+def seeded(seed: str) -> Iterator[None]:
+    """Make the wording that skills pick at random depend on `seed` alone."""
+    state = random.getstate()
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(state)
 
 
 @pytest.fixture
@@ -72,3 +86,26 @@ def capture_turn(_ovos_watch: Watch) -> Callable[..., Any]:
     from pytest_thalovant._sandbox import TurnCapturer
 
     return TurnCapturer(_ovos_watch)
+
+
+@pytest.fixture
+def voice(request: pytest.FixtureRequest, _ovos_cleanup: ExitStack, _ovos_watch: Watch) -> Voice:
+    """A running OVOS with the skills that the `ovos` marker names: `voice.say("hello")`."""
+    __tracebackhide__ = True
+    from pytest_thalovant._boot import start_voice
+    from pytest_thalovant._options import options_of
+
+    with seeded(request.node.nodeid):
+        return start_voice(_ovos_cleanup, _ovos_watch, options_of(request.node))
+
+
+@pytest.fixture
+def transformers(
+    request: pytest.FixtureRequest, _ovos_cleanup: ExitStack, _ovos_watch: Watch
+) -> Callable[..., Chains]:
+    """`transformers(utterance=[...], metadata=[...], intent=[...]).run(text)`."""
+    __tracebackhide__ = True
+    from pytest_thalovant._options import options_of
+    from pytest_thalovant._transformers import start_chains
+
+    return functools.partial(start_chains, _ovos_cleanup, _ovos_watch, options_of(request.node))

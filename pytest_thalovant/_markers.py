@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from pytest_thalovant.errors import SetupError
+from pytest_thalovant._errors import SetupError
 
 DESCRIPTIONS = (
     "ovos(skills=, langs=, settings=, config=, pipeline=, transformers=): what `voice` boots",
@@ -56,7 +56,8 @@ def gap_of(item: pytest.Item) -> str | None:
         if not isinstance(gap.reason, str) or not gap.reason.strip():
             raise SetupError("ovos_gap needs a reason: say what is wrong, and where")
         stacks = [gap.when] if isinstance(gap.when, str) else gap.when
-        if stacks is None or not all([_why_unmet(stack, marker.name) for stack in stacks]):
+        unmet = [_why_unmet(stack, marker.name) for stack in stacks or ()]
+        if stacks is None or not all(unmet):
             return gap.reason
     return None
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from pytest_thalovant import _compat, _skills
+from pytest_thalovant._errors import SetupError, SkillError
 from pytest_thalovant._watch import Watch
-from pytest_thalovant.errors import SetupError, SkillError
 from pytest_thalovant.rig.boot import OFFLINE_AND_SYNCHRONOUS
 from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
 from thalovant_skillkit import testing_ovos

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from pytest_thalovant._errors import SetupError, SkillError, near_misses
 from pytest_thalovant._watch import Watch, summary_of
-from pytest_thalovant.errors import SetupError, SkillError, near_misses
 from pytest_thalovant.rig.plugins import installed
 from thalovant_skillkit._discovery import NoSkillError, Skill, find_skills
 

@@ -13,6 +13,7 @@ import re
 import sys
 import threading
 import traceback
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -21,10 +22,16 @@ from typing import Any
 from unittest import mock
 
 from pytest_thalovant import _compat
-from pytest_thalovant.errors import MissingDialog, SkillError
+from pytest_thalovant._errors import MissingDialog, SkillError
 from pytest_thalovant.rig.recorder import Frame, Recorder
 from thalovant_skillkit._harness import threads
-from thalovant_skillkit._harness.work import Work, announce, current_work, following_threads
+from thalovant_skillkit._harness.work import (
+    Work,
+    announce,
+    current_work,
+    following_threads,
+    thread_start_hooks,
+)
 
 _FRAMEWORK = ("ovos_workshop.", "ovos_plugin_manager.", "thalovant_skillkit.")
 # `get_response` and `speak_dialog` are also given whole sentences, which have no file.
@@ -52,6 +59,10 @@ class Watch:
         self.recorders: list[Recorder] = []
         #: The live skills, by id.
         self.skills: dict[str, Any] = {}
+        #: Each has `lines(with_messages=)`.
+        self.transcripts: list[Any] = []
+        #: The threads that a skill started, as against those that OVOS runs its handlers on.
+        self.own_threads: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
         self._paths: tuple[str, ...] = ()
         self._reported = 0
         self._faults_seen: dict[int, int] = {}
@@ -77,6 +88,8 @@ class Watch:
             return
         from ovos_bus_client.message import Message
 
+        from pytest_thalovant._transcript import BusTranscript
+
         recorder = Recorder()
 
         def record(serialized: str) -> None:
@@ -87,6 +100,7 @@ class Watch:
         self._cleanup.callback(bus.remove, "message", record)
         self._tapped.append(bus)
         self.recorders.append(recorder)
+        self.transcripts.append(BusTranscript(recorder.records))
 
     def is_watched(self, frame: FrameType) -> bool:
         file = frame.f_code.co_filename
@@ -98,6 +112,15 @@ class Watch:
 
     def runs_watched_code(self, thread: threading.Thread) -> bool:
         return any(map(self.is_watched, threads.frames_of(thread)))
+
+    def note_thread_start(self, thread: threading.Thread) -> None:
+        """A thread is the skill's own unless OVOS code lies between the skill and its start."""
+        for frame, _ in traceback.walk_stack(inspect.currentframe()):
+            if self.is_watched(frame):
+                self.own_threads.add(thread)
+                return
+            if threads.module_of(frame).startswith(_compat.HANDLER_THREAD_STARTERS):
+                return
 
     def add(self, error: BaseException, text: str | None = None) -> None:
         from ovos_workshop.decorators.killable import AbortEvent
@@ -125,10 +148,6 @@ class Watch:
                     self.add(fault.error)
                 else:
                     _LOG.error("a subscriber of %s raised", fault.topic, exc_info=fault.error)
-
-    @property
-    def failing(self) -> bool:
-        return not self.allow_errors and len(self.caught) > self._reported
 
     def take(self) -> list[Caught]:
         """What was caught and not yet taken."""
@@ -270,6 +289,8 @@ def watching(*, allow_errors: bool = False) -> Iterator[Watch]:
         stack.enter_context(mock.patch.object(MustacheDialogRenderer, "render", checked_render))
         stack.enter_context(mock.patch.object(SkillResources, "dialog", checked_dialog))
         stack.enter_context(mock.patch.object(threading, "excepthook", thread_died))
+        thread_start_hooks.append(watch.note_thread_start)
+        stack.callback(thread_start_hooks.remove, watch.note_thread_start)
         library, handler = logging.getLogger("thalovant_skillkit"), _LibraryHandler(watch)
         library.addHandler(handler)
         stack.callback(library.removeHandler, handler)

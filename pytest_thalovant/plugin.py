@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from contextlib import nullcontext
 from typing import Any
 
 import pytest
@@ -15,11 +16,23 @@ from pytest_thalovant._fixtures import (  # noqa: F401
     capture_turn,
     isolated_xdg,
     managed_minicroft,
+    seeded,
     skill_harness,
+    transformers,
+    voice,
 )
 
 _GAP = pytest.StashKey["str | None"]()
 _HEADER_PACKAGES = ("ovos-core", "ovos-workshop", "ovos-bus-client", "ovoscope")
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addini("ovos_skills", "skill ids or checkout paths that `voice` loads", type="args")
+    parser.addini("ovos_langs", "languages that `voice` loads, the main one first", type="args")
+    parser.addini("ovos_pipeline", "engines or stage ids that `voice` matches with", type="args")
+    parser.addini("ovos_settings", "skill settings for `voice`, as JSON")
+    parser.addini("ovos_config", "OVOS configuration for `voice`, as JSON")
+    parser.addini("ovos_timeout", "seconds that a turn of `voice` may take (default: 30)")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -51,6 +64,14 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
             watch.check()
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, object, object]:
+    __tracebackhide__ = True
+    # This late because pytest-randomly reseeds when a test's call begins.
+    with seeded(pyfuncitem.nodeid) if WATCH in pyfuncitem.stash else nullcontext():
+        return (yield)
+
+
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
@@ -58,10 +79,20 @@ def pytest_runtest_makereport(
     report = yield
     if call.when == "call" and (reason := item.stash.get(_GAP, None)):
         _markers.judge_gap(report, call, reason)
+    if report.failed and call.when == "call" and WATCH in item.stash:
+        _add_transcript(report, item)
     if call.when == "teardown" and WATCH in item.stash:
         # pytest keeps its items to the end of the run.
         del item.stash[WATCH]
     return report
+
+
+def _add_transcript(report: Any, item: pytest.Item) -> None:
+    verbose = item.config.get_verbosity() >= 2
+    transcripts = item.stash[WATCH].transcripts
+    text = "\n".join(line for one in transcripts for line in one.lines(with_messages=verbose))
+    if text and hasattr(report.longrepr, "addsection"):
+        report.longrepr.addsection("transcript", text)
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:

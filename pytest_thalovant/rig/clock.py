@@ -40,13 +40,20 @@ class VirtualClock:
     def now(self) -> datetime:
         return datetime.now(timezone.utc)
 
-    def advance(self, seconds: float, *, tick: Callable[[], None] | None = None) -> None:
-        """Let time pass, stopping to tick at every instant when something is due."""
+    def advance(
+        self,
+        seconds: float,
+        *,
+        tick: Callable[[], None] | None = None,
+        also_due: Callable[[], float | None] = lambda: None,
+    ) -> None:
+        """Let time pass, stopping to tick whenever a schedule or `also_due()` is due."""
+        __tracebackhide__ = True
         if seconds < 0:
             raise ValueError("time cannot pass backwards; set the clock instead")
         end = time.time() + seconds
         for _ in range(MAX_STOPS):
-            due = self.next_due()
+            due = min(filter(None, (self.next_due(), also_due())), default=None)
             last = due is None or due > end + _JUST_AFTER
             self.skip(max((end if due is None or last else due + _JUST_AFTER) - time.time(), 0))
             (tick or self.tick)()

@@ -43,6 +43,8 @@ _changed = _Signal(threading.RLock())
 _local = threading.local()
 #: Told of each timed wait of a work's thread; returns how long it may really last.
 timed_wait_hooks: list[Callable[[Waiter, float], float]] = []
+#: Told of each thread about to start, on the thread that starts it.
+thread_start_hooks: list[Callable[[threading.Thread], None]] = []
 _followers = 0
 
 
@@ -54,6 +56,8 @@ class _Strand:
     #: The work that woke it, which follows it until it next waits.
     borrower: Work | None = None
     ident: int | None = None
+    #: None until it runs.
+    thread: threading.Thread | None = None
 
     def wake(self) -> None:
         with _changed:
@@ -71,7 +75,8 @@ class _Strand:
 
     def run(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         outer, _local.strand = getattr(_local, "strand", None), self
-        self.ident = threading.get_ident()
+        self.ident, self.thread = threading.get_ident(), threading.current_thread()
+        announce()
         try:
             return function(*args, **kwargs)
         finally:
@@ -145,11 +150,9 @@ class Work:
     def threads(self) -> dict[threading.Thread | None, bool]:
         """Its unfinished threads, and whether each is busy. None is one that has yet to run."""
         with _changed:
-            running = {thread.ident: thread for thread in threading.enumerate() if thread.ident}
             found: dict[threading.Thread | None, bool] = {}
             for strand in self._alive | self._busy:
-                thread = running.get(strand.ident or 0)
-                found[thread] = found.get(thread, False) or strand in self._busy
+                found[strand.thread] = found.get(strand.thread, False) or strand in self._busy
             return found
 
     def cancel_timers(self) -> None:
@@ -248,6 +251,8 @@ def _finish(strand: _Strand) -> None:
 
 
 def _start(thread: threading.Thread) -> None:
+    for hook in thread_start_hooks:
+        hook(thread)
     endless = type(thread).__module__.startswith(_ENDLESS_THREAD_MODULES)
     _start_as(thread, None if endless else current_work())
 
