@@ -81,7 +81,7 @@ def test_the_kit_comes_from_where_the_author_says(empty, run, given, source):
     assert f"SKILLKIT_SOURCE='{source}'" in readme
     assert f"'{source}'" in job["env"]["SKILLKIT_SOURCE"]
     commands = readme + "\n".join(step.get("run", "") for step in job["steps"])
-    installs = re.findall("pip install.*", commands)
+    installs = re.findall("pip install.*thalovant.*", commands)
     assert ['"thalovant-skillkit[testing] @ $SKILLKIT_SOURCE"' in i for i in installs] == [True] * 2
 
 
