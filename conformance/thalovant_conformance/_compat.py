@@ -26,3 +26,34 @@ def is_tiered(plugin_id: str) -> bool:
     from importlib import metadata
 
     return hasattr(metadata.entry_points(group="opm.pipeline")[plugin_id].load(), "match_high")
+
+
+#: By engine: the value lists of the entities that a live plugin holds for a language.
+ENTITY_STORES: dict[str, Any] = {
+    "palavreado": lambda plugin, lang: plugin._vocab[lang].values(),
+    "padacioso": lambda plugin, lang: plugin.containers[lang].entity_samples.values(),
+    "nebulento": lambda plugin, lang: plugin.containers[lang].registered_entities.values(),
+    "padatious": lambda plugin, lang: plugin.containers[lang].padaos.entity_lines.values(),
+    "m2v": lambda plugin, lang: [
+        values for by_lang in plugin.entities.values() for values in by_lang.get(lang, {}).values()
+    ],
+}
+
+
+def topics_heard_by(bus: Any, component: Any) -> list[str]:
+    """The topics to which a method of `component` subscribes."""
+    return [
+        topic
+        for topic in bus.ee.event_names()
+        if any(getattr(f, "__self__", None) is component for f in bus.ee.listeners(topic))
+    ]
+
+
+def debug_logging() -> Any:
+    """A context in which OVOS, and the logger that a bench gave it, let every level through."""
+    from unittest import mock
+
+    from ovos_utils.log import LOG
+
+    LOG._get_real_logger().setLevel("DEBUG")
+    return mock.patch.object(LOG, "level", "DEBUG")

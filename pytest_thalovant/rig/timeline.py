@@ -87,6 +87,11 @@ class Timeline:
             lambda: not any(w.work is work and due <= limit for due, w in self._pending()), within
         )
 
+    def freeze_wall_clock(self) -> None:
+        """Let only waiting move `time.time`, for code that measures a short window with it."""
+        frozen = time_machine.travel(time.time(), tick=False)
+        self._wall_clock = self._cleanup.enter_context(frozen)
+
     def _pending(self) -> list[tuple[float, Waiter]]:
         return [entry for entry in list(self._deadlines) if not entry[1].over]
 

@@ -22,6 +22,7 @@ from pytest_thalovant.rig.timeline import StuckError, Timeline, skipping_waits
 from thalovant_skillkit._harness.state import merged
 from thalovant_skillkit._harness.work import Work, wait_until
 
+from .. import _compat
 from . import sabotage
 from .trace import LOG, Seen, Trace, as_sent, received, table
 
@@ -223,6 +224,10 @@ class Bench:
             self._early_records.append(Record(frame, False, 0.0))
         else:
             self._bus.recorder.add(frame)
+
+    def log_everything(self) -> None:
+        """From now on note log lines of every level, for a clause that names none."""
+        self.when_started(lambda: self.cleanup.enter_context(_compat.debug_logging()))
 
     def table(self) -> str:
         if self._bus is None:
