@@ -1,0 +1,291 @@
+"""An utterance from entry to end marker (sections 6.1, 6.2, 6.4, 9 and 11)."""
+
+import time
+import uuid
+
+import pytest
+
+from thalovant_conformance.actors.busy_skill import busy_skill
+from thalovant_conformance.actors.transformer import ScriptedTransformer, cancelling
+from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.core import STOP
+from thalovant_conformance.drivers.matching import claimed
+from thalovant_conformance.drivers.outcomes import slots, speeches, unmatched
+from thalovant_conformance.drivers.stopping import pings, pongs
+
+clause = pytest.mark.clause
+needs = pytest.mark.needs
+
+MATCHED, UNMATCHED = "ovos.intent.matched", "ovos.intent.unmatched"
+START, COMPLETE, ERROR = (f"ovos.intent.handler.{e}" for e in ("start", "complete", "error"))
+CANCELLED, END = "ovos.utterance.cancelled", "ovos.utterance.handled"
+
+
+def rewriting(core, *utterances, **adds):
+    return ScriptedTransformer(
+        core, "utterance", lambda _, context: (list(utterances), {**context, **adds})
+    )
+
+
+def speaking(core):
+    skill = core.skill()
+    claim = skill.handles("first", lambda message: skill.shell.speak("hi"))
+    core.stage(claim)
+    return claim
+
+
+def ending(core, how):
+    """A turn that ends in the given way."""
+    handlers = {"raised": RuntimeError("boom"), "timed-out": lambda message: time.sleep(5)}
+    core.configure({"intents": {"handler_timeout": 2}})
+    if how == "cancelled":
+        ScriptedTransformer(core, "utterance", adds=cancelling())
+    elif how == "completed":
+        speaking(core)
+    elif how in handlers:
+        core.stage(core.skill().handles("first", handlers[how]))
+    elif how == "stopped":
+        from ovos_workshop.skills import OVOSSkill
+
+        return core.say("stop", active=[core.load(OVOSSkill, files={})])
+    return core.say("stop everything" if how == "stopped-globally" else "hello")
+
+
+each_ending = pytest.mark.parametrize(
+    "how",
+    ["cancelled", "unmatched", "completed", "raised", "timed-out", "stopped", "stopped-globally"],
+)
+
+
+@clause("PIPELINE-1/9.1/orchestrator-subscribes-to-entry")
+def test_entry_topic_starts_a_lifecycle(core):
+    entry = {"utterances": ["hello"], "lang": "en-US"}
+
+    core.emit("ovos.utterance.handle", entry).some(END)
+
+
+@clause("PIPELINE-1/11/lifecycle-runs-once")
+@pytest.mark.parametrize("mirror", [True, False], ids=["mirrored", "plain"])
+def test_lifecycle_runs_once(core, mirror):
+    core.configure(mirror=mirror)
+    steps = [ScriptedTransformer(core, "utterance"), ScriptedTransformer(core, "metadata")]
+    steps.append(core.stage())
+
+    trace = core.say("hello")
+
+    for step in steps:
+        trace.one(step.asked)
+
+
+@clause("PIPELINE-1/6.2/transformers-run-before-matching")
+def test_transformers_run_before_matching(core):
+    utterance, metadata = rewriting(core, "rewritten"), ScriptedTransformer(core, "metadata")
+    stage = core.stage()
+
+    trace = core.say("hello")
+
+    trace.in_order(utterance.asked, stage.asked)
+    trace.in_order(metadata.asked, stage.asked)
+    assert trace.one(stage.asked).data["utterances"] == ["rewritten"]
+
+
+@clause("PIPELINE-1/6.1/pipeline-composed-after-metadata-chain")
+def test_metadata_transformer_can_reroute_the_utterance(core):
+    requested, rerouted = core.stage(), core.stage()
+    ScriptedTransformer(
+        core,
+        "metadata",
+        lambda context: {**context, "session": {**context["session"], "pipeline": [rerouted.id]}},
+    )
+
+    trace = core.say("hello", pipeline=[requested])
+
+    trace.one(rerouted.asked)
+    trace.none(requested.asked)
+
+
+@clause("PIPELINE-1/6.1/intent-transformers-between-match-and-dispatch")
+def test_intent_transformer_works_on_the_winner(core, claim):
+    transformer = ScriptedTransformer(core, "intent", adds={"drink": "tea"})
+    stage = core.stage(claim)
+
+    trace = core.say("hello")
+
+    trace.in_order(stage.asked, trace.one(transformer.asked), claim.topic)
+    assert slots(trace.one(claim.topic))["drink"] == "tea"
+
+
+@clause("PIPELINE-1/6.2/empty-list-is-unmatched")
+def test_no_candidates_left_is_unmatched(core):
+    rewriting(core)
+
+    unmatched(core.say("hello"))
+
+
+@clause("PIPELINE-1/6.2/never-match-on-empty-list")
+@pytest.mark.parametrize("emptied_by", ["sender", "transformer"])
+def test_no_plugin_is_asked_about_nothing(core, emptied_by):
+    transformer = ScriptedTransformer(core, "utterance")
+    stage = core.stage()
+    core.use_pipeline(stage)
+    core.say("hello").one(stage.asked)
+    transformer.answer = lambda _, context: ([], context)
+
+    trace = core.say([] if emptied_by == "sender" else "hello")
+
+    trace.none(stage.asked, utterances=[])
+
+
+@clause("PIPELINE-1/6.2/cancellation-outranks-empty-list")
+def test_cancelled_empty_list_is_not_unmatched(core):
+    rewriting(core, **cancelling())
+
+    trace = core.say("hello")
+
+    trace.one(CANCELLED)
+    trace.none(UNMATCHED, "complete_intent_failure")
+
+
+@clause("PIPELINE-1/6.4/completed-sequence")
+def test_sequence_of_a_success(core):
+    claim = speaking(core)
+
+    trace = core.say("hello")
+
+    trace.in_order(MATCHED, START, COMPLETE, trace.end)
+    trace.in_order(MATCHED, claim.topic, "ovos.utterance.speak", trace.end)
+    trace.none(UNMATCHED, CANCELLED, ERROR)
+
+
+@clause("PIPELINE-1/6.4/raised-sequence")
+def test_sequence_of_a_failure(core):
+    trace = ending(core, "raised")
+
+    trace.in_order(MATCHED, START, ERROR, trace.end)
+    trace.none(UNMATCHED, COMPLETE)
+
+
+@clause("PIPELINE-1/6.4/cancelled-sequence")
+def test_sequence_of_a_cancellation(core):
+    ScriptedTransformer(core, "utterance", adds=cancelling())
+
+    trace = core.say("stop everything")
+
+    trace.in_order(trace.one(CANCELLED), trace.end)
+    trace.none(MATCHED, UNMATCHED, "complete_intent_failure", "ovos.stop", "mycroft.stop")
+
+
+@clause("PIPELINE-1/9.5/exactly-one-end-marker")
+@each_ending
+def test_one_end_marker(core, how):
+    ending(core, how)
+    core.elapse(10)
+
+    core.everything().one(END)
+
+
+@clause("PIPELINE-1/6.1/handled-does-not-wait-for-output")
+@pytest.mark.parametrize("output", ["absent", "stalled"])
+def test_end_marker_does_not_wait_for_speech(core, output):
+    def begin_and_stall(speech):
+        core.send(speech.forward("recognizer_loop:audio_output_start"))
+
+    speaking(core)
+    if output == "stalled":
+        core.on("speak", begin_and_stall)
+
+    trace = core.say("hello")
+
+    assert [trace.end.at] == [speech.at for speech in speeches(trace)]
+
+
+@clause("PIPELINE-1/9.3/unmatched-utterances-are-post-transform")
+def test_unmatched_reports_the_transformed_text(core):
+    rewriting(core, "rewritten")
+
+    assert unmatched(core.say("hello")).data.get("utterances", ["rewritten"]) == ["rewritten"]
+
+
+@clause("PIPELINE-1/9.3/unmatched-lang-is-round-lang")
+def test_unmatched_reports_the_rounds_language(core):
+    stage = core.stage()
+    entry = core.utterance("hello", lang="pt-PT")
+    del entry.data["lang"]
+
+    trace = core.say(entry)
+
+    assert unmatched(trace).data["lang"] == trace.one(stage.asked).data["lang"]
+
+
+@clause("PIPELINE-1/9.3/unmatched-not-resubmitted")
+def test_unmatched_utterance_is_not_fed_back(core):
+    unmatched(core.say("hello"))
+    core.elapse(60)
+
+    sent = core.everything()
+    sent.none("ovos.utterance.handle", "recognizer_loop:utterance")
+
+
+@clause("PIPELINE-1/9.3/handled-directly-after-unmatched")
+def test_end_marker_comes_straight_after_unmatched(core):
+    trace = core.say("hello")
+
+    following = [m for m in trace.after(unmatched(trace)) if not m.mirrored and m.topic[0] != "@"]
+
+    assert [message.topic for message in following[:1]] == [END]
+
+
+@clause("PIPELINE-1/9.1.1/utterance-id-stamped")
+def test_first_transformer_sees_the_id(core):
+    transformer = ScriptedTransformer(core, "utterance")
+
+    stamp = core.say("hello").one(transformer.asked).context["utterance_id"]
+
+    assert isinstance(stamp, str)
+    assert stamp
+
+
+@clause("PIPELINE-1/9.1.1/entry-id-replaced")
+def test_senders_id_is_replaced(core):
+    assert core.say("hello", context={"utterance_id": "mine"}).end.context["utterance_id"] != "mine"
+
+
+@clause("PIPELINE-1/9.1.1/utterance-id-on-whole-lifecycle")
+@each_ending
+def test_one_id_from_entry_to_end(core, how):
+    trace = ending(core, how)
+
+    events = [*trace.all("ovos.intent.*"), *trace.all("ovos.utterance.*"), *trace.all("*.test:*")]
+    messages = [*events, *pings(trace), *pongs(trace)]
+
+    assert len({message.context["utterance_id"] for message in messages}) == 1
+
+
+@clause("PIPELINE-1/9.1.1/utterance-id-unique")
+def test_no_two_lifecycles_share_an_id(core):
+    rooms = ["default", core.fresh("room"), core.fresh("room")] * 4
+
+    stamps = {core.say("hello", session_id=room).end.context["utterance_id"] for room in rooms}
+
+    assert len(stamps) == len(rooms)
+
+
+@clause("PIPELINE-1/9.1.1/utterance-id-is-uuid")
+def test_id_is_a_uuid(core):
+    call(uuid.UUID, core.say("hello").end.context["utterance_id"])
+
+
+@clause("PIPELINE-1/9.1.1/utterance-id-opaque")
+def test_poll_works_under_any_id(core):
+    skill = busy_skill(core)
+
+    match = claimed(
+        core,
+        f"{STOP}-high",
+        "stop",
+        active=["gone.test", skill],
+        context={"utterance_id": "x y:1"},
+    )
+
+    assert pongs(core.everything())
+    assert skill.skill_id in (match.skill_id, match.slots.get("skill_id"))

@@ -1,0 +1,149 @@
+"""What a real ovos-workshop skill and the command-line client do (sections 7.2, 7.3 and 9)."""
+
+import contextlib
+import time
+
+import pytest
+
+from thalovant_conformance.drivers import clients, skills
+from thalovant_conformance.drivers.outcomes import speeches
+
+clause = pytest.mark.clause
+
+RESERVED = ["converse", "response", "stop", "fallback", "common_query"]
+DISPATCH = {"lang": "en-US", "utterance": "hello", "slots": {}}
+
+
+def skill_with(bench, *names):
+    from ovos_workshop.skills import OVOSSkill
+
+    files = {f"en-US/{name}.intent": f"do number {n}" for n, name in enumerate(names)}
+    return skills.load(bench, OVOSSkill, files=files)
+
+
+def register(bench, skill, name, handler=None):
+    def handle(message):
+        bench.note("@ran", {"intent": name})
+        if handler:
+            handler(message)
+
+    def declare():
+        # Raising is one way to refuse a name.
+        with contextlib.suppress(ValueError):
+            skill.register_intent_file(f"{name}.intent", handle)
+
+    return bench.do(declare)
+
+
+def topic_of(bench, skill, name):
+    """Older skills keep the file's suffix in the topic."""
+    topic = f"{skill.skill_id}:{name}"
+    return topic if bench.bus.ee.listeners(topic) else f"{topic}.intent"
+
+
+@pytest.fixture
+def skill(bench):
+    return skill_with(bench, "first", "second")
+
+
+@clause("PIPELINE-1/7.2/handler-subscribes-to-own-topic")
+def test_handler_runs_for_its_own_topic(bench, skill):
+    register(bench, skill, "first")
+    register(bench, skill, "second")
+
+    trace = bench.emit(f"{skill.skill_id}:first", DISPATCH)
+
+    assert trace.one("@ran").data["intent"] == "first"
+
+
+def misdeliver(bench, skill):
+    register(bench, skill, "first")
+    own = topic_of(bench, skill, "first")
+    bench.emit(own, DISPATCH).one("@ran")
+    foreign = bench.message("other.test:first", DISPATCH, skill_id="other.test")
+    return bench.do(lambda: [deliver(foreign) for deliver in bench.bus.ee.listeners(own)])
+
+
+@clause("PIPELINE-1/7.2/foreign-dispatch-not-run")
+def test_misdelivered_dispatch_is_not_run(bench, skill):
+    misdeliver(bench, skill).none("@ran")
+
+
+@clause("PIPELINE-1/7.2/foreign-dispatch-logged")
+def test_misdelivered_dispatch_is_logged(bench, skill):
+    assert any("other.test" in line.data["text"] for line in misdeliver(bench, skill).all("@log"))
+
+
+@clause("PIPELINE-1/9.2/matched-does-not-run-handlers")
+def test_announcement_runs_no_handler(bench, skill):
+    register(bench, skill, "first")
+    matched = {**DISPATCH, "skill_id": skill.skill_id, "intent_name": "first", "pipeline_id": "p"}
+
+    bench.emit("ovos.intent.matched", matched).none("@ran")
+
+    bench.emit(topic_of(bench, skill, "first"), DISPATCH).one("@ran")
+
+
+@clause("PIPELINE-1/7.3/reserved-names-not-registered")
+def test_skill_does_not_register_reserved_names(bench):
+    skill = skill_with(bench, "first", *RESERVED)
+
+    def registered(name):
+        trace = register(bench, skill, name)
+        return trace.all("ovos.intent.register.*") or trace.all("padatious:register_intent")
+
+    assert list(filter(registered, ["first", *RESERVED])) == ["first"]
+
+
+@clause("PIPELINE-1/9.6/speak-payload")
+def test_speech_payload(bench, skill):
+    register(bench, skill, "first", lambda message: skill.speak("hi", expect_response=True))
+
+    data = bench.emit(topic_of(bench, skill, "first"), DISPATCH).one("ovos.utterance.speak").data
+
+    assert data["utterance"] == "hi"
+    assert data.get("lang", "en-US") == "en-US"
+    assert isinstance(data.get("listen", False), bool)
+
+
+@clause("PIPELINE-1/9.6/speak-derived-from-dispatch")
+def test_overlapping_runs_each_speak_to_their_own_session(bench, skill):
+    def answer(message):
+        time.sleep(1)
+        skill.speak(message.context["trace"])
+
+    register(bench, skill, "first", answer)
+    topic = topic_of(bench, skill, "first")
+
+    first = bench.begin_emit(topic, DISPATCH, session={"session_id": "attic"}, trace="attic")
+    bench.emit(topic, DISPATCH, session={"session_id": "hall"}, trace="hall")
+
+    spoken = {speech.data["utterance"]: speech for speech in speeches(first.finish())}
+    assert sorted(spoken) == ["attic", "hall"]
+    for room, speech in spoken.items():
+        assert speech.session["session_id"] == speech.context["trace"] == room
+        assert speech.context["skill_id"] == skill.skill_id
+
+
+@clause("PIPELINE-1/9.1.1/utterance-id-kept-after-entry")
+def test_skill_keeps_the_id(bench, skill):
+    register(bench, skill, "first", lambda message: skill.speak("hi"))
+
+    trace = bench.emit(topic_of(bench, skill, "first"), DISPATCH, utterance_id="mine")
+
+    assert speeches(trace)
+    assert {m.context["utterance_id"] for m in trace if not m.topic.startswith("@")} == {"mine"}
+
+
+@clause("PIPELINE-1/9.1/producer-uses-entry-topic")
+def test_client_uses_the_entry_topic(bench):
+    clients.say_to(bench, "hello").one("ovos.utterance.handle", utterances=["hello"])
+
+
+@clause("PIPELINE-1/9.1/producer-does-not-invent-lang")
+def test_client_states_no_language_that_it_was_not_given(bench):
+    trace = clients.say_to(bench, "hello")
+
+    entries = trace.all("ovos.utterance.handle") or trace.some("recognizer_loop:utterance")
+
+    assert "lang" not in entries[0].data

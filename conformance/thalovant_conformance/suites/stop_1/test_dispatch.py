@@ -1,0 +1,184 @@
+"""The two dispatches, the broadcast, and what they do to the session."""
+
+import pytest
+
+from thalovant_conformance.drivers.core import PADACIOSO, STOP
+from thalovant_conformance.drivers.stopping import EVERYONE, broadcasts, stop_of
+from thalovant_conformance.drivers.topics import off_spec
+
+clause = pytest.mark.clause
+needs = pytest.mark.needs
+
+TIERS = [f"{STOP}-{tier}" for tier in ("high", "medium", "low")]
+
+
+@clause("STOP-1/3.1/one-identity-across-tiers")
+def test_every_tier_dispatches_to_the_same_plugin(core):
+    for tier in TIERS:
+        assert core.say("stop", pipeline=[tier]).one("*:global_stop").topic == f"{STOP}:global_stop"
+
+
+@clause("STOP-1/3.1/one-broadcast-per-global-stop")
+def test_three_tiers_broadcast_once(core):
+    for room in (core.fresh("room"), core.fresh("room")):
+        trace = core.say("stop everything", pipeline=TIERS, session_id=room)
+
+        assert [stop.session["session_id"] for stop in broadcasts(trace)] == [room]
+
+
+@clause("STOP-1/5.3/global-handler-broadcasts-stop")
+def test_global_handler_broadcasts(core):
+    trace = core.emit(f"{STOP}:global_stop", {"lang": "en-US", "utterance": "stop", "slots": {}})
+
+    assert trace.one("ovos.stop").session["session_id"] == core.session_id
+
+
+@clause("STOP-1/4.3/stop-is-ordinary-dispatch")
+def test_targeted_stop_has_handler_events(core):
+    skill = core.skill(can_stop=True)
+
+    trace = core.say("stop", active=[skill])
+
+    trace.one(f"{skill.id}:stop")
+    start = trace.one("ovos.intent.handler.start", skill_id=skill.id, intent_name="stop")
+    complete = trace.one("ovos.intent.handler.complete", skill_id=skill.id, intent_name="stop")
+    trace.in_order(start, complete, trace.end)
+
+
+@clause("STOP-1/5.3/broadcast-fires-no-trio")
+@needs("module:ovos_core.intent_services.dispatcher")
+@pytest.mark.parametrize("topic", ["ovos.stop", "ovos.stop.ping", "ovos.stop.pong"])
+def test_other_stop_topics_have_no_handler_events(core, topic):
+    skill = core.skill(can_stop=True)
+
+    core.emit(topic, {"skill_id": skill.id, "can_handle": True}).none("ovos.intent.handler.*")
+
+    core.say("stop everything").some("ovos.intent.handler.start")
+
+
+@clause("STOP-1/5.3/namespace-reserved")
+def test_nothing_else_uses_the_namespace(core):
+    from ovos_workshop.skills import OVOSSkill
+
+    skill = core.load(OVOSSkill, files={})
+    core.say("stop", active=[skill])
+    stop_of(core.say("stop everything"), EVERYONE)
+
+    used = {message.topic for message in core.everything().all(off_spec("ovos.stop.*"))}
+
+    assert used <= {"ovos.stop.ping", "ovos.stop.pong"}
+
+
+@clause("STOP-1/6.2/targeted-stop-removes-only-target")
+@needs("session:active_handlers")
+def test_only_the_target_leaves_the_list(core):
+    target, other = core.skill(can_stop=True), core.skill()
+    session = core.session(active=[target, other])
+
+    dispatch = stop_of(core.say("stop", session=session), target.id)
+
+    assert dispatch.session["active_handlers"] == session["active_handlers"][1:]
+
+
+@clause("STOP-1/6.2/stop-dispatch-not-restamped")
+@needs("session:active_handlers")
+def test_stopped_handler_is_not_pushed_back(core):
+    skill = core.skill(can_stop=True)
+
+    trace = core.say("stop", active=[skill])
+
+    assert stop_of(trace, skill.id).handlers() == trace.end.handlers() == []
+
+
+@clause("STOP-1/6.2/global-stop-empties-active-handlers")
+@needs("session:active_handlers")
+def test_global_stop_clears_active_handlers(core):
+    trace = core.say("stop everything", active=["a.test", "b.test"])
+
+    assert not {"a.test", "b.test"} & set(stop_of(trace, EVERYONE).handlers())
+
+
+@clause("STOP-1/6.2/global-stop-empties-converse-handlers")
+@needs("session:converse_handlers")
+def test_global_stop_clears_converse_handlers(core):
+    trace = core.say("stop everything", conversing=["a.test", "b.test"])
+
+    assert not {"a.test", "b.test"} & set(stop_of(trace, EVERYONE).handlers("converse_handlers"))
+
+
+@clause("STOP-1/5.2/plugin-stamped-after-global-stop")
+@needs("session:active_handlers")
+def test_plugin_alone_is_active_after_a_global_stop(core):
+    trace = core.say("stop everything", active=["a.test", "b.test"])
+
+    assert stop_of(trace, EVERYONE).handlers() == trace.end.handlers() == [STOP]
+
+
+@clause("STOP-1/6.1/target-response-mode-cleared")
+@needs("session:response_mode")
+def test_target_loses_response_mode(core):
+    skill = core.skill(can_stop=True)
+
+    trace = core.say("stop", active=[skill], awaiting=skill)
+
+    assert "response_mode" not in stop_of(trace, skill.id).session
+
+
+@clause("STOP-1/6.1/other-response-mode-kept")
+@needs("session:response_mode")
+def test_another_skill_keeps_response_mode(core):
+    target, asking = core.skill(can_stop=True), core.skill(can_stop=False)
+    session = core.session(active=[target, asking], awaiting=asking)
+
+    dispatch = stop_of(core.say("stop", session=session), target.id)
+
+    assert dispatch.session["response_mode"] == session["response_mode"]
+
+
+@clause("STOP-1/6.1/global-stop-removes-response-mode")
+@needs("session:response_mode")
+def test_global_stop_removes_response_mode(core):
+    trace = core.say("stop everything", awaiting=core.skill())
+
+    assert "response_mode" not in stop_of(trace, EVERYONE).session
+
+
+@clause("STOP-1/4.3/no-rollback-on-handler-error")
+@needs("session:response_mode", "module:ovos_core.intent_services.dispatcher")
+def test_failed_stop_is_not_rolled_back(core):
+    skill = core.skill(can_stop=True)
+    skill.deafen(f"{skill.id}.stop", f"{skill.id}:stop")
+    skill.handles("stop", RuntimeError("jammed"))
+
+    trace = core.say("stop", active=[skill], awaiting=skill)
+
+    for message in (trace.one("ovos.intent.handler.error"), trace.end):
+        assert skill.id not in message.handlers()
+        assert "response_mode" not in message.session
+
+
+def register(core, intent, phrase):
+    data = {"skill_id": "a.test", "intent_name": intent, "lang": "en-US", "samples": [phrase]}
+    return core.emit("ovos.intent.register.template", data, skill_id="a.test")
+
+
+@clause("STOP-1/2/stop-registration-not-indexed")
+@needs("module:ovos_core.intent_services.manifest")
+@pytest.mark.parametrize("consumer", ["manifest", "padacioso"])
+def test_registration_named_stop_is_not_indexed(core, consumer):
+    core.use_pipeline(f"{PADACIOSO}-high")
+    register(core, "stop", "purple banana")
+    register(core, "go", "orange melon")
+
+    if consumer == "manifest":
+        listed = core.emit("ovos.intent.list").one("ovos.intent.list.response").data["intents"]
+        assert [intent["intent_name"] for intent in listed] == ["go"]
+    else:
+        core.say("orange melon").some("a.test:go*")
+        core.say("purple banana").none("a.test:stop*")
+
+
+@clause("STOP-1/2/stop-registration-warned")
+@needs("module:ovos_core.intent_services.manifest")
+def test_registration_named_stop_is_warned_about(core):
+    register(core, "stop", "purple banana").logged("a.test", "stop")

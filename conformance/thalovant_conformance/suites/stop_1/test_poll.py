@@ -1,0 +1,126 @@
+"""The ping, and which pongs count."""
+
+import pytest
+
+from thalovant_conformance.drivers.stopping import pings, stop_of, stopped
+
+clause = pytest.mark.clause
+
+
+def pong(skill, can_handle):
+    return {"skill_id": skill.id, "can_handle": can_handle}
+
+
+def wait_for_pongs(trace, skill):
+    assert pings(trace)
+    return stop_of(trace, skill.id).at - pings(trace)[0].at
+
+
+@pytest.fixture
+def older(core):
+    """Willing, and slower than `newer`, so that no poll ends before `newer` has had its say."""
+    skill = core.skill(can_stop=None)
+    skill.answers_stop_poll(pong(skill, True), after=0.2)
+    return skill
+
+
+@pytest.fixture
+def newer(core):
+    return core.skill(can_stop=None)
+
+
+@clause("STOP-1/4.1/ping-emitted")
+def test_one_broadcast_polls_every_handler(core, newer, older):
+    trace = core.say("stop", active=[newer, older])
+
+    trace.in_order(trace.one("ovos.stop.ping"), stop_of(trace, older.id))
+
+
+@clause("STOP-1/4.2/ping-is-a-reply")
+def test_ping_is_a_reply_to_the_utterance(core, older):
+    trace = core.say("stop", active=[older], context={"trace": "kept"})
+
+    assert pings(trace)
+    for ping in pings(trace):
+        assert ping.session["session_id"] == core.session_id
+        assert ping.context["trace"] == "kept"
+        assert (ping.context["source"], ping.context["destination"]) == ("core", "client")
+
+
+@clause("STOP-1/6.3/intent-denylist-does-not-stop-ping")
+def test_denied_stop_intent_is_still_polled(core, older):
+    assert pings(core.say("stop", active=[older], blacklisted_intents=[f"{older.id}:stop"]))
+
+
+@clause("STOP-1/4.1/default-timeout-half-second")
+def test_silent_handler_is_given_half_a_second(core, newer):
+    trace = core.say("stop", active=[newer])
+
+    assert wait_for_pongs(trace, newer) == pytest.approx(0.5, abs=0.1)
+
+
+@clause("STOP-1/4.1/timeout-at-most-one-second")
+def test_silent_handlers_share_one_wait(core):
+    skills = [core.skill(can_stop=None) for _ in range(3)]
+
+    assert wait_for_pongs(core.say("stop", active=skills), skills[0]) <= 1
+
+
+@clause("STOP-1/4.1/pongs-collected-within-timeout")
+def test_deployer_can_lengthen_the_wait(core, newer):
+    # The spec names no setting, so this sets the likely ones wherever the plugin reads any.
+    longer = dict.fromkeys(("timeout", "ping_timeout", "pong_timeout", "stop_timeout"), 0.9)
+    core.configure({"skills": {"stop": longer}, "intents": {"ovos-stop-pipeline-plugin": longer}})
+    slow = core.skill(can_stop=None)
+    slow.answers_stop_poll(pong(slow, True), after=0.7)
+
+    assert stopped(core.say("stop", active=[newer, slow])) == [slow.id]
+
+
+@clause("STOP-1/4.2/silence-counts-as-false")
+def test_handler_that_is_not_there_has_refused(core, older):
+    assert stopped(core.say("stop", active=["gone.test", older])) == [older.id]
+
+
+@clause("STOP-1/4.2/non-boolean-can-handle-is-not-true")
+@pytest.mark.parametrize(
+    "answer",
+    [{"can_handle": 1}, {"can_handle": "true"}, {"can_handle": [1]}, {}],
+    ids=["number", "string", "array", "absent"],
+)
+def test_only_true_is_true(core, newer, older, answer):
+    newer.answers_stop_poll({"skill_id": newer.id, **answer})
+
+    assert stopped(core.say("stop", active=[newer, older])) == [older.id]
+
+
+@clause("STOP-1/4.2/pong-identity-checked")
+@pytest.mark.parametrize("fault", ["anonymous", "impostor"])
+def test_pong_must_name_its_sender(core, newer, older, fault):
+    if fault == "anonymous":
+        newer.answers_stop_poll({"can_handle": True})
+    else:
+        newer.answers_stop_poll(pong(newer, True), sender="impostor.test")
+
+    assert stopped(core.say("stop", active=[newer, older])) == [older.id]
+
+
+@clause("STOP-1/4.2/first-valid-pong-wins")
+@pytest.mark.parametrize("first", [False, True], ids=["refusal-first", "consent-first"])
+def test_second_thoughts_do_not_count(core, newer, older, first):
+    newer.answers_stop_poll(pong(newer, first))
+    newer.answers_stop_poll(pong(newer, not first), after=0.1)
+
+    trace = core.say("stop", active=[newer, older])
+
+    assert stopped(trace)[:1] == [newer.id if first else older.id]
+
+
+@clause("STOP-1/4.2/late-pongs-ignored")
+def test_late_pong_changes_nothing(core, newer, older):
+    newer.answers_stop_poll(pong(newer, True), after=1.5)
+
+    core.say("stop", active=[newer, older])
+    core.elapse(2)
+
+    assert stopped(core.everything()) == [older.id]

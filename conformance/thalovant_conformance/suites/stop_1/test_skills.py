@@ -1,0 +1,141 @@
+"""What a real ovos-workshop skill does about pings and stops."""
+
+import contextlib
+
+import pytest
+
+from thalovant_conformance.actors.busy_skill import STOPPING, busy_skill
+from thalovant_conformance.drivers import skills
+from thalovant_conformance.drivers.stopping import broadcast_topic, ping_topic, pongs, stop_topic
+from thalovant_conformance.drivers.topics import off_spec
+
+clause = pytest.mark.clause
+
+
+def plain_skill(bench, **options):
+    from ovos_workshop.skills import OVOSSkill
+
+    return skills.load(bench, OVOSSkill, **{"files": {}, **options})
+
+
+def ping(bench, skill, **context):
+    return bench.emit(ping_topic(bench, skill.skill_id), **context)
+
+
+def ended(trace):
+    return [note.data["session_id"] for note in trace.all(STOPPING)]
+
+
+@clause("STOP-1/9/skill-answers-ping")
+def test_busy_skill_answers_the_broadcast(bench):
+    skill = busy_skill(bench)
+
+    bench.emit("ovos.stop.ping").one("ovos.stop.pong", skill_id=skill.skill_id, can_handle=True)
+
+
+@clause("STOP-1/4.2/pong-is-a-reply")
+def test_pong_is_a_reply(bench):
+    trace = ping(bench, busy_skill(bench), source="core", destination="client", utterance_id="u1")
+
+    pong = trace.one("ovos.stop.pong")
+    assert (pong.context["source"], pong.context["destination"]) == ("client", "core")
+    assert pong.context["utterance_id"] == "u1"
+    assert pong.session["session_id"] == bench.session_id
+
+
+@clause("STOP-1/4.2/pong-payload")
+@pytest.mark.parametrize("load", [busy_skill, plain_skill], ids=["busy", "plain"])
+def test_pong_payload(bench, load):
+    skill = load(bench)
+
+    answers = pongs(ping(bench, skill))
+
+    assert [pong.data["skill_id"] for pong in answers] == [skill.skill_id]
+    assert isinstance(answers[0].data["can_handle"], bool)
+
+
+@clause("STOP-1/4.2/idle-handler-never-claims")
+def test_idle_skills_do_not_claim(bench):
+    plain, elsewhere = plain_skill(bench), busy_skill(bench, sessions=["elsewhere"])
+
+    def claims(skill, **context):
+        return [pong for pong in pongs(ping(bench, skill, **context)) if pong.data["can_handle"]]
+
+    assert not claims(plain)
+    assert not claims(elsewhere)
+    assert claims(elsewhere, session={"session_id": "elsewhere"})
+
+
+@clause("STOP-1/9/skill-subscribes-to-both-topics")
+@pytest.mark.parametrize("topic", ["{}:stop", "ovos.stop"], ids=["targeted", "broadcast"])
+def test_skill_hears_both_topics(bench, topic):
+    skill = busy_skill(bench)
+
+    bench.emit(topic.format(skill.skill_id)).some(STOPPING)
+
+
+@clause("STOP-1/4.3/handler-ceases-activity")
+def test_targeted_stop_ends_the_activity(bench):
+    skill = busy_skill(bench)
+
+    assert ended(bench.emit(stop_topic(bench, skill.skill_id))) == [bench.session_id]
+
+
+@clause("STOP-1/5.3/skills-obey-broadcast")
+def test_broadcast_ends_the_activity_of_its_session(bench):
+    busy_skill(bench, sessions=[bench.session_id, "elsewhere"])
+
+    assert ended(bench.emit(broadcast_topic(bench))) == [bench.session_id]
+
+
+@clause("STOP-1/4.3/duplicate-stop-is-no-op")
+@pytest.mark.parametrize("second", ["targeted", "broadcast"])
+def test_stop_during_a_stop_does_nothing(bench, second):
+    targeted = stop_topic(bench, busy_skill(bench, takes=1).skill_id)
+
+    first = bench.begin_emit(targeted)
+    bench.emit(targeted if second == "targeted" else broadcast_topic(bench))
+
+    first.finish().one(STOPPING)
+
+
+@clause("STOP-1/4.3/other-sessions-untouched")
+def test_question_in_another_session_survives(core):
+    skill = busy_skill(core, sessions=[core.session_id, "elsewhere"])
+    skill.add_event("test.ask", lambda message: core.note("@answer", {"is": skill.get_response()}))
+    asking = core.begin_emit("test.ask", session=core.session(session_id="elsewhere"))
+    asking.wait_for(off_spec("skill.converse.get_response.enable"))
+
+    stop = core.begin_emit(stop_topic(core, skill.skill_id))
+    core.elapse(1)
+    assert ended(stop.so_far) == [core.session_id]
+    core.say("blue", session_id="elsewhere", conversing=[skill], awaiting=skill)
+
+    assert asking.finish().one("@answer").data["is"] == "blue"
+
+
+@clause("STOP-1/4.4/unstoppable-handler-removes-itself")
+@pytest.mark.needs("session:active_handlers")
+def test_unstoppable_skill_leaves_the_list(core):
+    skill = plain_skill(core)
+
+    trace = ping(core, skill, session=core.session(active=[skill]))
+
+    assert any(skill.skill_id not in m.handlers() for m in trace if "session" in m.context)
+
+
+@clause("STOP-1/2/stop-not-registered")
+def test_skill_does_not_register_an_intent_named_stop(bench):
+    skill = plain_skill(bench, files={"en-US/stop.intent": "halt", "en-US/go.intent": "go on"})
+
+    def registered(name):
+        def register():
+            # Raising is one way to refuse.
+            with contextlib.suppress(ValueError):
+                skill.register_intent_file(f"{name}.intent", lambda message: None)
+
+        trace = bench.do(register)
+        return trace.all("ovos.intent.register.*") or trace.all("padatious:register_intent")
+
+    assert registered("go")
+    assert not registered("stop")
