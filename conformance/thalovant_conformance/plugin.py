@@ -16,7 +16,7 @@ import traceback
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from time import monotonic  # bound now, since a suite may put `time` on a virtual clock
+from time import perf_counter  # the one clock that no suite makes virtual
 from typing import Any
 
 import pytest
@@ -163,11 +163,11 @@ class _Worker:
 
     def _run(self, item: pytest.Item, following: pytest.Item | None) -> None:
         result = self.result = _blank_result(item)
-        limit, started = _time_limit(item), monotonic()
+        limit, started = _time_limit(item), perf_counter()
         self.deadline = started + limit if limit else float("inf")
         self.emit("started", id=item.nodeid, limit=limit)
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-        result.seconds = round(monotonic() - started, 3)
+        result.seconds = round(perf_counter() - started, 3)
         result.properties = {k: v for k, v in item.user_properties if k != "trace"}
         if result.outcome != "passed":
             traces = (str(value) for key, value in item.user_properties if key == "trace")
@@ -214,7 +214,7 @@ class _Worker:
         error = call.excinfo.value if call.excinfo else None
         stage = {"setup": "in set-up: ", "teardown": "in teardown: "}.get(call.when, "")
         # The clock catches a timeout that a component swallowed, or turned into a failure.
-        if monotonic() >= self.deadline or _is_timeout(error):
+        if perf_counter() >= self.deadline or _is_timeout(error):
             self.deadline = float("inf")
             # What hung may be shared with the next tests. A fixture that hung stays failed.
             self.is_tainted = self.is_tainted or call.when != "setup" or error is None
