@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -86,8 +87,9 @@ def running(
     """Run `command` with its home in `folder`, one for each process, and always stop it.
 
     `config` becomes its mycroft.conf. Its XDG_CONFIG_HOME is `folder/home/.config`, where other
-    files can be put beforehand.
+    files can be put beforehand. A restart may use the same folder.
     """
+    shutil.rmtree(folder / "site", ignore_errors=True)
     surroundings = {**_sandbox.environment(folder), "PYTHONUNBUFFERED": "1", **(env or {})}
     config_file = Path(surroundings["XDG_CONFIG_HOME"], "mycroft", "mycroft.conf")
     config_file.parent.mkdir(exist_ok=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import socket
 import threading
 import uuid
 from collections.abc import Callable, Mapping
@@ -58,6 +59,12 @@ def _follow_up(token: str) -> str:
     return text_of(Message(_FOLLOW_UP, {"token": token}, {"session": {"session_id": _FOLLOW_UP}}))
 
 
+def _acknowledge(connection: Any) -> None:
+    """The relay holds a small frame back until the last is acknowledged, by default 40 ms on."""
+    with suppress(AttributeError, OSError):
+        connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+
+
 class Peer:
     """A plain websocket, with no OVOS code in it."""
 
@@ -108,6 +115,7 @@ class Peer:
     def _read(self) -> None:
         with suppress(OSError, websocket.WebSocketException):
             while (got := self._socket.recv_data())[0] != websocket.ABNF.OPCODE_CLOSE:
+                _acknowledge(self._socket)
                 text = got[1].decode(errors="replace")
                 frame = frame_of(text)
                 if frame.topic == _FOLLOW_UP:
@@ -166,6 +174,15 @@ class Client(MessageBusClient):
             self._dialled = True
             super().run_forever()
 
+    def emit(self, message: Message) -> None:
+        # An old client would wait for ever for the connection to come back.
+        if not self._over:
+            super().emit(message)
+
+    def on_message(self, *args: Any) -> None:
+        _acknowledge(self.client.sock)
+        super().on_message(*args)
+
     def on_error(self, *args: Any) -> None:
         self.retry = 0
         super().on_error(*args)
@@ -186,6 +203,7 @@ class Client(MessageBusClient):
             self.client.keep_running = False
         self._reader.join(1)
         self.close()
+        self.connected_event.set()
         self._handlers.shutdown(wait=False, cancel_futures=True)
 
     def _round_trip(self) -> None:

@@ -23,7 +23,7 @@ from thalovant_skillkit._harness.work import announce, wait_until
 
 from . import sabotage
 from .bench import Bench
-from .core import PADACIOSO
+from .core import _NO_TRANSFORMERS, PADACIOSO
 from .processes import Relay
 from .sockets import DISCONNECTED, Client, Peer, Sendable, frame_of
 from .trace import Trace, as_sent, received, table
@@ -51,6 +51,7 @@ class Wire(Bench):
         self._clients: list[Client] = []
         self._tap: Peer | None = None
         self._began = time.monotonic()
+        self.configure(_NO_TRANSFORMERS)
 
     @property
     def bus(self) -> Any:

@@ -1,0 +1,41 @@
+"""An ovos-core intent service with no pipeline plugins, as a process of its own."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .processes import Relay, running
+
+_READY = "the intent service is ready"
+
+
+@contextmanager
+def lone_core(relay: Relay, folder: Path) -> Iterator[None]:
+    """Started again with the same `folder`, it finds whatever it stored."""
+    config = {**relay.config, "open_data": {"intent_urls": []}}
+    with running([sys.executable, "-m", __name__], folder, config=config) as process:
+        process.wait_until(lambda: _READY in process.log)
+        yield
+
+
+def _serve() -> None:
+    from ovos_bus_client import MessageBusClient
+
+    from pytest_thalovant import _compat
+    from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
+
+    bus = MessageBusClient()
+    bus.run_in_thread()
+    bus.connected_event.wait()
+    with offering(only={PIPELINE_GROUP: (), "opm.transformer.text": (), "neon.plugin.text": ()}):
+        _compat.start_intent_service(bus, ())
+        print(_READY)
+        threading.Event().wait()
+
+
+if __name__ == "__main__":
+    _serve()

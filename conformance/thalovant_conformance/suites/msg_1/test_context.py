@@ -1,0 +1,156 @@
+import pytest
+
+from thalovant_conformance.drivers.outcomes import speeches
+from thalovant_conformance.drivers.sessions import (
+    HELLO,
+    LISBON,
+    ask_which_intent,
+    entry,
+    greeter,
+    last_session,
+    on_the_bus,
+    tour,
+)
+from thalovant_conformance.drivers.topics import off_spec
+
+clause = pytest.mark.clause
+
+
+@clause("MSG-1/2.3/unknown-context-keys-ignored")
+def test_strange_context_keys_change_nothing(core):
+    skill = greeter(core)
+
+    trace = core.say(HELLO, context={"x_null": None, "x_list": [1, [2]], "x_map": {"a": {}}})
+
+    trace.one(skill.ran)
+
+
+@clause("MSG-1/3.3/no-destination-means-broadcast")
+def test_utterance_addressed_to_nobody_is_handled(core):
+    skill = greeter(core)
+    message = core.utterance(HELLO)
+    del message.context["destination"]
+
+    core.say(message).one(skill.ran)
+
+
+@clause("MSG-1/7/routing-keys-and-session-optional")
+def test_utterance_and_query_need_no_context(core):
+    skill = greeter(core)
+    message = entry(core)
+    message.context.clear()
+
+    core.say(message).one(skill.ran)
+    assert ask_which_intent(core).data["intent"]
+
+
+@clause("MSG-1/3.3/no-empty-identifier-emitted")
+@pytest.mark.parametrize("key", ["source", "destination"])
+def test_empty_identifier_is_not_sent_back(core, key):
+    skill = greeter(core)
+
+    trace = core.say(HELLO, context={key: ""})
+
+    trace.one(skill.ran)
+    on_the_bus(trace).every(
+        "*", lambda m: "" not in (m.context.get("source"), m.context.get("destination"))
+    )
+
+
+@clause("MSG-1/3.3/destination-is-one-string")
+def test_no_destination_is_an_array(core):
+    _, trace = tour(core)
+
+    trace.every("*", lambda m: not isinstance(m.context.get("destination"), list))
+
+
+@clause("MSG-1/3.4/routing-values-opaque")
+@pytest.mark.parametrize("source", ["a:b/c", "audio.1", "skills", " Sat,7 "])
+def test_any_source_is_served_and_comes_back_verbatim(core, source):
+    skill = greeter(core)
+
+    context = core.say(HELLO, context={"source": source}).one(skill.ran).context
+
+    assert source in (context.get("destination"), context.get("source"))
+
+
+@clause("MSG-1/7/targeted-message-sets-destination")
+def test_answer_is_addressed_to_the_asker(core):
+    answer = ask_which_intent(core, source="probe", destination="core")
+
+    assert answer.context["destination"] == "probe"
+
+
+def answers_stop_poll(core, skill, derive):
+    """`derive` makes the answer from the ping, the pong's topic and the payload."""
+    payload = {"skill_id": skill.id, "can_handle": True}
+    for ping, pong in (
+        ("ovos.stop.ping", "ovos.stop.pong"),
+        (f"{skill.id}.stop.ping", "skill.stop.pong"),
+    ):
+        core.on(ping, lambda message, pong=pong: core.send(derive(message, pong, payload)))
+
+
+def stops(trace, skill):
+    return trace.all(f"{skill.id}:stop") or trace.all(off_spec(f"{skill.id}.stop"))
+
+
+@clause("MSG-1/3.2/source-is-not-producer-identity")
+def test_pong_is_not_credited_to_its_source(core):
+    answering, named = core.skill(can_stop=None), core.skill(can_stop=None)
+
+    def from_the_other(ping, topic, payload):
+        pong = ping.reply(topic, payload, {"skill_id": answering.id})
+        pong.context["source"] = named.id
+        return pong
+
+    answers_stop_poll(core, answering, from_the_other)
+
+    trace = core.say("stop", active=[named, answering])
+
+    assert stops(trace, answering)
+    assert not stops(trace, named)
+
+
+@clause("MSG-1/5.3/asker-does-not-assume-response-topic")
+def test_poll_counts_only_the_topic_that_its_spec_names(core):
+    proper, shorthand = core.skill(can_stop=True), core.skill(can_stop=None)
+    answers_stop_poll(core, shorthand, lambda ping, topic, payload: ping.response(payload))
+
+    trace = core.say("stop", active=[shorthand, proper])
+
+    assert stops(trace, proper)
+    assert not stops(trace, shorthand)
+
+
+@clause("MSG-1/4.1/set-session-within-a-session")
+def test_all_that_a_round_causes_is_in_its_session(core):
+    skill = greeter(core)
+
+    trace = core.say(HELLO)
+
+    trace.one(skill.ran)
+    on_the_bus(trace).every("*", lambda m: m.session["session_id"] == core.session_id)
+
+
+@clause("MSG-1/4.1/session-unmodified-outside-boundaries")
+def test_answer_to_a_query_has_the_session_as_sent(core):
+    session = core.session(site_id="hall", location=LISBON, pipeline=["none"])
+
+    assert ask_which_intent(core, session=dict(session)).session == session
+
+
+@clause("MSG-1/4.1/unowned-fields-carried-through")
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("site_id", "hall"), ("persona_id", "butler"), ("x_future", {"a": [1]})],
+    ids=["site_id", "persona_id", "unknown"],
+)
+def test_activation_leaves_other_fields_alone(core, field, value):
+    skill = greeter(core)
+
+    trace = core.say(HELLO, **{field: value})
+
+    assert trace.one(skill.ran).session[field] == value
+    assert [speech.session[field] for speech in speeches(trace)] == [value]
+    assert last_session(trace)[field] == value

@@ -1,0 +1,97 @@
+import pytest
+from ovos_bus_client.message import Message
+
+from thalovant_conformance.drivers.sessions import HELLO, greeter, on_the_bus, tour, unless_refused
+from thalovant_conformance.drivers.topics import off_spec
+
+clause = pytest.mark.clause
+
+
+def forbid(trace, *patterns):
+    __tracebackhide__ = True
+    trace.none(*map(off_spec, patterns))
+
+
+@clause("MSG-1/2.1/topic-character-set")
+def test_stack_keeps_to_the_topic_alphabet(core):
+    forbid(tour(core)[1], "*[!A-Za-z0-9.:_-]*")
+
+
+@clause("MSG-1/2.1/topic-character-set")
+@pytest.mark.parametrize(
+    "topic", ["", "a b", "a/b", "olá"], ids=["empty", "space", "slash", "accent"]
+)
+def test_library_sends_no_topic_outside_the_alphabet(topic):
+    assert unless_refused(lambda: Message(topic).serialize()) is None
+
+
+@clause("MSG-1/2.1/no-empty-segment")
+def test_stack_leaves_no_segment_empty(core):
+    forbid(tour(core)[1], "[.:]*", "*[.:]", "*[.:][.:]*", "*..*")
+
+
+@clause("MSG-1/2.1/no-empty-segment")
+@pytest.mark.parametrize("topic", [".a", "a.", "a..b", "a::b", "a.:b"])
+def test_library_sends_no_topic_with_an_empty_segment(topic):
+    assert unless_refused(lambda: Message(topic).serialize()) is None
+
+
+@clause("MSG-1/2.1/lowercase-new-topics")
+def test_ovos_topics_are_lower_case(core):
+    forbid(tour(core)[1], "ovos.*[A-Z]*")
+
+
+@clause("MSG-1/2.1.1/dispatch-topic-has-one-colon")
+def test_dispatch_splits_into_skill_and_intent(core):
+    skill = greeter(core)
+
+    trace = core.say(HELLO)
+
+    for dispatch in trace.some(f"{skill.id}:greet*"):
+        assert dispatch.topic.count(":") == 1
+
+
+@clause("MSG-1/2.1.1/colon-only-in-specified-dispatch-shapes")
+def test_only_dispatches_have_a_colon(core):
+    skill, trace = tour(core)
+
+    with_colon = {message.topic for message in trace.some(off_spec("*:*"))}
+
+    assert sorted(topic for topic in with_colon if not topic.startswith(f"{skill.id}:")) == []
+
+
+@clause("MSG-1/2.1.1/dotted-topics-are-static")
+def test_no_dotted_topic_names_a_skill(core):
+    skill, trace = tour(core)
+
+    naming = {message.topic for message in trace.some(off_spec(f"*{skill.id}*"))}
+
+    assert sorted(topic for topic in naming if ":" not in topic) == []
+
+
+@clause("MSG-1/2.1.1/separator-hygiene")
+def test_colon_in_an_intent_name_never_reaches_a_topic(core):
+    skill = core.skill()
+    core.stage(skill.handles("lights:on"))
+
+    trace = core.say("lights on")
+
+    trace.some("@*.asked")
+    forbid(on_the_bus(trace), "*:*:*")
+
+
+@clause("MSG-1/5.3/no-response-of-a-response")
+def test_no_response_is_answered_with_the_shorthand(core):
+    forbid(tour(core)[1], "*.response.response")
+
+
+@clause("MSG-1/5.3/no-response-of-a-dispatch-topic")
+def test_no_dispatch_is_answered_with_the_shorthand(core):
+    forbid(tour(core)[1], "*:*.response")
+
+
+@clause("MSG-1/7/answers-use-response-suffix")
+def test_status_request_is_answered_on_its_response_topic(core):
+    trace = core.emit("mycroft.intents.is_alive")
+
+    trace.one(off_spec("mycroft.intents.is_alive.response"))

@@ -1,0 +1,88 @@
+import pytest
+
+from thalovant_conformance.drivers.sessions import HELLO, greeter, on_the_bus
+from thalovant_conformance.drivers.sockets import DISCONNECTED
+from thalovant_conformance.drivers.wire import HEARD
+
+clause = pytest.mark.clause
+
+VALID = {"type": "test.topic", "data": {"n": "valid"}, "context": {}}
+MALFORMED = {
+    "data-array": {"type": "test.topic", "data": [], "context": {"source": "sender-7"}},
+    "data-text": {"type": "test.topic", "data": "x", "context": {"source": "sender-7"}},
+    "context-text": {"type": "test.topic", "data": {}, "context": "x"},
+}
+GARBAGE = {"text": "not json", "array": "[]", "truncated": '{"type": "test.topic", "da'}
+BAD = MALFORMED | GARBAGE
+
+
+@clause("MSG-1/6.1/malformed-is-dropped")
+@pytest.mark.parametrize("frame", MALFORMED.values(), ids=MALFORMED)
+def test_malformed_frame_reaches_no_subscriber(wire, frame):
+    wire.listen("test.topic")
+
+    trace = wire.exchange(VALID, frame)
+
+    assert trace.one(HEARD).data["data"] == VALID["data"]
+
+
+@clause("MSG-1/6.1/malformed-does-not-break-transport")
+@pytest.mark.parametrize("frame", BAD.values(), ids=BAD)
+def test_client_goes_on_receiving_after_a_malformed_frame(wire, frame):
+    wire.listen("test.topic")
+    wire.peer().send(frame)
+
+    wire.exchange(VALID)
+
+    trace = wire.everything()
+    trace.none(DISCONNECTED)
+    trace.one(HEARD, data=VALID["data"])
+
+
+@clause("MSG-1/6.1/malformed-does-not-break-transport")
+@pytest.mark.parametrize("frame", BAD.values(), ids=[f"relay-{name}" for name in BAD])
+def test_relay_keeps_the_connection_that_brought_a_malformed_frame(wire, frame):
+    sender = wire.peer()
+
+    sender.send(frame, VALID)
+
+    trace = sender.received()
+    trace.none(DISCONNECTED)
+    trace.one("test.topic", n="valid")
+
+
+@clause("MSG-1/6.1/no-error-reply-to-malformed")
+@pytest.mark.parametrize("frame", MALFORMED.values(), ids=MALFORMED)
+def test_nothing_answers_a_malformed_frame(wire, frame):
+    wire.listen("test.topic")
+
+    trace = wire.exchange(VALID, frame)
+
+    trace.one(HEARD, data=VALID["data"])
+    on_the_bus(trace).none("*")
+
+
+@clause("MSG-1/6.1/malformed-is-logged")
+def test_log_of_a_malformed_frame_helps_to_find_its_sender(wire):
+    wire.listen("test.topic")
+
+    trace = wire.exchange(MALFORMED["data-text"])
+
+    lines = [line.data["text"] for line in trace.some("@log")]
+    assert any("test.topic" in line or "sender-7" in line for line in lines), lines
+
+
+@clause("MSG-1/6/key-order-insignificant")
+@pytest.mark.needs("ovos-core")
+def test_utterance_with_its_keys_reversed_is_matched(wire):
+    wire.start_core()
+    skill = greeter(wire)
+    frame = {
+        "context": {"session": {"lang": "en-US", "session_id": wire.session_id}, "source": "a"},
+        "data": {"lang": "en-US", "utterances": [HELLO]},
+        "type": "recognizer_loop:utterance",
+    }
+
+    trace = wire.exchange(frame)
+
+    assert trace.one(skill.ran).session["session_id"] == wire.session_id

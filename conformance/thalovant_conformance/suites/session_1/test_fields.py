@@ -1,0 +1,246 @@
+"""What a receiver makes of missing, null, wrong and unknown fields."""
+
+import pytest
+from ovos_bus_client.message import Message
+from ovos_bus_client.session import Session, SessionManager
+
+from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.outcomes import asked, speeches
+from thalovant_conformance.drivers.sessions import (
+    FIELD_TYPES,
+    GIBBERISH,
+    HELLO,
+    effective,
+    greeter,
+    hear,
+    last_session,
+    mark,
+    session_of,
+)
+
+clause = pytest.mark.clause
+needs = pytest.mark.needs
+
+OPTIONAL_FIELDS = [name for name in FIELD_TYPES if name != "session_id"]
+WRONG_VALUES = {str: 5, list: "x", dict: ["x"]}
+
+
+def named(core, **fields):
+    return {"session_id": core.session_id, **fields}
+
+
+@clause("SESSION-1/2/present-field-is-honoured")
+def test_sent_pipeline_and_language_replace_the_configured_ones(core):
+    configured, chosen = core.stage(), core.stage()
+    core.use_pipeline(configured)
+    core.configure({"lang": "en-US", "secondary_langs": ["pt-PT"]})
+
+    trace = hear(core, named(core, pipeline=[chosen.id], lang="pt-PT"))
+
+    trace.one(chosen.asked, lang="pt-PT")
+    trace.none(configured.asked)
+
+
+@clause("SESSION-1/2/null-field-read-as-omitted")
+def test_null_field_reads_as_a_missing_one(bench):
+    bench.start()
+    bare = effective({"session_id": "s"})
+
+    differing = [n for n in OPTIONAL_FIELDS if effective({"session_id": "s", n: None}) != bare]
+
+    assert differing == []
+    assert bare["session_id"] == "s"
+
+
+@clause("SESSION-1/2/wrong-typed-field-read-as-omitted")
+def test_wrongly_typed_field_reads_as_a_missing_one(bench):
+    bench.start()
+    differing = []
+    for name in OPTIONAL_FIELDS:
+        sibling = {"lang": "pt-PT"} if name == "site_id" else {"site_id": "hall"}
+        valid = {"session_id": "s", **sibling}
+        read = effective({**valid, name: WRONG_VALUES[FIELD_TYPES[name]]})
+        if read != effective(valid) or not valid.items() <= read.items():
+            differing.append(name)
+
+    assert differing == []
+
+
+@clause("SESSION-1/2/wrong-typed-field-read-as-omitted")
+def test_wrongly_typed_id_reads_as_a_missing_one(bench):
+    bench.start()
+
+    assert effective({"session_id": 7})["session_id"] == "default"
+
+
+@clause("SESSION-1/2.2/fractional-value-in-integer-field-is-malformed")
+@needs("session:auth_level")
+def test_fraction_in_an_integer_field_reads_as_missing(bench):
+    bench.start()
+
+    def level(**fields):
+        return call(lambda: session_of({"session_id": "s", **fields}).auth_level)
+
+    assert level(auth_level=2) == 2
+    assert level(auth_level=2.5) == level()
+
+
+@clause("SESSION-1/2/null-field-logged")
+def test_null_field_is_logged(bench, library_log):
+    session_of({"session_id": "s", "site_id": None})
+
+    assert any("site_id" in text for _, text in library_log())
+
+
+@clause("SESSION-1/2/wrong-typed-field-logged-at-warn")
+def test_wrongly_typed_field_is_warned_of_with_its_type(bench, library_log):
+    session_of({"session_id": "s", "site_id": 5})
+
+    warnings = [text for level, text in library_log() if level == "WARNING" and "site_id" in text]
+
+    assert any("number" in text or "int" in text for text in warnings), warnings
+
+
+@clause("SESSION-1/6/unknown-fields-logged")
+def test_unknown_field_is_logged(core, library_log):
+    hear(core, named(core, x_future=1), GIBBERISH)
+
+    assert any("x_future" in text and "site_id" not in text for _, text in library_log())
+
+
+@clause("SESSION-1/2/null-field-does-not-reject")
+def test_utterance_with_null_fields_is_dispatched(core):
+    skill = greeter(core)
+
+    hear(core, named(core, **dict.fromkeys(OPTIONAL_FIELDS))).one(skill.ran)
+
+
+@clause("SESSION-1/2/wrong-typed-field-does-not-reject")
+@pytest.mark.parametrize("field", ["lang", "pipeline", "location", "active_handlers"])
+def test_utterance_with_a_wrongly_typed_field_is_dispatched(core, field):
+    skill = greeter(core)
+
+    hear(core, named(core, **{field: WRONG_VALUES[FIELD_TYPES[field]]})).one(skill.ran)
+
+
+@clause("SESSION-1/2.2/omitted-field-does-not-reject")
+def test_utterance_with_only_an_id_is_dispatched(core):
+    skill = greeter(core)
+
+    hear(core, named(core)).one(skill.ran)
+
+
+@clause("SESSION-1/2.4/unknown-field-does-not-reject")
+def test_utterance_with_an_unknown_field_is_dispatched(core):
+    skill = greeter(core)
+
+    hear(core, named(core, x_future={"a": 1})).one(skill.ran)
+
+
+INVALID = {
+    "language": {"lang": "??"},
+    "repeated-language": {"lang": "en-US", "secondary_langs": ["en-US"]},
+    "zone": {"location": {"tz": "Nowhere/X"}},
+    "handler-entry": {"active_handlers": [{}], "converse_handlers": [{"skill_id": "gone.test"}]},
+}
+
+
+@clause("SESSION-1/6/no-single-field-rejects")
+@pytest.mark.parametrize("fields", INVALID.values(), ids=INVALID)
+def test_utterance_with_an_invalid_value_is_dispatched(core, fields):
+    skill = greeter(core)
+
+    hear(core, named(core, **fields), lang="en-US").one(skill.ran)
+
+
+@clause("SESSION-1/2.4/unknown-field-not-stripped")
+@pytest.mark.parametrize("session_id", ["named", "default"])
+def test_unknown_field_rides_the_whole_round(core, session_id):
+    skill = greeter(core)
+
+    trace = hear(core, {"session_id": session_id, "x_future": {"a": [1]}})
+
+    assert trace.one(skill.ran).session["x_future"] == {"a": [1]}
+    assert [speech.session["x_future"] for speech in speeches(trace)] == [{"a": [1]}]
+    assert last_session(trace)["x_future"] == {"a": [1]}
+
+
+def deployment_with_a_denied_skill(core):
+    denied, allowed = core.skill(), core.skill()
+    first, second = core.stage(denied.handles("go")), core.stage(allowed.handles("go"))
+    core.stage()
+    core.use_pipeline(first, second)
+    core.configure({"lang": "pt-PT", "skills": {"blacklisted_skills": [denied.id]}})
+    return denied, allowed, [first, second]
+
+
+@clause("SESSION-1/2.1/omitted-override-takes-deployment-default")
+def test_bare_session_gets_the_configured_pipeline_language_and_denylist(core):
+    denied, allowed, stages = deployment_with_a_denied_skill(core)
+
+    trace = hear(core, named(core))
+
+    assert asked(trace) == [stage.id for stage in stages]
+    trace.one(stages[0].asked, lang="pt-PT")
+    trace.one(allowed.ran)
+    trace.none(denied.ran)
+
+
+@clause("SESSION-1/3.4/empty-list-means-default")
+def test_empty_lists_get_the_configured_pipeline_and_denylist(core):
+    denied, allowed, stages = deployment_with_a_denied_skill(core)
+
+    trace = hear(core, named(core, pipeline=[], blacklisted_skills=[]))
+
+    assert asked(trace) == [stage.id for stage in stages]
+    trace.one(allowed.ran)
+    trace.none(denied.ran)
+
+
+@clause("SESSION-1/3.4/redundant-fields-tolerated")
+def test_padded_session_is_served_like_a_bare_one(core):
+    skill = greeter(core)
+    padding = {name: [] for name, kind in FIELD_TYPES.items() if kind is list}
+    padding["blacklisted_skills"] = [f"absent{n}.test" for n in range(500)]
+
+    hear(core, named(core, lang="en-US", **padding)).one(skill.ran)
+
+
+@clause("SESSION-1/2.1/omitted-state-record-is-empty")
+@needs("session:active_handlers", "session:intent_context")
+def test_named_session_inherits_no_state_from_the_default_one(core):
+    stage, skill = core.stage(), core.skill()
+    core.use_pipeline(stage)
+    records = ["active_handlers", "converse_handlers", "response_mode", "intent_context"]
+    state = {"active": [skill], "conversing": [skill], "awaiting": skill}
+    filled = core.say(HELLO, session_id="default", intent_context=mark("topic"), **state)
+
+    session = hear(core, named(core)).one(stage.asked).session
+
+    assert all(filled.one(stage.asked).session[name] for name in records)
+    assert [name for name in records if session.get(name)] == []
+
+
+@clause("SESSION-1/2.1/missing-id-resolves-to-default")
+@pytest.mark.parametrize("read", [SessionManager.get, Session.from_message], ids=["get", "from"])
+@pytest.mark.parametrize(
+    "context",
+    [{}, {"session": {}}, {"session": {"lang": "en-US"}}],
+    ids=["absent", "empty", "no-id"],
+)
+def test_session_without_an_id_is_the_default_one(bench, read, context):
+    bench.start()
+    message = Message.deserialize(Message("test.topic", {}, context).serialize())
+
+    assert call(lambda: read(message).session_id) == "default"
+
+
+@clause("SESSION-1/5/key-order-insignificant")
+def test_session_reads_the_same_in_any_key_order(bench):
+    bench.start()
+    fields = {"session_id": "s", "lang": "pt-PT", "site_id": "hall", "pipeline": ["b", "a"]}
+
+    forwards, backwards = effective(fields), effective(dict(reversed(fields.items())))
+
+    assert forwards == backwards
+    assert fields.items() <= backwards.items()

@@ -1,0 +1,192 @@
+"""What senders write into a session."""
+
+import copy
+import json
+import math
+
+import pytest
+from ovos_bus_client.message import Message
+from ovos_bus_client.session import Session, SessionManager
+
+from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.sessions import (
+    FIELD_TYPES,
+    GIBBERISH,
+    IN_TOKYO,
+    LISBON,
+    ask_which_intent,
+    hear,
+    last_session,
+    mark,
+    registered,
+    tour,
+    unless_refused,
+)
+
+clause = pytest.mark.clause
+needs = pytest.mark.needs
+
+
+def sent_fields(core):
+    """Each field of each session that the stack sent in a whole run."""
+    sessions = [message.context.get("session") or {} for message in tour(core)[1].some("*")]
+    return [
+        (name, session[name])
+        for session in sessions
+        for name in {*FIELD_TYPES, *session}
+        if name in session
+    ]
+
+
+@clause("SESSION-1/2/no-null-fields-emitted")
+def test_no_field_is_sent_as_null(core):
+    assert {name for name, value in sent_fields(core) if value is None} == set()
+
+
+@clause("SESSION-1/2.1/defer-only-by-omission")
+def test_no_field_is_sent_as_a_placeholder(core):
+    stand_ins = ("", "unknown", "unset", "none")
+
+    assert {(name, value) for name, value in sent_fields(core) if value in stand_ins} == set()
+
+
+@clause("SESSION-1/3/fields-use-registered-types")
+def test_fields_are_sent_in_their_registered_types(core):
+    def is_wrong(name, value):
+        entry = dict if name in ("active_handlers", "converse_handlers") else str
+        if not isinstance(value, FIELD_TYPES[name]):
+            return True
+        return isinstance(value, list) and not all(isinstance(item, entry) for item in value)
+
+    fields = [
+        (n, value) for n, value in sent_fields(core) if n in FIELD_TYPES and value is not None
+    ]
+
+    assert {name for name, value in fields if is_wrong(name, value)} == set()
+
+
+@clause("SESSION-1/3.2.2/secondary-langs-exclude-lang")
+@needs("session:secondary_langs")
+@pytest.mark.parametrize("first_lang", ["en-US", "de-DE"], ids=["at-once", "changed-later"])
+def test_secondary_languages_leave_out_the_primary(bench, first_lang):
+    bench.start()
+
+    def serialized():
+        session = Session("s", lang=first_lang, secondary_langs=["en-US", "pt-PT"])
+        session.lang = "en-US"
+        return session.serialize()["secondary_langs"]
+
+    assert unless_refused(serialized) in (None, ["pt-PT"])
+
+
+@clause("SESSION-1/3.2.2/secondary-langs-no-duplicates")
+@needs("session:secondary_langs")
+def test_secondary_languages_hold_no_tag_twice(bench):
+    bench.start()
+
+    def serialized(*tags):
+        return Session("s", lang="en-US", secondary_langs=list(tags)).serialize()["secondary_langs"]
+
+    assert call(serialized, "pt-PT") == ["pt-PT"]
+    assert unless_refused(lambda: serialized("pt-PT", "pt-PT")) in (None, ["pt-PT"])
+
+
+@clause("SESSION-1/3.4/omit-values-equivalent-to-omission")
+def test_untouched_session_is_sent_as_its_id(bench):
+    bench.start()
+
+    sent = registered(call(Session("s").serialize))
+
+    # An origin states its position, since the receiver's may differ.
+    assert {name for name in sent if name != "location"} == {"session_id"}
+
+
+@clause("SESSION-1/3.4/omit-empty-lists")
+def test_empty_overrides_are_left_out(bench):
+    bench.start()
+    session = Session("s")
+    session.pipeline, session.blacklisted_skills, session.blacklisted_intents = [], [], []
+
+    sent = registered(call(session.serialize))
+
+    assert [name for name, value in sent.items() if value == []] == []
+    assert sent["session_id"] == "s"
+
+
+@clause("SESSION-1/3.4/local-origin-omits-session")
+def test_local_client_sends_no_session(wire):
+    client = wire.client()
+
+    trace = wire.do(lambda: client.emit(Message("test.topic")))
+
+    assert "session" not in trace.one("test.topic").context
+
+
+@clause("SESSION-1/3.5/origin-sets-location")
+def test_client_states_its_configured_position(wire):
+    wire.configure(IN_TOKYO)
+    wire.start()
+    client = wire.client(session=Session("satellite"))
+
+    sent = wire.do(lambda: client.emit(Message("test.topic"))).one("test.topic").session["location"]
+
+    assert (sent["lat"], sent["lon"], sent["tz"]) == (35.5, 139.75, "Asia/Tokyo")
+
+
+@clause("SESSION-1/4/every-field-propagates")
+@pytest.mark.parametrize("how", ["forward", "reply", "response"])
+def test_derivation_keeps_every_registered_field(bench, how):
+    bench.start()
+    handlers = [{"skill_id": "a.test", "activated_at": 1.5}]
+    session = {
+        **{name: "pt-PT" if kind is str else ["de-DE"] for name, kind in FIELD_TYPES.items()},
+        "active_handlers": handlers,
+        "converse_handlers": handlers,
+        "response_mode": {"skill_id": "a.test", "expires_at": 2.5},
+        "intent_context": mark("topic"),
+        "location": LISBON,
+    }
+    original = Message("a.b", {}, {"session": copy.deepcopy(session)})
+
+    derived = call(getattr(original, how), *([] if how == "response" else ["c.d"]))
+
+    assert derived.context["session"] == session
+
+
+@clause("SESSION-1/4.1/named-session-fields-not-synthesized")
+@pytest.mark.parametrize("provocation", ["query", "utterance"])
+def test_bare_named_session_gains_no_field(core, provocation):
+    bare = {"session_id": core.session_id}
+
+    if provocation == "query":
+        session = ask_which_intent(core, session=dict(bare)).session
+    else:
+        session = last_session(hear(core, bare, GIBBERISH))
+
+    assert sorted(registered(session)) == ["session_id"]
+
+
+@clause("SESSION-1/4.1/materialized-session-has-only-id")
+def test_reading_a_bare_session_adds_nothing_to_what_is_derived(bench):
+    bench.start()
+    message = Message("a.b", {}, {"session": {"session_id": "s"}})
+    SessionManager.get(message)
+
+    session = call(message.forward, "c.d").context["session"]
+
+    assert registered(session) == {"session_id": "s"}
+
+
+@clause("SESSION-1/5/numbers-finite")
+@pytest.mark.parametrize("number", [math.nan, math.inf])
+def test_no_session_is_sent_with_a_number_that_is_not_finite(bench, number):
+    bench.start()
+
+    def serialized():
+        carrier = {"session_id": "s", "location": {"lat": number}}
+        session = Session.deserialize({**carrier, "active_skills": [["a.test", number]]})
+        return Message("a.b", {}, {"session": session.serialize()}).serialize()
+
+    text = unless_refused(serialized)
+
+    assert text is None or json.loads(text, parse_constant=pytest.fail)

@@ -1,0 +1,75 @@
+"""The default session belongs to the orchestrator."""
+
+import pytest
+
+from thalovant_conformance.drivers.lone_core import lone_core
+from thalovant_conformance.drivers.sessions import (
+    ABSENT,
+    GIBBERISH,
+    active_ids,
+    greeter,
+    hear,
+    last_session,
+)
+from thalovant_conformance.drivers.trace import END_MARKER
+
+clause = pytest.mark.clause
+
+OTHER = "open the garage door"
+
+
+@clause("SESSION-2/5.1/default-store-persists")
+def test_next_utterance_finds_the_skill_still_active(core):
+    earlier, skill = greeter(core, said=OTHER), greeter(core)
+    hear(core, ABSENT, OTHER)
+
+    assert earlier.id in active_ids(hear(core).one(skill.ran).session)
+
+
+@clause("SESSION-2/5.1/inbound-present-field-replaces")
+@pytest.mark.parametrize("form", [{"session_id": "default"}, {}], ids=["explicit", "no-id"])
+def test_sent_field_replaces_the_stored_one(core, form):
+    skill = greeter(core)
+    hear(core, {"session_id": "default", "blacklisted_skills": ["a.test"]}, GIBBERISH)
+    hear(core, {**form, "blacklisted_skills": ["b.test"]}, GIBBERISH)
+
+    assert hear(core).one(skill.ran).session["blacklisted_skills"] == ["b.test"]
+
+
+@clause("SESSION-2/5.1/inbound-omitted-field-kept")
+def test_left_out_field_keeps_its_stored_value(core):
+    skill = greeter(core)
+    hear(core, {"session_id": "default", "site_id": "hall", "blacklisted_skills": ["a.test"]})
+
+    session = hear(core, {"session_id": "default", "lang": "en-US"}).one(skill.ran).session
+
+    assert (session["site_id"], session["blacklisted_skills"]) == ("hall", ["a.test"])
+
+
+@clause("SESSION-2/5.1/outbound-derives-from-store")
+def test_empty_session_comes_back_as_the_stored_one(core):
+    earlier, skill = greeter(core, said=OTHER), greeter(core)
+    hear(core, ABSENT, OTHER)
+
+    trace = hear(core, {})
+
+    assert earlier.id in active_ids(trace.one(skill.ran).session)
+    assert earlier.id in active_ids(last_session(trace))
+
+
+@clause("SESSION-2/5.2/restart-resets-default-session")
+@pytest.mark.needs("ovos-core")
+def test_restarted_process_has_forgotten_the_store(wire):
+    def round_with(**context):
+        data = {"utterances": [GIBBERISH], "lang": "en-US"}
+        frame = {"type": "recognizer_loop:utterance", "data": data, "context": context}
+        return last_session(wire.exchange(frame, until=END_MARKER))
+
+    with lone_core(wire.relay, wire.folder):
+        seeded = round_with(session={"session_id": "default", "site_id": "hall"})
+    with lone_core(wire.relay, wire.folder):
+        restarted = round_with()
+
+    assert seeded["site_id"] == "hall"
+    assert restarted["session_id"] == "default"
+    assert restarted.get("site_id") != "hall"

@@ -1,0 +1,161 @@
+"""Where a session changes during a round."""
+
+from dataclasses import replace
+
+import pytest
+
+from thalovant_conformance.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.outcomes import speeches
+from thalovant_conformance.drivers.sessions import (
+    HELLO,
+    greeter,
+    hear,
+    last_session,
+    mark,
+    marks,
+    on_the_bus,
+    registered,
+    write_mark,
+)
+
+clause = pytest.mark.clause
+needs_context = pytest.mark.needs("session:intent_context")
+
+
+def marking_transformer(core):
+    def transform(context):
+        session = context.get("session") or {"session_id": "default"}
+        entries = {**(session.get("intent_context") or {}), **mark("transformer")}
+        return {**context, "session": {**session, "intent_context": entries}}
+
+    return ScriptedTransformer(core, "metadata", transform)
+
+
+def marking_stage(core, claim):
+    def match(utterances, lang, message):
+        entries = {**(message.context["session"].get("intent_context") or {}), **mark("match")}
+        return replace(claim, session_edits={"intent_context": entries})
+
+    return core.stage(match)
+
+
+@clause("SESSION-2/2.6/mutation-only-at-boundaries")
+@needs_context
+def test_plugin_that_declines_changes_nothing(core):
+    skill = core.skill()
+    decliner = core.stage(lambda utterances, lang, message: write_mark(message, "decliner"))
+    core.stage(skill.handles("go"))
+
+    trace = core.say(HELLO, intent_context=mark("sent"))
+
+    trace.one(decliner.asked)
+    assert list(marks(trace.one(skill.ran))) == ["sent"]
+
+
+@clause("SESSION-2/2.6/updated-session-applied-on-match")
+@pytest.mark.parametrize("edits", [{"time_format": "half"}, None], ids=["updated", "none"])
+def test_dispatch_has_the_session_that_the_match_gave(core, edits):
+    skill = core.skill()
+    core.stage(skill.handles("go", session_edits=edits))
+
+    session = core.say(HELLO, time_format="full", site_id="hall").one(skill.ran).session
+
+    assert (session["time_format"], session["site_id"]) == ("half" if edits else "full", "hall")
+
+
+@clause("SESSION-2/2.6/handler-emissions-carry-mutation")
+@needs_context
+def test_speech_after_a_write_carries_it(core):
+    def write_and_speak(message):
+        write_mark(message, "handler")
+        skill.shell.speak("done")
+
+    skill = greeter(core, write_and_speak)
+
+    assert ["handler" in marks(speech) for speech in speeches(core.say(HELLO))] == [True]
+
+
+@clause("SESSION-2/2.6/handler-writes-collected-at-completion")
+@needs_context
+def test_write_of_a_silent_handler_reaches_the_end_marker(core):
+    greeter(core, lambda message: write_mark(message, "handler"))
+
+    assert "handler" in last_session(core.say(HELLO))["intent_context"]
+
+
+@clause("SESSION-2/2.6/no-needless-handler-mutation")
+def test_handler_that_only_speaks_changes_no_field(core):
+    skill = greeter(core)
+
+    trace = core.say(HELLO)
+
+    dispatched = registered(trace.one(skill.ran).session)
+    assert [registered(speech.session) for speech in speeches(trace)] == [dispatched]
+
+
+@clause("SESSION-2/2.6/async-events-do-not-alter-current-round")
+@pytest.mark.parametrize("session_id", ["named", "default"])
+def test_stray_event_does_not_reach_into_the_round(core, session_id):
+    stray = {"session_id": session_id, "site_id": "elsewhere"}
+    greeter(core, lambda message: core.send(core.message("test.stray", session=stray)))
+
+    session = last_session(hear(core, {"session_id": session_id}))
+
+    assert session["session_id"] == session_id
+    assert session.get("site_id") != "elsewhere"
+
+
+@clause("SESSION-2/3.2/assistant-messages-carry-session")
+def test_messages_from_the_match_on_have_the_current_session(core):
+    skill = core.skill()
+    speak = lambda message: skill.shell.speak("hi")  # noqa: E731
+    stage = core.stage(skill.handles("go", speak, session_edits={"time_format": "half"}))
+
+    trace = core.say(HELLO, time_format="full")
+
+    on_the_bus(trace).every("*", lambda m: m.session["session_id"] == core.session_id)
+    since = trace.after(trace.one(f"{skill.id}:go"))
+    trace.one(stage.asked)
+    on_the_bus(since).every("*", lambda m: m.session["time_format"] == "half")
+
+
+@clause("SESSION-2/6.2/end-marker-carries-final-session")
+@needs_context
+@pytest.mark.parametrize("outcome", ["matched", "failed", "unmatched"])
+def test_one_end_marker_has_what_the_round_wrote(core, outcome):
+    marking_transformer(core)
+    written = {"transformer"}
+    if outcome != "unmatched":
+        failure = RuntimeError("as scripted") if outcome == "failed" else None
+        marking_stage(core, core.skill().handles("go", failure))
+        written.add("match")
+
+    assert set(marks(core.say(HELLO).end)) == written
+
+
+@clause("SESSION-2/5.1/round-mutations-reach-store")
+@needs_context
+def test_next_default_round_sees_what_this_one_wrote(core):
+    transformer = marking_transformer(core)
+    skill = core.skill()
+    stage = marking_stage(core, skill.handles("go", lambda m: write_mark(m, "handler")))
+    hear(core).one(skill.ran)
+    transformer.answer, stage.answer = None, skill.handles("look")
+
+    assert set(marks(hear(core).one(skill.ran))) == {"transformer", "match", "handler"}
+
+
+@clause("SESSION-2/5.1/updated-session-replaces-wholesale")
+@pytest.mark.needs("session:persona_id")
+@pytest.mark.parametrize("session_id", ["named", "default"])
+def test_field_that_the_updated_session_lacks_is_gone(core, session_id):
+    skill = core.skill()
+    stage = core.stage(skill.handles("go", session_edits={"persona_id": None}))
+
+    trace = hear(core, {"session_id": session_id, "persona_id": "butler"})
+    stage.answer = skill.handles("look")
+    later = hear(core, {"session_id": session_id})
+
+    assert trace.one(stage.asked).session["persona_id"] == "butler"
+    assert not trace.one(skill.ran).session.get("persona_id")
+    assert not later.one(skill.ran).session.get("persona_id")
