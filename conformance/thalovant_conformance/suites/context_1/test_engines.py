@@ -1,0 +1,242 @@
+"""Gates and slot filling. Each engine is asked directly, since ovos-core checks gates again."""
+
+import pytest
+
+from ...drivers.engines import dispatch_topic
+from ...drivers.intent_context import PAST, entries, entry
+from ...drivers.registrations import KEYWORD, vocabulary
+
+clause = pytest.mark.clause
+pytestmark = pytest.mark.needs("session:intent_context")
+
+PHRASE = "feed my zebra"
+OPEN_QUESTION = "tell me the height"
+DEAD = (entry("Bob", expires_at=PAST), entry("Bob", turns_remaining=0))
+
+
+def shared(key):
+    return {"key": key, "scope": "shared"}
+
+
+def flags(*keys):
+    return {key: entry() for key in keys}
+
+
+def answer(engine, said, context, **options):
+    """In a session of its own unless told, so that no cache can stand in for the verdict."""
+    options.setdefault("session_id", engine.core.fresh("room"))
+    if context is not None:
+        options["intent_context"] = context
+    return engine.ask(said, **options)
+
+
+def verdicts(engine, intent, *contexts, said=PHRASE, **options):
+    """Whether the engine reports `intent`, for each context."""
+    answers = [answer(engine, said, context, **options) for context in contexts]
+    return [dispatch_topic(match) == intent.topic for match in answers]
+
+
+def teach_height(engine, **gates):
+    """An intent with a `person` slot, which `OPEN_QUESTION` leaves open."""
+    if engine.method == KEYWORD:
+        words = [vocabulary("height_words", OPEN_QUESTION)]
+        people = [vocabulary("person", "alice")]
+        return engine.register(required=words, optional=people, one_of=[], excluded=[], **gates)
+    engine.entity("person", ["alice"])
+    return engine.register(samples=[OPEN_QUESTION, f"{OPEN_QUESTION} of {{person}}"], **gates)
+
+
+def slots(engine, intent, context, said=OPEN_QUESTION):
+    match = answer(engine, said, context)
+    assert dispatch_topic(match) == intent.topic, f"expected {said!r} to match"
+    return match.match_data
+
+
+def person(*question):
+    """The slot's value, under whichever name and nesting the engine gives it."""
+    found = slots(*question)
+    named = {**found, **found.get("keywords", {})}
+    values = [value for key, value in named.items() if key.endswith("person") and value]
+    return next((v[0] if isinstance(v, list) else v for v in values), None)
+
+
+@clause("CONTEXT-1/1.1/contexts-not-conflated")
+def test_message_context_and_slots_are_not_entries(core):
+    skill = core.skill()
+    watcher = core.stage()
+    core.stage(skill.handles("go", slots={"person": "Ann"}))
+
+    trace = core.say("go", intent_context={"room": entry("hall")}, context={"colour": "red"})
+
+    assert entries(trace.one(watcher.asked)) == entries(trace.end) == {"room": entry("hall")}
+    assert "room" not in trace.end.context
+
+
+@clause("CONTEXT-1/2/missing-map-is-empty")
+def test_missing_map_is_read_as_empty(engine):
+    needing = engine.teach(PHRASE, requires_context=["a"])
+    shunning = engine.teach("paint that wall", "paint", excludes_context=["a"])
+
+    assert verdicts(engine, shunning, None, {}, said="paint that wall") == [True, True]
+    missing, empty = verdicts(engine, needing, None, {})
+    assert missing == empty
+
+
+@clause("CONTEXT-1/2/engines-ignore-dead-entries")
+def test_dead_entry_counts_as_no_entry(engine):
+    needing = engine.teach(PHRASE, "feed", requires_context=[shared("person")])
+    height = teach_height(engine, excludes_context=[shared("person")])
+    dead = [{"person": item} for item in DEAD]
+
+    assert [person(engine, height, context) for context in dead] == [None, None]
+    assert len(set(verdicts(engine, needing, {}, *dead))) == 1
+
+
+@clause("CONTEXT-1/3.1/private-gate-reads-owner-key")
+def test_private_gate_reads_the_owners_key_alone(engine):
+    intent = engine.teach(PHRASE, requires_context=[{"key": "k", "scope": "private"}])
+
+    found = verdicts(engine, intent, flags(f"{engine.skill_id}:k"), flags("k", "other.test:k"))
+
+    assert found == [True, False]
+
+
+@clause("CONTEXT-1/3.1/shared-gate-reads-bare-key")
+def test_shared_gate_reads_the_bare_key_alone(engine):
+    intent = engine.teach(PHRASE, requires_context=[shared("k")])
+
+    found = verdicts(engine, intent, flags("k"), flags(f"{engine.skill_id}:k", "other.test:k"))
+
+    assert found == [True, False]
+
+
+@clause("CONTEXT-1/6/bare-declaration-is-private")
+def test_plain_string_means_private_scope(engine):
+    intent = engine.teach(PHRASE, requires_context=["a"], excludes_context=["b"])
+    a, b = f"{engine.skill_id}:a", f"{engine.skill_id}:b"
+
+    assert verdicts(engine, intent, flags(a, "b"), flags("a"), flags(a, b)) == [True, False, False]
+
+
+@clause("CONTEXT-1/6/all-required-entries-live")
+def test_every_required_entry_must_be_there(engine):
+    intent = engine.teach(PHRASE, requires_context=[shared("a"), shared("b")])
+
+    found = verdicts(engine, intent, flags("a", "b"), flags("a"), flags("b"), {})
+
+    assert found == [True, False, False, False]
+
+
+@clause("CONTEXT-1/6.1/any-excluded-entry-blocks")
+def test_any_excluded_entry_blocks(engine):
+    intent = engine.teach(PHRASE, excludes_context=["a", shared("b")])
+
+    found = verdicts(engine, intent, {}, flags(f"{engine.skill_id}:a"), flags("b"))
+
+    assert found == [True, False, False]
+
+
+@clause("CONTEXT-1/6.1/both-gates-apply-together")
+def test_both_gates_apply(engine):
+    intent = engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=[shared("b")])
+
+    found = verdicts(engine, intent, flags("a"), flags("a", "b"), flags("b"), {})
+
+    assert found == [True, False, False, False]
+
+
+@clause("CONTEXT-1/6/gates-use-pruned-snapshot")
+def test_verdict_follows_each_calls_session(engine):
+    intent = engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=[shared("b")])
+
+    contexts = (flags("a"), {}, flags("a", "b"), flags("a"))
+
+    assert verdicts(engine, intent, *contexts, session_id="hall") == [True, False, False, True]
+
+
+@clause("CONTEXT-1/6/no-declaration-no-precondition")
+def test_missing_or_empty_lists_impose_nothing(engine):
+    missing = engine.teach(PHRASE)
+    empty = engine.teach("paint that wall", "paint", requires_context=[], excludes_context=[])
+
+    assert verdicts(engine, missing, {}, flags("a")) == [True, True]
+    assert verdicts(engine, empty, {}, flags("a"), said="paint that wall") == [True, True]
+
+
+@clause("CONTEXT-1/6/gate-fields-do-not-break-registration")
+def test_gated_intent_is_registered(engine):
+    intent = engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=["b"])
+
+    assert verdicts(engine, intent, flags("a")) == [True]
+
+
+@clause("CONTEXT-1/4.2/inbound-context-used-as-given")
+def test_entry_on_a_never_seen_session_gets_a_gated_intent_dispatched(engine):
+    intent = engine.teach(PHRASE, requires_context=[shared("a")])
+
+    engine.matches(intent, PHRASE, intent_context=flags("a"))
+
+
+@clause("CONTEXT-1/7/context-value-fills-slot")
+def test_live_value_fills_the_slot_of_its_name(engine):
+    intent = teach_height(engine)
+
+    for key in ("person", f"{engine.skill_id}:person"):
+        assert slots(engine, intent, {key: entry("Bob")}).get("person") == "Bob"
+
+
+@clause("CONTEXT-1/7/fill-independent-of-gates")
+def test_slot_is_filled_whatever_the_gates_say(engine):
+    intent = teach_height(engine, requires_context=[shared("unrelated")])
+
+    assert person(engine, intent, {"person": entry("Bob"), **flags("unrelated")}) == "Bob"
+
+
+@clause("CONTEXT-1/7/candidate-offered-before-matching")
+@pytest.mark.engines("keyword")
+def test_live_value_stands_in_for_a_required_keyword(engine):
+    words = [vocabulary("height_words", OPEN_QUESTION), vocabulary("person", "alice")]
+    intent = engine.register(required=words, optional=[], one_of=[], excluded=[])
+
+    found = verdicts(engine, intent, {"person": entry("Bob")}, {}, said=OPEN_QUESTION)
+
+    assert found == [True, False]
+
+
+@clause("CONTEXT-1/7/private-entry-beats-shared")
+def test_owners_private_value_outranks_the_shared_one(engine):
+    intent = teach_height(engine)
+    others = {"other.test:person": entry("Cy"), "person": entry("Bob")}
+
+    assert person(engine, intent, {**others, f"{engine.skill_id}:person": entry("Ann")}) == "Ann"
+    assert person(engine, intent, others) == "Bob"
+
+
+@clause("CONTEXT-1/7/flag-never-fills-slot")
+def test_flag_fills_no_slot(engine):
+    intent = teach_height(engine)
+
+    assert person(engine, intent, flags("person", f"{engine.skill_id}:person")) is None
+
+
+@clause("CONTEXT-1/7/utterance-value-wins")
+def test_value_that_the_user_said_wins(engine):
+    intent, said = teach_height(engine), f"{OPEN_QUESTION} of alice"
+
+    unaided = person(engine, intent, {}, said)
+
+    assert person(engine, intent, {"person": entry("Bob")}, said) == unaided
+
+
+@clause("CONTEXT-1/5.1/private-entry-under-matched-skill")
+def test_match_writes_under_no_other_prefix(engine):
+    sent = engine.matches(teach_height(engine), f"{OPEN_QUESTION} of alice")
+
+    assert {key.partition(":")[0] for key in entries(sent) if ":" in key} <= {engine.skill_id}
+
+
+@clause("CONTEXT-1/5.1/plugin-leaves-shared-to-handler")
+def test_match_writes_no_shared_entry(engine):
+    sent = engine.matches(teach_height(engine), f"{OPEN_QUESTION} of alice")
+
+    assert [key for key in entries(sent) if ":" not in key] == []

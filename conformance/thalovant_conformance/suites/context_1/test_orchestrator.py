@@ -1,0 +1,264 @@
+"""Decay, the three ways to write, and the default session's store."""
+
+import time
+
+import pytest
+
+from ...actors.transformer import ScriptedTransformer
+from ...drivers.calls import call
+from ...drivers.intent_context import FUTURE, PAST, entries, entry, write
+from ...drivers.outcomes import unmatched
+
+clause = pytest.mark.clause
+pytestmark = pytest.mark.needs("session:intent_context")
+both_sessions = pytest.mark.parametrize("room", ["hall", "default"], ids=["named", "default"])
+
+
+def stored(core):
+    """The default session's entries, as a round that brings none sees them."""
+    return entries(core.say("hello", session={"session_id": "default"}).end)
+
+
+def store(core, **changes):
+    core.say("hello", session={"session_id": "default", "intent_context": changes})
+
+
+@clause("CONTEXT-1/2/liveness-rule")
+@pytest.mark.needs("module:ovos_spec_tools.context")
+def test_entry_is_live_only_while_both_limits_hold():
+    from ovos_spec_tools.context import is_live
+
+    turns = [({}, True), *(({"turns_remaining": n}, n in (1, None)) for n in (1, 0, -1, None))]
+    times = [({}, True), *(({"expires_at": t}, t in (101, None)) for t in (101, 100, 99.5, None))]
+
+    for counter, has_turns in turns:
+        for expiry, has_time in times:
+            given = entry("x", **counter, **expiry)
+            assert call(is_live, given, now=100) is (has_turns and has_time), given
+
+
+@clause("CONTEXT-1/2/entry-without-decay-persists")
+def test_entry_without_limits_stays(core):
+    context = {"person": entry("Bob")}
+
+    for _ in range(3):
+        context = entries(core.say("hello", intent_context=context).end)
+        core.elapse(3600)
+
+    assert context == {"person": entry("Bob")}
+
+
+@clause("CONTEXT-1/2/entry-count-capped")
+def test_entries_are_capped(core):
+    crowd = {f"key{n}": entry() for n in range(1030)}
+
+    assert 0 < len(entries(core.say("hello", intent_context=crowd).end)) <= 1024
+
+
+@clause("CONTEXT-1/2/evict-closest-to-expiry")
+def test_entries_nearest_their_end_are_evicted(core):
+    context = {f"key{n}": entry() for n in range(1023)} | {
+        "later": entry(expires_at=FUTURE + 1),
+        "sooner": entry(expires_at=FUTURE),
+        "counted": entry(turns_remaining=5),
+    }
+
+    kept = entries(core.say("hello", intent_context=context).end)
+
+    assert set(context) - set(kept) == {"counted", "sooner"}
+
+
+@clause("CONTEXT-1/4/prune-before-matching")
+def test_dead_entries_are_gone_before_the_first_matcher(core):
+    stage = core.stage()
+    core.use_pipeline(stage)
+    context = {"old": entry(expires_at=PAST), "spent": entry(turns_remaining=0), "live": entry()}
+
+    trace = core.say("hello", intent_context=context)
+
+    assert list(entries(trace.one(stage.asked))) == list(entries(trace.end)) == ["live"]
+
+
+@clause("CONTEXT-1/4/decrement-after-match")
+def test_matched_round_takes_one_turn_from_each_counter(core, handled_by):
+    skill = handled_by()
+    counted = ("shared", f"{skill.id}:private")
+    context = {"plain": entry(), **dict.fromkeys(counted, entry(turns_remaining=3))}
+
+    trace = core.say("go", intent_context=context)
+
+    trace.one(skill.ran)
+    assert [entries(trace.end)[key]["turns_remaining"] for key in counted] == [2, 2]
+    assert entries(trace.end)["plain"].get("turns_remaining") is None
+
+
+@clause("CONTEXT-1/4/decrement-when-unmatched")
+def test_unmatched_round_takes_a_turn_too(core):
+    trace = core.say("flibber", intent_context={"topic": entry(turns_remaining=3)})
+
+    unmatched(trace)
+    assert entries(trace.end) == {"topic": entry(turns_remaining=2)}
+
+
+@clause("CONTEXT-1/4/one-turn-entry-lives-one-round")
+def test_entry_with_one_turn_is_offered_once(core):
+    stage = core.stage()
+
+    one = core.say("hello", intent_context={"topic": entry(turns_remaining=1)})
+    two = core.say("hello", session=one.end.raw_context["session"])
+
+    assert list(entries(one.one(stage.asked))) == ["topic"]
+    assert list(entries(two.one(stage.asked))) == []
+
+
+@clause("CONTEXT-1/4/matchers-share-one-snapshot")
+def test_all_matchers_see_the_same_entries(core):
+    stages = [core.stage() for _ in range(3)]
+    context = {"last": entry(turns_remaining=1), "more": entry("x", turns_remaining=4)}
+
+    trace = core.say("hello", intent_context=context)
+
+    assert [entries(trace.one(stage.asked)) for stage in stages] == [context] * 3
+
+
+@clause("CONTEXT-1/4.1/handler-write-not-decremented")
+@both_sessions
+def test_handlers_entry_keeps_its_count_for_the_next_round(core, handled_by, room):
+    written = {"topic": entry(turns_remaining=1)}
+    watcher = core.stage()
+    handled_by(lambda _, dispatch: write(dispatch, written))
+
+    end = core.say("go", session_id=room).end
+    following = core.say("go", session=end.raw_context["session"])
+
+    assert entries(end) == entries(following.one(watcher.asked)) == written
+
+
+@clause("CONTEXT-1/4.1/engine-write-not-decremented")
+def test_entry_from_a_match_keeps_its_count(core, handled_by):
+    older = {"older": entry(turns_remaining=3)}
+    handled_by(session_edits={"intent_context": {**older, "new": entry(turns_remaining=1)}})
+
+    assert entries(core.say("go", intent_context=older).end).get("new") == entry(turns_remaining=1)
+
+
+@clause("CONTEXT-1/4.2/inbound-context-used-as-given")
+def test_matchers_get_the_context_that_came_with_the_utterance(core):
+    stage = core.stage()
+
+    for context in ({"x.test:made_up": entry("a")}, {"other": entry("b")}):
+        assert entries(core.say("hello", intent_context=context).one(stage.asked)) == context
+
+
+@clause("CONTEXT-1/5/only-three-mutation-pathways")
+@pytest.mark.parametrize("topic", ["add_context", "ovos.context.set", "ovos.session.sync"])
+def test_message_outside_a_handler_writes_nothing(core, topic):
+    session = {"session_id": "default", "intent_context": {"planted": entry("x")}}
+    data = {"context": "planted", "word": "x", "key": "planted", "value": "x", "session": session}
+    store(core, kept=entry())
+
+    core.emit(topic, data, skill_id="x.test", session={"session_id": "default"})
+
+    assert list(stored(core)) == ["kept"]
+
+
+@clause("CONTEXT-1/5/write-replaces-whole-entry")
+@both_sessions
+def test_write_replaces_the_whole_entry(core, handled_by, room):
+    new = {"topic": entry("b", expires_at=FUTURE)}
+    handled_by(lambda _, dispatch: write(dispatch, new))
+
+    trace = core.say("go", session_id=room, intent_context={"topic": entry("a", turns_remaining=5)})
+
+    assert entries(trace.end) == new
+
+
+@clause("CONTEXT-1/5.1/match-context-applied-before-dispatch")
+def test_context_of_a_match_is_on_the_dispatch(core, handled_by):
+    skill = handled_by(session_edits={"intent_context": {"added": entry("x")}})
+
+    trace = core.say("go", intent_context={"left_out": entry()})
+
+    assert entries(trace.one(f"{skill.id}:go")) == {"added": entry("x")}
+
+
+@clause("CONTEXT-1/5.2/transformer-write-rides-forward")
+def test_transformers_write_is_on_all_that_follows(core, handled_by):
+    def transform(utterances, context):
+        context["session"]["intent_context"] = {"added": entry("x")}
+        return utterances, context
+
+    ScriptedTransformer(core, "utterance", transform)
+    watcher, skill = core.stage(), handled_by()
+
+    trace = core.say("go", intent_context={"deleted": entry()})
+
+    for message in (trace.one(watcher.asked), trace.one(f"{skill.id}:go"), trace.end):
+        assert entries(message) == {"added": entry("x")}
+
+
+@clause("CONTEXT-1/5.3/silent-handler-write-propagates")
+@both_sessions
+def test_write_of_a_silent_handler_reaches_the_end_marker(core, handled_by, room):
+    handled_by(lambda _, dispatch: write(dispatch, {"topic": entry("x")}))
+
+    trace = core.say("go", session_id=room)
+
+    for message in (trace.one("ovos.intent.handler.complete"), trace.end):
+        assert entries(message) == {"topic": entry("x")}
+
+
+@clause("CONTEXT-1/5.3/merge-entry-sets-key")
+def test_incoming_entry_sets_its_key_in_the_store(core):
+    store(core, a=entry("old", expires_at=FUTURE))
+
+    store(core, a=entry("new"), b=entry("added"))
+
+    assert stored(core) == {"a": entry("new"), "b": entry("added")}
+
+
+@clause("CONTEXT-1/5.3/merge-null-removes-key")
+def test_incoming_null_removes_its_key_from_the_store(core):
+    store(core, a=entry("x"), flag=entry("x"))
+
+    store(core, a=None, flag=entry(None))
+
+    assert stored(core) == {"flag": entry(None)}
+
+
+@clause("CONTEXT-1/5.3/merge-keeps-unmentioned-keys")
+def test_unmentioned_key_stays_in_the_store(core):
+    store(core, a=entry("x"))
+
+    store(core, b=entry("y"))
+
+    assert stored(core) == {"a": entry("x"), "b": entry("y")}
+
+
+@clause("CONTEXT-1/5.3/merge-keeps-unmentioned-keys")
+def test_overlapping_handlers_keep_each_others_keys(core):
+    def writer(key, delay):
+        def handle(dispatch):
+            time.sleep(delay)
+            write(dispatch, {key: entry()})
+
+        return core.skill().handles("go", handle)
+
+    claims = {"slow": writer("slow", 1), "quick": writer("quick", 0)}
+    core.stage(lambda utterances, *_: claims.get(utterances[0]))
+
+    slow = core.begin_saying("slow", session={"session_id": "default"})
+    core.say("quick", session={"session_id": "default"})
+    slow.finish()
+
+    assert sorted(stored(core)) == ["quick", "slow"]
+
+
+@clause("CONTEXT-1/8/inbound-context-read-only")
+@pytest.mark.parametrize("matched", [True, False], ids=["matched", "unmatched"])
+def test_round_without_writers_returns_the_context_as_sent(core, handled_by, matched):
+    context = {"flag": entry(), "x.test:person": entry("Bob", expires_at=FUTURE)}
+    if matched:
+        handled_by(slots={"person": "Ann"})
+
+    assert entries(core.say("go", intent_context=context).end) == context

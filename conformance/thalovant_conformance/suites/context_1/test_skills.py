@@ -1,0 +1,218 @@
+"""What ovos-workshop does for a skill that writes context, or gates an intent on it."""
+
+import re
+import time
+
+import pytest
+
+from ...actors.skill import ScriptedSkill
+from ...drivers import skills
+from ...drivers.intent_context import FUTURE, entries, entry, need_parameter
+from ...drivers.outcomes import speeches
+from ...drivers.polls import first
+from ...drivers.topics import off_spec
+
+clause = pytest.mark.clause
+pytestmark = pytest.mark.needs("session:intent_context")
+
+ANNOUNCEMENTS = ("*add_context", "*remove_context", "*_cross_context", "ovos.context.*")
+
+
+def set_both(skill, dispatch=None):
+    skill.set_context("milk", "oat")
+    skill.set_cross_skill_context("person", "Bob")
+
+
+def alone(bench, handler, **session):
+    """Run a handler with no orchestrator about, so that the skill alone is seen."""
+    skill = ScriptedSkill(bench)
+    claim = skill.handles("go", lambda dispatch: handler(skill.shell))
+    return skill, bench.emit(claim.topic, session={"session_id": bench.session_id, **session})
+
+
+def written(bench, writer, **session):
+    """The skill, and the entries on what it says after writing."""
+    skill, trace = alone(bench, lambda shell: (writer(shell), shell.speak("done")), **session)
+    found = entries(first(speeches(trace), "speech"))
+    assert found, "expected the write on the skill's next message"
+    return skill, found
+
+
+def need_option(method, name):
+    from ovos_workshop.skills import OVOSSkill
+
+    need_parameter(getattr(OVOSSkill, method), name)
+
+
+@clause("CONTEXT-1/2/key-shape")
+def test_keys_are_bare_or_have_one_colon(bench):
+    _, found = written(bench, set_both)
+
+    assert [key for key in found if not re.fullmatch(r"[^:]+(:[^:]+)?", key)] == []
+
+
+@clause("CONTEXT-1/2/entry-shape")
+def test_entries_have_a_value_and_at_most_two_limits(core, handled_by):
+    handled_by(lambda skill, _: (set_both(skill), skill.set_context("flag")))
+
+    found = entries(core.say("go").end)
+
+    assert found
+    for item in found.values():
+        assert set(item) <= {"value", "expires_at", "turns_remaining"}
+        assert isinstance(item["value"], str | None)
+        assert isinstance(item.get("expires_at"), int | float | None)
+        assert isinstance(item.get("turns_remaining"), int | None)
+
+
+@clause("CONTEXT-1/2/shared-keys-lowercase-underscore")
+def test_shared_key_stays_plain(bench):
+    _, found = written(bench, lambda skill: skill.set_cross_skill_context("active_room", "hall"))
+
+    assert [key for key in found if not re.fullmatch(r"[a-z0-9_]+", key)] == []
+
+
+@clause("CONTEXT-1/8/skill-chooses-scope-explicitly")
+def test_private_call_prefixes_and_shared_call_does_not(bench):
+    skill, found = written(bench, set_both)
+
+    values = {key: item["value"] for key, item in found.items()}
+    assert values == {f"{skill.id}:milk": "oat", "person": "Bob"}
+
+
+@clause("CONTEXT-1/5/writer-computes-stored-key")
+def test_stored_keys_are_exactly_those_that_the_writer_formed(core, handled_by):
+    skill = handled_by(set_both)
+
+    assert set(entries(core.say("go").end)) == {f"{skill.id}:milk", "person"}
+
+
+@clause("CONTEXT-1/5.0/no-context-mutation-topic")
+def test_writes_are_not_announced(bench):
+    def handler(skill):
+        set_both(skill)
+        skill.remove_context("milk")
+        skill.remove_cross_skill_context("person")
+
+    skill, trace = alone(bench, handler)
+
+    trace.one(skill.ran)
+    trace.none(*map(off_spec, (*ANNOUNCEMENTS, "ovos.session.sync")))
+
+
+@clause("CONTEXT-1/5.3/handler-writes-its-session-copy")
+@pytest.mark.parametrize("room", ["hall", "default"], ids=["named", "default"])
+def test_addition_and_removal_are_on_the_end_of_handler_event(core, handled_by, room):
+    skill = handled_by(lambda shell, _: (shell.set_context("new"), shell.remove_context("old")))
+
+    trace = core.say("go", session_id=room, intent_context={f"{skill.id}:old": entry()})
+
+    for message in (trace.one("ovos.intent.handler.complete"), trace.end):
+        assert [key for key in entries(message) if ":" in key] == [f"{skill.id}:new"]
+
+
+@clause("CONTEXT-1/5.3/forward-carries-write-as-of-derivation")
+def test_only_speech_after_the_write_carries_it(bench):
+    def handler(skill):
+        skill.speak("before")
+        skill.set_context("milk", "oat")
+        skill.speak("after")
+
+    skill, trace = alone(bench, handler)
+
+    assert [f"{skill.id}:milk" in entries(speech) for speech in speeches(trace)] == [False, True]
+
+
+@clause("CONTEXT-1/5.3/decay-window-given-at-write")
+@pytest.mark.parametrize(("limit", "value"), [("turns_remaining", 2), ("expires_at", FUTURE)])
+def test_limit_is_in_the_entry_from_the_start(bench, limit, value):
+    need_option("set_context", limit)
+
+    skill, found = written(bench, lambda shell: shell.set_context("milk", **{limit: value}))
+
+    assert found.get(f"{skill.id}:milk", {}).get(limit) == value
+
+
+@clause("CONTEXT-1/5.3/default-never-overrides-explicit-decay")
+@pytest.mark.parametrize("room", ["hall", "default"], ids=["named", "default"])
+def test_default_leaves_explicit_limits_alone(core, handled_by, room):
+    def handler(skill, dispatch):
+        skill.set_context("timed", expires_at=FUTURE)
+        skill.set_context("counted", turns_remaining=2)
+
+    need_option("set_context", "expires_at")
+    core.configure({"context": {"timeout": 10}})
+    skill = handled_by(handler)
+
+    found = entries(core.say("go", session_id=room).end)
+
+    assert found.get(f"{skill.id}:timed", {}).get("expires_at") == FUTURE
+    assert found.get(f"{skill.id}:counted", {}).get("turns_remaining") == 2
+
+
+@clause("CONTEXT-1/5.3/write-time-default-from-writer-config")
+def test_writer_takes_its_default_from_its_own_configuration(bench):
+    bench.configure({"context": {"timeout": 1}})
+    bench.timeline.freeze_wall_clock()
+
+    _, found = written(bench, lambda shell: shell.set_context("milk"))
+
+    for item in found.values():
+        assert item["expires_at"] == pytest.approx(time.time() + 60, abs=5)
+
+
+@clause("CONTEXT-1/5.3/write-time-default-from-writer-config")
+def test_orchestrator_adds_no_default_over_the_writers(core, handled_by):
+    need_option("set_context", "expires_at")
+    core.configure({"context": {"timeout": 10}})
+    # On the bus, another process's one-minute default looks like this explicit limit.
+    skill = handled_by(lambda shell, _: shell.set_context("milk", expires_at=time.time() + 60))
+
+    found = entries(core.say("go").end).get(f"{skill.id}:milk", {})
+
+    assert found.get("expires_at") == pytest.approx(time.time() + 60, abs=5)
+    assert found.get("turns_remaining") is None
+
+
+@clause("CONTEXT-1/5.3/no-blind-turn-default")
+def test_no_turn_count_is_made_up(bench):
+    _, found = written(bench, set_both)
+
+    assert [key for key, item in found.items() if item.get("turns_remaining") is not None] == []
+
+
+@clause("CONTEXT-1/5.3/no-writes-to-foreign-namespace")
+def test_skill_writes_under_no_other_prefix(core, handled_by):
+    core.skill()
+    skill = handled_by(set_both)
+
+    found = entries(core.say("go").end)
+
+    assert found
+    assert {key.partition(":")[0] for key in found if ":" in key} <= {skill.id}
+
+
+@clause("CONTEXT-1/5.3/foreign-shared-entries-left-alone")
+def test_private_removal_spares_a_shared_namesake(core, handled_by):
+    handled_by(lambda skill, _: (skill.set_context("room"), skill.remove_context("room")))
+
+    trace = core.say("go", intent_context={"room": entry("hall")})
+
+    assert entries(trace.end).get("room") == entry("hall")
+
+
+@clause("CONTEXT-1/6/declarations-ride-on-registration")
+@pytest.mark.parametrize("method", ["keyword", "template"])
+def test_gates_are_fields_of_the_registration(bench, method):
+    from ovos_workshop.intents import IntentBuilder
+    from ovos_workshop.skills import OVOSSkill
+
+    need_option("register_intent", "requires_context")
+    gates = {"requires_context": ["milk"], "excludes_context": [{"key": "a", "scope": "shared"}]}
+    files = {"en-US/feed.intent": "feed the zebra", "en-US/zebra.voc": "zebra"}
+    skill = skills.load(bench, OVOSSkill, files=files)
+    intent = "feed.intent" if method == "template" else IntentBuilder("feed").require("zebra")
+
+    trace = bench.do(lambda: skill.register_intent(intent, lambda message: None, **gates))
+
+    trace.one(f"ovos.intent.register.{method}", **gates)

@@ -1,0 +1,151 @@
+"""The willingness contest."""
+
+import pytest
+
+from ...actors.candidates import OMITTED
+from ...drivers.outcomes import unmatched
+from ...drivers.polls import fallback_pings, first, takers
+
+clause = pytest.mark.clause
+
+
+def ping_of(trace):
+    return first(fallback_pings(trace), "a ping")
+
+
+def poll_length(core):
+    trace = core.say("flibber")
+    return unmatched(trace).at - ping_of(trace).at
+
+
+@clause("FALLBACK-1/6.1/one-broadcast-ping")
+def test_one_broadcast_asks_the_whole_pool(core, fallback):
+    for priority in (55, 60, 65):
+        fallback(priority, False)
+
+    core.say("flibber").one("ovos.fallback.ping")
+
+
+@clause("FALLBACK-1/6.1/ping-is-a-reply")
+def test_ping_is_a_reply_to_the_utterance(core, fallback):
+    fallback(60, False)
+
+    trace = core.say("flibber")
+
+    ping = ping_of(trace)
+    assert (ping.context["source"], ping.context["destination"]) == ("core", "client")
+    assert ping.session["session_id"] == core.session_id
+    assert ping.context.get("utterance_id") == trace.end.context.get("utterance_id")
+
+
+@clause("FALLBACK-1/6.1/ping-payload")
+def test_ping_has_the_candidates_and_the_resolved_language(core, fallback):
+    fallback(60, False)
+    entry = core.utterance(["um", "dois"], lang="pt-PT")
+    del entry.data["lang"]
+
+    ping = ping_of(core.say(entry))
+
+    assert (ping.data["utterances"], ping.data["lang"]) == (["um", "dois"], "pt-PT")
+
+
+@clause("FALLBACK-1/6.1/foreign-utterance-id-discarded")
+@pytest.mark.parametrize("utterance_id", ["another-round", OMITTED], ids=["other", "missing"])
+def test_pong_for_another_utterance_is_discarded(fallback, chosen, utterance_id):
+    stray, honest = fallback(55, None), fallback(60, after=0.1)
+    stray.answers(True, context={"utterance_id": utterance_id})
+
+    assert chosen() == [honest.id]
+
+
+@clause("FALLBACK-1/6.1/foreign-session-discarded")
+def test_pong_from_another_session_is_discarded(fallback, chosen):
+    stray, honest = fallback(55, None), fallback(60, after=0.1)
+    stray.answers(True, context={"session": {"session_id": "porch"}})
+
+    assert chosen() == [honest.id]
+
+
+@clause("FALLBACK-1/6.1/one-bounded-window")
+def test_five_silent_skills_cost_one_window(core, fallback):
+    fallback(55, None)
+    alone = poll_length(core)
+
+    for priority in range(60, 64):
+        fallback(priority, None)
+
+    assert poll_length(core) == pytest.approx(alone, abs=0.1)
+
+
+@clause("FALLBACK-1/6.1/default-ceiling-half-second")
+def test_silent_skill_is_given_half_a_second(core, fallback):
+    fallback(60, None)
+
+    assert poll_length(core) == pytest.approx(0.5, abs=0.1)
+
+
+@clause("FALLBACK-1/6.1/silence-counts-as-decline")
+def test_late_claim_never_counts(core, fallback):
+    _, prompt = fallback(55, after=20), fallback(60)
+
+    core.say("flibber")
+    core.elapse(30)
+
+    assert takers(core.everything(), "fallback") == [prompt.id]
+
+
+@clause("FALLBACK-1/6.1/match-bound-covers-ceiling")
+def test_claim_survives_the_full_window(fallback, chosen):
+    _, willing = fallback(55, None), fallback(60)
+
+    assert chosen() == [willing.id]
+
+
+@clause("FALLBACK-1/6.1/malformed-pong-counts-as-decline")
+@pytest.mark.parametrize("verdict", [1, "true", OMITTED], ids=["one", "text", "missing"])
+def test_malformed_pong_is_a_decline(fallback, chosen, verdict):
+    _, honest = fallback(55, verdict), fallback(60)
+
+    assert chosen() == [honest.id]
+
+
+@clause("FALLBACK-1/6.1/close-early-when-all-answered")
+def test_window_closes_when_all_have_declined(core, fallback):
+    fallback(55, False)
+    fallback(60, False, after=0.1)
+
+    assert poll_length(core) < 0.2
+
+
+@clause("FALLBACK-1/6.1/close-early-when-claim-unbeatable")
+def test_window_closes_on_a_claim_that_nobody_can_beat(core, fallback):
+    best, _ = fallback(55), fallback(60, None)
+
+    trace = core.say("flibber")
+
+    assert trace.one(best.ran).at - ping_of(trace).at < 0.2
+
+
+@clause("FALLBACK-1/6.1/arrival-order-irrelevant")
+def test_best_claim_wins_though_it_comes_last(fallback, chosen):
+    _, best = fallback(60), fallback(55, after=0.2)
+
+    assert chosen() == [best.id]
+
+
+@clause("FALLBACK-1/6.2/first-willing-in-pool-selected")
+def test_first_willing_skill_is_chosen(fallback, chosen):
+    _, middle, _ = fallback(65), fallback(60), fallback(55, False)
+
+    assert chosen() == [middle.id]
+
+
+@clause("FALLBACK-1/6.2/nobody-willing-declines")
+def test_nothing_matches_when_all_decline(core, fallback):
+    fallback(55, False)
+    fallback(60, False)
+
+    trace = core.say("flibber")
+
+    trace.in_order(ping_of(trace), unmatched(trace))
+    assert takers(trace, "fallback") == []
