@@ -12,7 +12,7 @@ from typing import Any
 
 from ovos_bus_client.message import Message
 
-from .. import _compat
+from .. import _compat, probes
 from ..drivers import skills
 from ..drivers.bench import Bench
 from .stage import Claim
@@ -86,6 +86,9 @@ class ScriptedSkill:
         from ovos_workshop.skills import OVOSSkill
 
         self.shell = skills.load(self._bench, OVOSSkill, skill_id=self.id, files={})
+        if not probes.holds(_compat.PLUGGABLE_CORE):
+            # ovos-core 1 goes on to the next skill unless this one reports that it stopped.
+            self.shell.stop_session = lambda session: True
         self.deafen("*.stop.ping")
         self._bench.on(_SPEC_STOP_PING, self._answer_stop_poll)
         self._bench.on(f"{self.id}.stop.ping", self._answer_stop_poll)
