@@ -57,3 +57,11 @@ def debug_logging() -> Any:
 
     LOG._get_real_logger().setLevel("DEBUG")
     return mock.patch.object(LOG, "level", "DEBUG")
+
+
+def forget_default_lang() -> None:
+    """ovos-config 1 and 2 keep the first default language that they read, for the process."""
+    from ovos_config import locale
+
+    if hasattr(locale, "_lang"):
+        locale._lang = None
