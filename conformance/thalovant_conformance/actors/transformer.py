@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,17 +11,17 @@ from thalovant_skillkit._harness.state import packaged_config
 from .. import _compat, probes
 from ..drivers.bench import Bench
 
-_SHARED_RUNNERS = "module:ovos_plugin_manager.transformer_services"
+#: The probe for the chain runners that all services share. Older services each have their own.
+SHARED_RUNNERS = "module:ovos_plugin_manager.transformer_services"
 
-#: Each chain's base class in ovos-plugin-manager, and the arguments of its `transform`.
-_CHAINS = {
-    "audio": ("AudioTransformer", ("audio_data",)),
-    "utterance": ("UtteranceTransformer", ("utterances", "context")),
-    "metadata": ("MetadataTransformer", ("context",)),
-    "typed_slots": ("TypedSlotsTransformer", ("utterances", "declared_types", "session")),
-    "intent": ("IntentTransformer", ("intent",)),
-    "dialog": ("DialogTransformer", ("dialog", "context")),
-    "tts": ("TTSTransformer", ("wav_file", "context")),
+_BASE_CLASSES = {
+    "audio": "AudioTransformer",
+    "utterance": "UtteranceTransformer",
+    "metadata": "MetadataTransformer",
+    "typed_slots": "TypedSlotsTransformer",
+    "intent": "IntentTransformer",
+    "dialog": "DialogTransformer",
+    "tts": "TTSTransformer",
 }
 
 
@@ -33,7 +34,7 @@ class ScriptedTransformer:
     """Make it before the bench starts. It is offered and enabled; its chain's shipped plugins
     are switched off. Where the stack has no such chain, the test is skip-guarded.
 
-    Each call is noted on the topic `asked`, with the context that it was given, if any:
+    Each call is noted on the topic `asked`, with the context and the `lang` that it was given:
 
     chain        `answer` is called with              and returns          noted data
     audio        audio                                (audio, context)     size, audio (hex)
@@ -69,6 +70,8 @@ class ScriptedTransformer:
         self.loaded = f"@{self.id}.loaded"
         self.answer = answer
         self.adds = adds or {}
+        #: Where the chain has a `lang` parameter: what to return for the one that was given.
+        self.relabel: Callable[[str | None], str | None] = lambda lang: lang
         #: The live plugin, once the stack has loaded it.
         self.plugin: Any = None
         self._bench = bench
@@ -81,12 +84,15 @@ class ScriptedTransformer:
         if entries:
             bench.configure({section: entries})
         # Older listeners read their chain from their own section.
-        if chain == "audio" and listed and not probes.holds(_SHARED_RUNNERS):
+        if chain == "audio" and listed and not probes.holds(SHARED_RUNNERS):
             bench.configure({"listener": {section: entries}})
+
+    def __repr__(self) -> str:
+        return self.id
 
     def _plugin_class(self, priority: int | None) -> type:
         base = base_class(self.chain)
-        names = _CHAINS[self.chain][1]
+        names = list(inspect.signature(base.transform).parameters)[1:]
 
         def construct(plugin: Any, config: Any = None) -> None:
             options = {} if priority is None else {"priority": priority}
@@ -95,12 +101,18 @@ class ScriptedTransformer:
             self._bench.note(self.loaded, {"config": config})
 
         def transform(_: Any, *args: Any, **kwargs: Any) -> Any:
-            return self._transform(*args, *(kwargs.get(name) for name in names[len(args) :]))
+            given = {**dict.fromkeys(names), **dict(zip(names, args, strict=False)), **kwargs}
+            lang = {"lang": given.pop("lang")} if "lang" in given else {}
+            result = self._transform(lang, *given.values())
+            if lang and isinstance(result, tuple) and len(result) == 2:
+                return result[0], self.relabel(lang["lang"]), result[1]
+            return result
 
         return type("Transformer", (base,), {"__init__": construct, "transform": transform})
 
-    def _transform(self, *given: Any) -> Any:
-        self._bench.note(self.asked, *self._observed(*given))
+    def _transform(self, lang: dict[str, Any], *given: Any) -> Any:
+        data, context = self._observed(*given)
+        self._bench.note(self.asked, {**data, **lang}, context)
         answer: Any = self._hand_on if self.answer is None else self.answer
         if callable(answer):
             answer = self._bench.script(answer, *given)
@@ -110,7 +122,7 @@ class ScriptedTransformer:
 
     def _observed(self, first: Any, *rest: Any) -> tuple[Any, Any]:
         if self.chain == "audio":
-            return {"size": len(first), "audio": bytes(first).hex()}, {}
+            return {"size": len(first), "audio": bytes(first).hex()}, rest[0] if rest else {}
         if self.chain == "metadata":
             return {}, first
         if self.chain == "typed_slots":
@@ -118,7 +130,10 @@ class ScriptedTransformer:
             return {"utterances": first, "types": sorted(types)}, {"session": session.serialize()}
         if self.chain == "intent":
             fields = {"skill_id": "skill_id", "topic": "match_type", "slots": "match_data"}
-            return {key: getattr(first, name, None) for key, name in fields.items()}, {}
+            data = {key: getattr(first, name, None) for key, name in fields.items()}
+            session = getattr(first, "updated_session", None)
+            data["utterance"] = getattr(first, "utterance", None)
+            return data, {"session": session.serialize()} if session else {}
         key = {"utterance": "utterances", "dialog": "dialog", "tts": "path"}[self.chain]
         return {key: first}, rest[0]
 
@@ -137,7 +152,7 @@ class ScriptedTransformer:
 def base_class(chain: str) -> Any:
     from ovos_plugin_manager.templates import transformers
 
-    name = _CHAINS[chain][0]
+    name = _BASE_CLASSES[chain]
     if not hasattr(transformers, name):
         probes.guard("ovos-plugin-manager", f"ovos-plugin-manager has no {name}: upgrade it")
     if chain == "intent":

@@ -1,0 +1,114 @@
+import pytest
+
+from thalovant_conformance.drivers.calls import call, refused
+
+
+def judge(loader, *, good, bad, **vocabularies):
+    """The good templates are the control: a loader that refuses everything does not pass."""
+    for template in good:
+        assert call(loader.expand, template, **vocabularies), f"{template!r} gave no sample"
+    for template in bad:
+        error = refused(loader.expand, template, **vocabularies)
+        assert isinstance(error, ValueError), f"{template!r} caused a crash: {error!r}"
+
+
+@pytest.mark.clause("INTENT-1/2/no-escape-mechanism")
+def test_backslash_escapes_nothing(loader):
+    try:
+        found = call(loader.expand, r"say \(a|b\)")
+    except AssertionError:
+        found = []
+
+    assert not any(character in sample for sample in found for character in "()|")
+    assert call(loader.expand, "say {{x}}") == ["say {x}"]
+
+
+@pytest.mark.clause("INTENT-1/3.4/slot-name-charset")
+def test_slot_name_has_no_other_characters(loader):
+    judge(loader, good=["find {my_thing2}"], bad=["find {my-thing}", "find {{café}}", "find {Big}"])
+
+
+@pytest.mark.clause("INTENT-1/3.4/slot-name-charset")
+def test_slot_name_may_start_with_an_underscore(loader):
+    assert call(loader.expand, "find {_thing}") == ["find {_thing}"]
+
+
+@pytest.mark.clause("INTENT-1/3.4/slot-name-no-leading-digit")
+def test_slot_name_does_not_start_with_a_digit(loader):
+    judge(loader, good=["find {n2}"], bad=["find {2nd}", "find {{2nd}}", "wake {date:2day}"])
+
+
+@pytest.mark.clause("INTENT-1/3.4/slot-no-whitespace")
+def test_slot_holds_no_whitespace(loader):
+    judge(loader, good=["find {it}"], bad=["find { it }", "find {my thing}", "find {{ it }}"])
+
+
+@pytest.mark.clause("INTENT-1/3.6/reject-unbalanced")
+def test_unpaired_brackets(loader):
+    bad = [*(f"a {opener}b" for opener in "([{<"), *(f"a b{closer}" for closer in ")]}>")]
+    judge(loader, good=["a (b|c) [d] {e}"], bad=bad)
+
+
+@pytest.mark.clause("INTENT-1/3.6/reject-empty-group")
+def test_empty_group(loader):
+    judge(loader, good=["open (my|) door"], bad=["open () door"])
+
+
+@pytest.mark.clause("INTENT-1/3.6/reject-bare-pipe")
+def test_pipe_outside_a_group(loader):
+    judge(loader, good=["(open|shut) it", "open [my|the] door"], bad=["open|shut it"])
+
+
+@pytest.mark.clause("INTENT-1/3.6/reject-empty-sample")
+def test_template_that_can_come_to_nothing(loader):
+    judge(loader, good=["[oh] hi"], bad=["[hi]", "(|)", "(hi|)", "[a] [b]"])
+
+
+@pytest.mark.clause("INTENT-1/3.6/reject-slot-only")
+def test_lone_slot(loader):
+    judge(loader, good=["find {thing}"], bad=["{thing}", "{{thing}}", "{number:n}"])
+
+
+@pytest.mark.clause("INTENT-1/3.6/reject-adjacent-slots")
+def test_adjacent_slots(loader):
+    judge(loader, good=["go {a} to {b}"], bad=["go {a}{b}", "go {a} {b}"])
+
+
+@pytest.mark.clause("INTENT-1/3.6/adjacency-judged-per-sample")
+def test_separator_that_can_vanish(loader):
+    judge(loader, good=["go {a} (to|via) {b}"], bad=["go {a} [to] {b}", "go {a} (to|) {b}"])
+
+
+@pytest.mark.clause("INTENT-1/3.6/reject-repeated-slot-name")
+def test_repeated_slot_name(loader):
+    bad = ["{n} plus {n}", "{n} plus {{n}}", "{n} plus {number:n}"]
+    judge(loader, good=["{n} plus {m}"], bad=bad)
+
+
+@pytest.mark.clause("INTENT-1/3.6/reject-undefined-vocabulary")
+def test_reference_to_no_vocabulary(loader):
+    judge(loader, good=["hey friend"], bad=["<salute> friend"], other=["hey"])
+
+
+@pytest.mark.clause("INTENT-1/3.6/reject-cyclic-vocabulary")
+def test_references_in_a_cycle(loader):
+    judge(loader, good=["say <a>"], bad=[], a=["x"])
+    judge(loader, good=[], bad=["say <a>"], a=["x <b>"], b=["y <a>"])
+    judge(loader, good=[], bad=["say <a>"], a=["x <a>"])
+
+
+@pytest.mark.clause("INTENT-1/3.7/reference-name-charset")
+def test_reference_name_has_no_other_characters(loader):
+    vocabularies = {name: ["hey"] for name in ("v_2", "1st", "Big", "a-b")}
+    judge(loader, good=["<v_2> x"], bad=["<1st> x", "<Big> x", "<a-b> x"], **vocabularies)
+
+
+@pytest.mark.clause("INTENT-1/3.7/no-reference-inside-slot")
+def test_reference_inside_a_slot(loader):
+    judge(loader, good=["find <v>"], bad=["find {<v>}"], v=["thing"])
+
+
+@pytest.mark.clause("INTENT-1/3.7/reference-brings-no-slot")
+def test_vocabulary_with_a_slot(loader):
+    judge(loader, good=["go <v>"], bad=[], v=["home"])
+    judge(loader, good=[], bad=["go <v>"], v=["to {place}"])

@@ -1,0 +1,73 @@
+import contextlib
+
+import pytest
+
+from thalovant_conformance.drivers.calls import call, refused, seen
+
+
+@pytest.mark.clause("INTENT-1/5.1/renderer-fills-from-caller")
+def test_slots_take_the_callers_values(loader):
+    spoken = call(loader.renderings, "(Hi|Hey), {who}!", who="Ana Lu")
+
+    assert spoken <= {"Hi, Ana Lu!", "Hey, Ana Lu!"}
+
+
+@pytest.mark.clause("INTENT-1/5.1/renderer-fills-from-caller")
+def test_value_is_not_read_as_a_template(loader):
+    title = "Help (live|studio) [1965]"
+
+    assert call(loader.renderings, "Playing {title}", title=title) == {f"Playing {title}"}
+
+
+@pytest.mark.clause("INTENT-1/5.1/renderer-fills-from-caller")
+def test_inline_phrases_are_filled(library):
+    assert call(library.tools.render, ["Hi, {who}!"], {"who": "Ana Lu"}) == "Hi, Ana Lu!"
+
+
+@pytest.mark.clause("INTENT-1/5.1/unfilled-phrase-never-emitted")
+def test_phrase_with_an_open_slot_is_not_rendered(loader):
+    assert call(loader.renderings, "Hi {who}", who="Ana") == {"Hi Ana"}
+
+    refused(loader.renderings, "Hi {who}")
+
+
+@pytest.mark.clause("INTENT-1/5.1/omitted-optional-slot-needs-no-value")
+def test_variant_without_the_slot_needs_no_value(loader):
+    render = loader.tree({"en-US/hi.dialog": "Hi [{who}]"}).renderer("hi")
+    spoken = set()
+    for _ in range(40):
+        # The variant with the slot is rightly turned down.
+        with contextlib.suppress(ValueError, KeyError):
+            spoken.add(render({}))
+
+    assert "Hi" in seen(spoken)
+
+
+@pytest.mark.clause("INTENT-1/3.6/dialog-may-be-slot-only")
+def test_phrase_may_be_a_lone_slot(loader):
+    assert call(loader.renderings, "{answer}", answer="Yes") == {"Yes"}
+
+
+@pytest.mark.clause("INTENT-1/5.5/reject-inconsistent-dialog")
+def test_phrases_that_disagree_on_slots_are_refused(loader):
+    assert call(loader.renderings, "Hi {a}", "Hey {a}", a="A") <= {"Hi A", "Hey A"}
+
+    refused(loader.renderings, "Hi {a}", "Hi {b}", a="A", b="B")
+    refused(loader.renderings, "Hi {a}", "Hi", a="A")
+
+
+@pytest.mark.clause("INTENT-1/5.5/reject-inconsistent-dialog")
+def test_inline_phrases_that_disagree_are_refused(library):
+    error = refused(library.tools.render, ["Hi {a}", "Hi {b}"], {"a": "A", "b": "B"})
+
+    assert isinstance(error, ValueError)
+
+
+@pytest.mark.clause("INTENT-1/5.5/optional-slot-counts-as-declared")
+def test_optional_slot_is_declared(loader):
+    assert call(loader.renderings, "Hi [{a}]", "Hey {a}", a="A") <= {"Hi", "Hi A", "Hey A"}
+
+
+@pytest.mark.clause("INTENT-1/5.5/slot-sets-compared-by-bare-name")
+def test_type_prefix_does_not_make_another_slot(loader):
+    assert call(loader.renderings, "Got {n}", "Have {number:n}", n="3") == {"Got 3", "Have 3"}

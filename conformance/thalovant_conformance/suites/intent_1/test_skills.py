@@ -1,0 +1,91 @@
+import re
+import unicodedata
+
+import pytest
+
+from thalovant_conformance.drivers import shipped_skills
+from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.shipped_skills import DIALOG_SPOKEN, INPUT_ROLES, slots
+from thalovant_conformance.drivers.skills import load
+from thalovant_conformance.drivers.templates import registering, registration
+
+
+@pytest.mark.clause("INTENT-1/1.1/slot-free-roles-hold-no-slots")
+def test_slot_free_files_have_no_slots(shipped):
+    for file in shipped():
+        if file.role in (".entity", ".voc", ".blacklist"):
+            assert not slots(*file.lines), file.path
+
+
+@pytest.mark.clause("INTENT-1/2/input-templates-authored-normalized")
+def test_input_templates_are_written_as_speech_arrives(shipped):
+    for file in shipped(*INPUT_ROLES):
+        for line in file.lines:
+            words = re.sub(r"\{[^{}]*\}+|<\w+>|[(){}\[\]| ]", "", line)
+            # Letters, the marks that combine with them, and digits.
+            plain = all(unicodedata.category(character)[0] in "LMN" for character in words)
+            assert plain, f"{file.path}: {line}"
+            assert words == words.lower(), f"{file.path}: {line}"
+
+
+@pytest.mark.clause("INTENT-1/3.2/groups-have-two-branches")
+def test_groups_offer_a_choice(shipped):
+    for file in shipped(*INPUT_ROLES, ".dialog"):
+        for line in file.lines:
+            assert not re.search(r"\([^()|]*\)", line), f"{file.path}: {line}"
+
+
+@pytest.mark.clause(
+    "INTENT-1/5.5/dialog-phrases-share-slot-set", "INTENT-2/4.2/phrases-share-slot-set"
+)
+def test_phrases_of_a_dialog_have_the_same_slots(shipped):
+    dialogs = shipped(".dialog")
+
+    assert dialogs
+    assert [file.path for file in dialogs if len(set(map(slots, file.lines))) > 1] == []
+
+
+@pytest.mark.clause(
+    "INTENT-1/5.1/caller-supplies-every-slot", "INTENT-2/4.2/caller-fills-all-slots"
+)
+def test_handlers_give_a_value_for_every_slot(bench):
+    wanted = {
+        file.name: slots(*file.lines)
+        for file in shipped_skills.resources("parrot")
+        if file.role == ".dialog" and file.lang.lower() == "en-us"
+    }
+
+    runs = shipped_skills.run_handlers(bench, "parrot")
+
+    spoken = [note.data for trace in runs for note in trace.all(DIALOG_SPOKEN)]
+    assert any(wanted.get(dialog["name"]) for dialog in spoken), "no dialog with a slot was spoken"
+    for dialog in spoken:
+        assert wanted.get(dialog["name"], set()) <= set(dialog["slots"]), dialog
+
+
+@pytest.mark.clause("INTENT-1/6.1/registration-carries-name-lang-data")
+def test_registrations_have_a_name_a_language_and_data(bench):
+    files = {"en-US/find.intent": "find {thing}", "en-US/thing.entity": "socks"}
+
+    trace = registering(bench, files)
+
+    for kind, name, line in (("intent", "find", "find {thing}"), ("entity", "thing", "socks")):
+        data = registration(trace, name, kind)
+        assert data["lang"].lower() == "en-us"
+        assert data.get("samples") == [line] or data.get("file_name")
+
+
+@pytest.mark.clause("INTENT-1/5.6/lookup-by-span-then-surface")
+@pytest.mark.needs("entry-point:opm.transformer.typed_slots")
+def test_lookup_without_a_span_takes_the_first_entry_of_that_surface(bench):
+    from ovos_workshop.skills import OVOSSkill
+
+    skill = load(bench, OVOSSkill, files={})
+    entries = [
+        {"span": [0, 3], "surface": "six", "value": 6},
+        {"span": [4, 7], "surface": "ten", "value": 10},
+        {"span": [8, 11], "surface": "ten", "value": 10.5},
+    ]
+    data = {"utterance": "six ten ten", "n": "ten", "typed_slots": {"number": entries}}
+
+    assert call(skill.typed_slot, bench.message(f"{skill.skill_id}:count", data), "n") == 10

@@ -1,0 +1,124 @@
+import pytest
+
+from thalovant_conformance.drivers.calls import call, refused
+
+BOM = "\ufeff"
+
+
+def each_role_reads(loader, content, expected):
+    for role in (*loader.expanded_roles, "dialog"):
+        assert sorted(call(loader.read, f"x.{role}", content)) == expected, f"as .{role}"
+
+
+@pytest.mark.clause("INTENT-2/3/reader-decodes-utf8")
+def test_files_are_read_as_utf8(loader):
+    each_role_reads(loader, "ação\n日本", ["ação", "日本"])
+
+
+@pytest.mark.clause("INTENT-2/3/reader-drops-bom")
+def test_byte_order_mark_is_dropped(loader):
+    each_role_reads(loader, f"{BOM}hi", ["hi"])
+    each_role_reads(loader, f"{BOM}# note\nhi", ["hi"])
+
+
+@pytest.mark.clause("INTENT-2/3/lf-and-crlf")
+def test_both_line_endings_are_read(loader):
+    each_role_reads(loader, b"a\r\nb\nc\r\n", ["a", "b", "c"])
+
+
+@pytest.mark.clause("INTENT-2/3/lines-trimmed-in-order")
+def test_lines_are_trimmed_and_keep_their_order(loader):
+    assert call(loader.read, "x.dialog", "  Two \n\tOne\nThree") == ["Two", "One", "Three"]
+
+
+@pytest.mark.clause("INTENT-2/3/blank-lines-skipped")
+def test_blank_lines_are_skipped(loader):
+    each_role_reads(loader, "a\n\n  \t\nb\n", ["a", "b"])
+
+
+@pytest.mark.clause("INTENT-2/3/comment-lines-skipped")
+def test_comment_lines_are_skipped(loader):
+    each_role_reads(loader, "# note (\n  # more\na", ["a"])
+
+
+@pytest.mark.clause("INTENT-2/3/no-inline-comments")
+def test_later_hash_starts_no_comment(loader):
+    assert call(loader.read, "x.dialog", "You are # 1") == ["You are # 1"]
+    assert call(loader.renderings, "You are # 1") == {"You are # 1"}
+
+
+@pytest.mark.clause("INTENT-2/4.1/intent-loads-as-sample-union")
+def test_intent_is_the_samples_of_all_lines(loader):
+    loaded = call(loader.read, "x.intent", "(find|get) {thing}\nlook around")
+
+    assert set(loaded) == {"find {thing}", "get {thing}", "look around"}
+
+
+@pytest.mark.clause("INTENT-2/4.2/metacharacters-not-literal")
+def test_brackets_and_pipes_are_never_spoken(loader):
+    assert call(loader.renderings, "Done (at last)") == {"Done at last"}
+    try:
+        spoken = call(loader.renderings, "Tea|Coffee")
+    except AssertionError:
+        spoken = set()
+    assert not any("|" in phrase for phrase in spoken)
+
+
+@pytest.mark.clause("INTENT-2/4.2/both-brace-forms")
+def test_both_spellings_of_a_slot_are_filled(loader):
+    assert call(loader.renderings, "Hi {{who}}", who="Ana") == {"Hi Ana"}
+    assert call(loader.renderings, "Hi {{who}}", "Hi {who}", who="Ana") == {"Hi Ana"}
+
+
+@pytest.mark.clause("INTENT-2/4.2/render-one-variant")
+def test_rendering_is_one_variant_of_one_phrase(loader):
+    spoken = call(loader.renderings, "(Hi|Hey), {who}.", "Yo {who}[ there]!", who="Ana")
+
+    assert spoken <= {"Hi, Ana.", "Hey, Ana.", "Yo Ana!", "Yo Ana there!"}
+
+
+@pytest.mark.clause("INTENT-2/4.2/dialog-not-expanded-on-load")
+def test_dialog_loads_as_written(loader):
+    assert call(loader.read, "x.dialog", "(Hi|Hey) {who}") == ["(Hi|Hey) {who}"]
+
+
+@pytest.mark.clause("INTENT-2/4.3/slot-free-roles-load-as-union")
+def test_slot_free_file_is_the_samples_of_all_lines(loader):
+    for role in sorted(set(loader.expanded_roles) - {"intent"}):
+        loaded = call(loader.read, f"x.{role}", "red\n(dark|pale) blue")
+        assert set(loaded) == {"red", "dark blue", "pale blue"}, f"as .{role}"
+
+
+@pytest.mark.clause("INTENT-2/4.3/slot-free-roles-refuse-slots")
+def test_slot_free_file_refuses_a_slot(loader):
+    for role in sorted(set(loader.expanded_roles) - {"intent"}):
+        assert call(loader.read, f"x.{role}", "in town") == ["in town"]
+        refused(loader.read, f"x.{role}", "in {place}")
+
+
+@pytest.mark.clause("INTENT-2/4.3/voc-usable-by-reference")
+def test_any_template_can_refer_to_a_vocabulary(loader):
+    for role in loader.expanded_roles:
+        loader.tree({"en-US/salute.voc": "hey", f"en-US/x.{role}": "<salute> friend"})
+        assert call(loader.load, f"x.{role}") == ["hey friend"], f"as .{role}"
+
+
+@pytest.mark.clause("INTENT-2/4.3/missing-entity-not-fatal")
+def test_slot_without_an_entity_is_no_error(library):
+    assert call(library.read, "find.intent", "find {thing}") == ["find {thing}"]
+    assert call(library.errors) == []
+
+
+@pytest.mark.clause("INTENT-2/4.5/required-loads-as-keywords")
+def test_required_file_holds_slot_free_phrases(library):
+    loaded = call(library.read, "x.required", "song\n(an|the) album")
+
+    assert set(loaded) == {"song", "an album", "the album"}
+    refused(library.read, "x.required", "a {song}")
+
+
+@pytest.mark.clause("INTENT-2/5/empty-file-malformed")
+def test_file_with_no_template_is_refused(loader):
+    for role in (*loader.expanded_roles, "dialog"):
+        for content in ("", "# note\n\n"):
+            assert isinstance(refused(loader.read, f"x.{role}", content), ValueError), role

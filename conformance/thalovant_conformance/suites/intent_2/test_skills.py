@@ -1,0 +1,60 @@
+"""What an ovos-workshop skill does with its files."""
+
+import contextlib
+
+import pytest
+
+from thalovant_conformance.drivers.skills import load
+from thalovant_conformance.drivers.templates import SKILL_ID, registering, registration
+
+pytestmark = pytest.mark.needs("ovos-workshop")
+
+
+@pytest.mark.clause("INTENT-2/4.1/base-name-is-intent-name")
+def test_intent_is_named_by_its_base_name(bench):
+    data = registration(registering(bench, {"en-US/order_food.intent": "feed me"}), "order_food")
+
+    assert data.get("intent_name") == "order_food" or data["name"] == f"{SKILL_ID}:order_food"
+
+
+@pytest.mark.clause("INTENT-2/4.2/unfilled-phrase-not-spoken")
+def test_phrase_with_an_open_slot_is_not_spoken(bench):
+    from ovos_workshop.skills import OVOSSkill
+
+    skill = load(bench, OVOSSkill, files={"en-US/hi.dialog": "Hi {who}"})
+
+    def speak_twice():
+        skill.speak_dialog("hi", {"who": "Ana"})
+        with contextlib.suppress(KeyError, ValueError):
+            skill.speak_dialog("hi")
+
+    spoken = {message.data["utterance"] for message in bench.do(speak_twice).all("*speak")}
+    assert {text for text in spoken if text.startswith("Hi")} == {"Hi Ana"}
+
+
+@pytest.mark.clause("INTENT-2/4.3/intent-pairing-wins-name-clash")
+def test_blacklist_of_a_shared_name_belongs_to_the_intent(bench):
+    files = {"song.intent": "sing {song}", "song.entity": "yesterday", "song.blacklist": "trailer"}
+
+    trace = registering(bench, {f"en-US/{name}": text for name, text in files.items()})
+
+    data = registration(trace, "song")
+    assert (data.get("blacklist") or data.get("blacklisted_words")) == ["trailer"]
+    assert not data.get("slot_blacklist")
+
+
+@pytest.mark.clause("INTENT-2/4.5/keywords-carried-on-own-intent")
+def test_required_keywords_go_out_with_their_intent(bench):
+    files = {"en-US/a.intent": "play {it}", "en-US/b.intent": "stop it", "en-US/a.required": "song"}
+
+    trace = registering(bench, files)
+
+    assert registration(trace, "a")["required_keywords"] == ["song"]
+    assert not registration(trace, "b").get("required_keywords")
+
+
+@pytest.mark.clause("INTENT-2/4.5/no-file-no-required-keywords")
+def test_no_file_means_no_required_keywords(bench):
+    trace = registering(bench, {"en-US/find.intent": "find {thing}"})
+
+    assert not registration(trace, "find").get("required_keywords")

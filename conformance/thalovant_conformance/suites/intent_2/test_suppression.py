@@ -1,0 +1,85 @@
+import pytest
+
+from thalovant_conformance import probes
+from thalovant_conformance.actors.stage import Claim
+from thalovant_conformance.drivers import shipped_transformers
+from thalovant_conformance.drivers.templates import SKILL_ID, filling, registering
+
+
+@pytest.mark.clause("INTENT-2/4.3/blacklist-suppresses-intent")
+@pytest.mark.engines("template")
+def test_blacklisted_phrase_rules_out_even_a_sample(engine):
+    samples = ["show me the good news", "show me the bad news"]
+    intent = engine.register(samples=samples, blacklist=["bad news"])
+
+    engine.matches(intent, "show me the good news")
+    engine.misses(intent, "show me the bad news")
+
+
+@pytest.mark.clause("INTENT-2/4.3/blacklist-needs-whole-adjacent-words")
+@pytest.mark.engines("template")
+def test_parts_of_words_and_scattered_words_do_not_count(engine):
+    samples = ["show me the catalog", "show me the bad old news", "show me the news bad"]
+    intent = engine.register(samples=samples, blacklist=["cat", "bad news"])
+
+    for said in samples:
+        engine.matches(intent, said)
+
+
+@pytest.mark.clause("INTENT-2/4.3/blacklist-scoped-to-its-intent")
+@pytest.mark.engines("template")
+def test_blacklist_leaves_other_intents_alone(engine):
+    other = engine.teach("read out the news", "read")
+    engine.register("feed", samples=["feed my zebra"], blacklist=["news"])
+
+    engine.matches(other, "read out the news")
+
+
+@pytest.mark.clause("INTENT-2/4.3/excluded-value-not-bound")
+@pytest.mark.engines("template")
+def test_excluded_value_leaves_the_slot_empty(engine):
+    intent = engine.register(samples=["tell me how old {who} is"], slot_blacklist={"who": ["he"]})
+    engine.entity("who", ["ana", "he"])
+    filling(engine, intent, "tell me how old ana is", "who")
+
+    dispatches = engine.say("tell me how old he is").all(intent.topic)
+
+    assert [dispatch.data["who"] for dispatch in dispatches if dispatch.data.get("who")] == []
+
+
+@pytest.mark.clause("INTENT-2/4.3/excluded-value-not-bound")
+@pytest.mark.engines("template")
+def test_exclusion_takes_whole_words(engine):
+    intent = engine.register(samples=["tell me how old {who} is"], slot_blacklist={"who": ["he"]})
+    engine.entity("who", ["ana", "helen"])
+    filling(engine, intent, "tell me how old ana is", "who")
+
+    assert engine.matches(intent, "tell me how old helen is").data["who"]
+
+
+@pytest.mark.clause("INTENT-2/4.3/exclusion-binds-every-slot-writer")
+@pytest.mark.parametrize("name", shipped_transformers.cases("intent"))
+def test_transformer_does_not_fill_a_slot_with_an_excluded_value(core, name):
+    shipped_transformers.enable(core, name)
+    claim = Claim(SKILL_ID, "age")
+    core.use_pipeline(core.stage(claim))
+    files = {"age.intent": "how old is {who}", "who.entity": "helen\nthat person"}
+    files["who.blacklist"] = "that person"
+    registering(core, {f"en-US/{file}": text for file, text in files.items()})
+
+    def filled(said):
+        return core.say(said).one(claim.topic).data.get("who")
+
+    if not filled("how old is helen"):
+        probes.guard("slot-filling", f"the {name} transformer does not write this slot")
+    assert filled("how old is that person") is None
+
+
+@pytest.mark.clause("INTENT-2/4.5/no-keyword-suppresses-intent")
+@pytest.mark.engines("template")
+def test_intent_needs_one_of_its_keywords(engine):
+    samples = ["show me the news", "show me the newsletter"]
+    intent = engine.register(samples=samples, required_keywords=["news"])
+
+    engine.matches(intent, "show me the news")
+    engine.misses(intent, "show me the newsletter")

@@ -1,0 +1,67 @@
+import pytest
+
+from thalovant_conformance.actors.transformer import cancelling
+
+
+@pytest.mark.clause("TRANSFORM-1/7/exception-passes-input-on")
+def test_member_that_raises_is_passed_over(chain):
+    chain.editor("a")
+    chain.add(RuntimeError("broken"))
+    chain.editor("c")
+    chain.add(RuntimeError("broken"))
+
+    assert chain.result(chain.run()) == "x a c"
+
+
+def complaints(trace):
+    lines = trace.all("@log", level="WARNING") + trace.all("@log", level="ERROR")
+    return [line.data["text"] for line in lines]
+
+
+@pytest.mark.clause("TRANSFORM-1/7/exception-logged")
+def test_exception_is_logged(chain):
+    chain.add(RuntimeError("out of cheese"))
+
+    assert any("out of cheese" in text for text in complaints(chain.run()))
+
+
+@pytest.mark.clause("TRANSFORM-1/7/bad-shape-passes-input-on")
+def test_output_of_the_wrong_shape_is_dropped(chain):
+    chain.editor("a")
+    broken = chain.add()
+    wrong_artifact = "text" if chain.kind in ("utterance", "audio") else 42
+
+    for output in (42, None, (wrong_artifact,), (wrong_artifact, {})):
+        broken.answer = lambda *_, output=output: output
+        assert chain.result(chain.run()) == "x a", f"after a transformer returned {output!r}"
+
+
+@pytest.mark.clause("TRANSFORM-1/7/bad-shape-logged")
+def test_output_of_the_wrong_shape_is_logged(chain):
+    broken = chain.add(lambda *_: 42)
+
+    assert any(broken.id in text for text in complaints(chain.run()))
+
+
+@pytest.mark.clause("TRANSFORM-1/8.1/half-signal-logged")
+def test_incomplete_cancellation_is_logged(utterances):
+    member = utterances.add(adds={"canceled": True})
+
+    assert any(member.id in text for text in complaints(utterances.run()))
+
+
+@pytest.mark.clause("TRANSFORM-1/7/no-rollback")
+@pytest.mark.needs("session:intent_context")
+def test_earlier_side_effect_stands(utterances):
+    def remember(said, context):
+        context["session"]["intent_context"] = {"topic": {"value": "tea"}}
+        return said, context
+
+    utterances.add(remember)
+    later = utterances.add(RuntimeError("broken"))
+    after_an_exception = utterances.run()
+    later.answer, later.adds = None, cancelling()
+    after_a_cancellation = utterances.run()
+
+    for trace in (after_an_exception, after_a_cancellation):
+        assert trace.end.session["intent_context"]["topic"]["value"] == "tea"

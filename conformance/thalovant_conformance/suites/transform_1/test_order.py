@@ -1,0 +1,118 @@
+import time
+
+import pytest
+
+from thalovant_conformance.actors.transformer import ScriptedTransformer
+
+
+@pytest.mark.clause("TRANSFORM-1/1/every-transformer-runs")
+def test_each_member_runs_on_its_predecessors_output(chain):
+    members = [chain.editor("a"), chain.add(), chain.add()]
+
+    trace = chain.run()
+
+    assert [chain.given(trace, member) for member in members] == ["x", "x a", "x a"]
+
+
+@pytest.mark.clause("TRANSFORM-1/1/last-output-goes-on")
+def test_next_stage_gets_the_last_output(chain):
+    chain.editor("a")
+    chain.editor("b")
+
+    assert chain.result(chain.run()) == "x a b"
+
+
+@pytest.mark.clause("TRANSFORM-1/1.1/ids-unique-per-type")
+def test_one_id_serves_two_chains(core):
+    utterance = ScriptedTransformer(core, "utterance", plugin_id="twin")
+    ScriptedTransformer(core, "metadata", plugin_id="twin")
+
+    calls = core.say("x").all(utterance.asked)
+
+    assert ["utterances" in call.data for call in calls] == [True, False]
+
+
+@pytest.mark.clause("TRANSFORM-1/1.1/once-per-chain")
+def test_member_listed_twice_runs_once(chain):
+    a, b = chain.add(), chain.add()
+    chain.set_order(a, b, a)
+
+    chain.run().one(a.asked)
+
+
+@pytest.mark.clause("TRANSFORM-1/2/chains-in-lifecycle-order")
+def test_chains_of_the_core_surround_matching(utterances):
+    core = utterances.core
+    intent, metadata = (
+        ScriptedTransformer(core, kind, priority=1) for kind in ("intent", "metadata")
+    )
+    utterance = utterances.add(priority=99)
+
+    utterances.run().in_order(
+        utterance.asked,
+        metadata.asked,
+        utterances.stage.asked,
+        intent.asked,
+        utterances.claim.topic,
+    )
+
+
+@pytest.mark.clause("TRANSFORM-1/2/chain-finishes-before-next-stage")
+def test_next_stage_waits_for_a_slow_member(chain):
+    slow = chain.editor("a")
+    edit = slow.answer
+
+    def slowly(*given):
+        time.sleep(0.5)
+        chain.bench.note("@finished")
+        return edit(*given)
+
+    slow.answer = slowly
+
+    trace = chain.run()
+
+    trace.in_order("@finished", chain.next_stage(trace))
+
+
+@pytest.mark.clause("TRANSFORM-1/4/ascending-priority")
+def test_lowest_number_runs_first(chain):
+    last, first, middle = (chain.add(priority=number) for number in (100, 1, 50))
+
+    assert chain.ran(chain.run()) == [first, middle, last]
+
+
+@pytest.mark.clause("TRANSFORM-1/4/default-priority-50")
+def test_member_without_a_priority_runs_between_49_and_51(chain):
+    silent, *_ = (chain.add(priority=number) for number in (None, 51, 49))
+
+    assert chain.ran(chain.run())[1:-1] == [silent]
+
+
+@pytest.mark.clause("TRANSFORM-1/4/ties-are-stable")
+def test_equal_priorities_keep_one_order(chain):
+    for _ in range(4):
+        chain.add(priority=50)
+
+    first, *later = (chain.ran(chain.run()) for _ in range(4))
+
+    assert len(first) == 4
+    assert later == [first] * 3
+
+
+@pytest.mark.clause("TRANSFORM-1/4/explicit-order-wins")
+def test_deployers_list_overrides_priorities(chain):
+    low, middle, high = (chain.add(priority=number) for number in (1, 50, 99))
+    chain.set_order(middle, high, low)
+
+    assert chain.ran(chain.run()) == [middle, high, low]
+
+
+@pytest.mark.clause("TRANSFORM-1/4/unlisted-not-run")
+def test_member_missing_from_the_list_does_not_run(chain):
+    unlisted, listed = chain.add(), chain.add()
+    chain.set_order(listed)
+
+    trace = chain.run()
+
+    trace.one(listed.asked)
+    trace.none(unlisted.asked)

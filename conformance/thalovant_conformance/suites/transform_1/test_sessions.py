@@ -1,0 +1,143 @@
+import pytest
+
+from thalovant_conformance.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers import chains
+from thalovant_conformance.drivers.calls import call
+
+# An audio transformer's runner is handed no session.
+with_session = pytest.mark.parametrize("chain", chains.WITH_SESSION, indirect=True)
+
+PREFERENCES = [f"{kind}_transformers" for kind in chains.ALL]
+DENYLISTS = [f"blacklisted_{field}" for field in PREFERENCES]
+
+
+@pytest.mark.clause("TRANSFORM-1/5/fields-propagate-unchanged")
+def test_all_twelve_lists_travel_on(utterances):
+    lists = {field: [f"{field}.z", f"{field}.a"] for field in PREFERENCES + DENYLISTS}
+
+    trace = utterances.run(**lists)
+
+    for message in (utterances.next_stage(trace), *trace.all("*:go"), trace.end):
+        assert {field: message.session[field] for field in lists} == lists
+
+
+@with_session
+@pytest.mark.clause("TRANSFORM-1/5.1/session-chain-used")
+def test_session_picks_members_and_their_order(chain):
+    a, b, c = chain.add(), chain.add(), chain.add()
+
+    assert chain.ran(chain.run(only=[c, a])) == [c, a]
+    assert chain.ran(chain.run(session_id="other")) == [a, b, c]
+
+
+@with_session
+@pytest.mark.clause("TRANSFORM-1/5.1/absent-or-empty-uses-default")
+def test_no_preference_is_the_deployers_chain(chain):
+    members = [chain.add(), chain.add()]
+
+    assert chain.ran(chain.run()) == members
+    assert chain.ran(chain.run(only=[])) == members
+
+
+@with_session
+@pytest.mark.clause("TRANSFORM-1/5.1/instances-shared-across-sessions")
+def test_sessions_share_one_instance(chain):
+    a, b = chain.add(), chain.add()
+
+    chain.run(only=[a]).one(a.asked)
+    chain.run(only=[b, a], session_id="other").one(a.asked)
+
+    chain.bench.everything().one(a.loaded)
+
+
+def serialized_session(bench):
+    from ovos_bus_client.session import Session
+
+    bench.start()
+    carrier = call(Session("room").serialize)
+    assert carrier["session_id"] == "room"
+    return carrier
+
+
+@pytest.mark.clause("TRANSFORM-1/5.1/omit-default-chain-fields")
+@pytest.mark.needs("session:utterance_transformers")
+def test_session_without_preferences_sends_none(bench):
+    assert sorted(serialized_session(bench).keys() & PREFERENCES) == []
+
+
+@pytest.mark.clause("TRANSFORM-1/5.2/omit-empty-denylists")
+@pytest.mark.needs("session:blacklisted_utterance_transformers")
+def test_session_without_denials_sends_none(bench):
+    assert sorted(serialized_session(bench).keys() & DENYLISTS) == []
+
+
+@with_session
+@pytest.mark.clause("TRANSFORM-1/5.2/denied-not-invoked")
+def test_denied_member_is_not_called_in_that_session(chain):
+    a, b, c = chain.add(), chain.add(), chain.add()
+
+    assert chain.ran(chain.run(denied=[b])) == [a, c]
+    assert chain.ran(chain.run(session_id="other")) == [a, b, c]
+
+
+@with_session
+@pytest.mark.clause("TRANSFORM-1/5.2/denylist-beats-preference")
+def test_denial_outweighs_a_request(chain):
+    a, b = chain.add(), chain.add()
+
+    assert chain.ran(chain.run(only=[a, b], denied=[a])) == [b]
+
+
+@pytest.mark.clause("TRANSFORM-1/5.2/skip-is-silent")
+def test_skipping_a_member_sends_nothing(utterances):
+    member = utterances.add()
+    plain = utterances.run(session_id="other")
+
+    denied = utterances.run(denied=[member])
+
+    plain.one(member.asked)
+    assert sorted(m.topic for m in denied) == sorted(
+        m.topic for m in plain if m.topic != member.asked
+    )
+
+
+@with_session
+@pytest.mark.clause("TRANSFORM-1/5.2/unknown-denied-id-harmless")
+def test_denying_an_unknown_id_changes_nothing(chain):
+    chain.editor("a")
+
+    assert chain.result(chain.run(denied=["nobody"])) == "x a"
+
+
+@with_session
+@pytest.mark.clause("TRANSFORM-1/5.3/unknown-requested-id-dropped")
+def test_unknown_request_is_dropped_and_the_rest_run(chain):
+    chain.editor("a")
+    b = chain.editor("b")
+
+    assert chain.result(chain.run(only=["nobody", b])) == "x b"
+
+
+@pytest.mark.clause("TRANSFORM-1/5.3/chains-fixed-at-utterance-start")
+def test_denial_made_on_the_way_counts_from_the_next_utterance(utterances):
+    later = ScriptedTransformer(utterances.core, "metadata")
+    denial = {"blacklisted_metadata_transformers": [later.id]}
+    utterances.add(
+        lambda said, context: (said, {**context, "session": context["session"] | denial})
+    )
+
+    first = utterances.run()
+    second = utterances.run(session=dict(first.end.session))
+
+    first.one(later.asked)
+    utterances.next_stage(second)
+    second.none(later.asked)
+
+
+@with_session
+@pytest.mark.clause("TRANSFORM-1/5.3/empty-chain-passes-through")
+def test_chain_left_empty_changes_nothing(chain):
+    a = chain.editor("a")
+
+    assert chain.result(chain.run(only=["nobody"])) == "x"
+    assert chain.result(chain.run(only=[a], denied=[a])) == "x"
