@@ -18,9 +18,10 @@ def folder() -> Path | None:
     """The user's model, or else the one that `fetch` built, or None."""
     if not (chosen := os.environ.get(M2V_SETTING)):
         return None if _lacking(_cached()) else _cached()
-    if lacking := _lacking(Path(chosen)):
+    model = Path(chosen).expanduser()
+    if lacking := _lacking(model):
         raise Refused(f"{M2V_SETTING} must name a model2vec folder; {chosen} has no {lacking}")
-    return Path(chosen)
+    return model
 
 
 def fetch() -> Path:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import _compat, _m2v_model, probes
 from . import registrations
-from .calls import call
+from .calls import call, seen
 from .registrations import KEYWORD, LEGACY, SPEC, TEMPLATE, Intent
 
 if TYPE_CHECKING:
@@ -68,7 +68,8 @@ TABLE = (
         (TEMPLATE,),
         ("ovos-markov-pipeline-plugin",),
         # Kneser-Ney discounts away every word sequence seen once, which is all a tiny intent has.
-        lambda folder: {"instant_train": True, "kneser_ney": False},
+        # Additive smoothing stands in for it, so that one unseen word does not sink a sentence.
+        lambda folder: {"instant_train": True, "kneser_ney": False, "smoothing": 0.1},
     ),
 )
 
@@ -156,6 +157,12 @@ class Engine:
         dialect = self.dialect or self._own()
         return self.send(*registrations.entity(dialect, self.skill_id, name, lang, samples))
 
+    def entity_values(self, lang: str = "en-US") -> set[str]:
+        """The entity values that it holds. No message shows them, so some engines skip."""
+        if (store := _compat.ENTITY_STORES.get(self.name)) is None:
+            probes.guard("entity-store", f"{self.name} has no entity store that can be read")
+        return seen({value for values in store(self.plugin, lang) for value in values})
+
     def remove(self, intent: Intent) -> Trace:
         """Deregister an intent in every language."""
         topic, data = registrations.removal(self.dialect or self._own(), intent)
@@ -191,6 +198,11 @@ class Engine:
         __tracebackhide__ = True
         found = self.say(said, **options).all(intent.topic)
         assert not found, f"expected {said!r} not to match {intent.topic}, saw it dispatched"
+
+    def doubts(self, intent: Intent, said: str, **options: Any) -> None:
+        """`misses` at top confidence alone: lower down, an engine may guess any intent it holds."""
+        __tracebackhide__ = True
+        self.misses(intent, said, pipeline=self.stages[:1], **options)
 
     def ask(self, said: str | Sequence[str], **options: Any) -> Any:
         """What the plugin itself answers, without the core's checks: a match or None."""

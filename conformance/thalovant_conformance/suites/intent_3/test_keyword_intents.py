@@ -1,0 +1,98 @@
+"""Section 4, on each keyword engine, in the newest dialect that it takes."""
+
+import pytest
+
+from thalovant_conformance.drivers.registrations import vocabulary
+
+pytestmark = pytest.mark.engines("keyword")
+
+DIM, LAMP = vocabulary("dim"), vocabulary("lamp")
+PACE = vocabulary("pace", "slowly")
+
+
+@pytest.mark.clause("INTENT-3/4.1/vocabulary-is-expanded-union")
+def test_any_expanded_phrasing_will_do(engine):
+    intent = engine.register(required=[vocabulary("light", "(desk|floor) lamp", "torch")])
+
+    for said in ("torch", "desk lamp", "floor lamp"):
+        engine.matches(intent, said)
+
+
+@pytest.mark.clause("INTENT-3/4.1/phrasing-needs-whole-adjacent-words")
+def test_a_phrasing_is_whole_words_side_by_side(engine):
+    intent = engine.register(required=[vocabulary("light", "desk lamp")])
+
+    engine.matches(intent, "desk lamp")
+    for said in ("desk red lamp", "lamp desk", "desk lampshade"):
+        engine.misses(intent, said)
+
+
+@pytest.mark.clause("INTENT-3/4.1/vocabulary-order-free")
+def test_vocabularies_come_in_any_order(engine):
+    intent = engine.register(required=[DIM, LAMP])
+
+    engine.matches(intent, "dim my lamp")
+    engine.matches(intent, "lamp now dim")
+
+
+@pytest.mark.clause("INTENT-3/4.2/required-must-occur")
+def test_a_missing_required_vocabulary_rules_it_out(engine):
+    intent = engine.register(required=[DIM, LAMP], optional=[PACE])
+
+    engine.matches(intent, "dim lamp")
+    engine.misses(intent, "dim slowly")
+
+
+@pytest.mark.clause("INTENT-3/4.2/each-one-of-group-must-occur")
+def test_a_group_with_no_member_rules_it_out(engine):
+    groups = [[vocabulary("hot"), vocabulary("cold")], [vocabulary("tea"), vocabulary("milk")]]
+    intent = engine.register(required=[vocabulary("pour")], one_of=groups)
+
+    engine.matches(intent, "pour hot milk")
+    engine.misses(intent, "pour tea")
+
+
+@pytest.mark.clause("INTENT-3/4.2/excluded-blocks-match")
+def test_an_excluded_vocabulary_rules_it_out(engine):
+    intent = engine.register(required=[DIM, LAMP], excluded=[vocabulary("never")])
+
+    engine.matches(intent, "now dim lamp")
+    engine.misses(intent, "never dim lamp")
+    engine.misses(intent, "dim lamp never")
+
+
+@pytest.mark.clause("INTENT-3/4.2/optional-absence-harmless")
+def test_an_optional_vocabulary_may_be_absent(engine):
+    engine.matches(engine.register(required=[LAMP], optional=[PACE]), "lamp")
+
+
+def with_every_role(engine):
+    return engine.register(
+        required=[vocabulary("verb", "dim")],
+        optional=[PACE],
+        one_of=[[vocabulary("light", "desk lamp"), vocabulary("blower", "fan")]],
+        excluded=[vocabulary("denial", "never")],
+    )
+
+
+@pytest.mark.clause("INTENT-3/4.3/occurring-vocabularies-become-slots")
+def test_what_occurred_is_captured_by_name(engine):
+    slots = engine.matches(with_every_role(engine), "dim desk lamp slowly").data
+
+    assert (slots["verb"], slots["light"], slots["pace"]) == ("dim", "desk lamp", "slowly")
+
+
+@pytest.mark.clause("INTENT-3/4.3/absent-and-excluded-give-no-slot")
+def test_what_did_not_occur_is_no_slot(engine):
+    slots = engine.matches(with_every_role(engine), "dim desk lamp").data
+
+    assert [name for name in ("pace", "blower", "denial") if name in slots] == []
+
+
+@pytest.mark.clause("INTENT-3/4.4/keyword-intent-ignores-entities")
+def test_an_entity_does_not_widen_a_vocabulary(engine):
+    engine.entity("drink", ["milk"])
+    intent = engine.register(required=[vocabulary("drink", "tea")])
+
+    engine.matches(intent, "tea")
+    engine.misses(intent, "milk")

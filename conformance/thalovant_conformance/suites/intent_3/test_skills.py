@@ -1,0 +1,244 @@
+"""A real skill's definitions and handlers, behind adapt and padacioso."""
+
+from pathlib import Path
+
+import pytest
+
+from thalovant_conformance.actors.defining_skill import DefiningSkill
+from thalovant_conformance.drivers.calls import call, refused
+from thalovant_conformance.drivers.core import PADACIOSO
+from thalovant_conformance.drivers.registrations import KEYWORD, TEMPLATE
+from thalovant_conformance.drivers.skills import write_files
+
+pytestmark = pytest.mark.needs("ovos-adapt-parser", "padacioso")
+
+ZEBRA = "feed my zebra"
+GERMAN = "wasche unser fahrrad"
+FILES = {"lamp.voc": "lamp", "fan.voc": "fan", "feed.intent": ZEBRA, "de-DE/feed.intent": GERMAN}
+
+
+@pytest.fixture
+def core(core):
+    core.configure({"secondary_langs": ["de-DE"]})
+    core.use_pipeline("ovos-adapt-pipeline-plugin-low", f"{PADACIOSO}-low")
+    return core
+
+
+@pytest.fixture
+def skill(core):
+    """With the keyword intent `light` and the template intent `feed`."""
+    skill = DefiningSkill(core, FILES)
+    skill.keyword("light", "lamp")
+    skill.template("feed")
+    return skill
+
+
+def runs(skill, trace):
+    return [run.data["handler"] for run in trace.all(skill.ran)]
+
+
+def dispatch(core, definition):
+    return core.emit(f"{definition.skill_id}:{definition.name}")
+
+
+@pytest.mark.clause("INTENT-3/1/one-owner")
+def test_a_definition_names_the_skill_that_made_it(core):
+    skill = DefiningSkill(core, FILES)
+
+    def while_handling(message):
+        skill.shell.register_intent_file("feed.intent", print)
+
+    core.do(lambda: while_handling(core.message("test.request", skill_id="caller.test")))
+
+    assert {definition.skill_id for definition in skill.definitions()} == {skill.id}
+
+
+@pytest.mark.clause("INTENT-3/1/one-handler")
+def test_every_language_leads_to_the_one_handler(core, skill):
+    assert runs(skill, core.say(ZEBRA)) == ["feed"]
+    assert runs(skill, core.say(GERMAN, lang="de-DE")) == ["feed"]
+
+
+@pytest.mark.clause("INTENT-3/1/one-handler")
+def test_both_methods_lead_to_the_one_handler(core):
+    skill = DefiningSkill(core, FILES)
+    skill.keyword("feed", "lamp")
+    skill.template("feed")
+
+    assert runs(skill, core.say("lamp")) == ["feed"]
+    assert runs(skill, core.say(ZEBRA)) == ["feed"]
+
+
+@pytest.mark.clause("INTENT-3/2/one-method-per-registration")
+def test_no_registration_blends_or_repeats(skill):
+    definitions = skill.definitions()
+
+    keys = [(d.name, d.lang, d.method) for d in definitions]
+    assert {d.method for d in definitions} == {KEYWORD, TEMPLATE}
+    assert len(keys) == len(set(keys))
+    for definition in definitions:
+        constraints = {"required", "requires", "one_of", "at_least_one"} & set(definition.data)
+        assert not (constraints and "samples" in definition.data)
+
+
+@pytest.mark.clause("INTENT-3/3/intent-name-unique-in-skill")
+def test_unnamed_intents_get_different_names(core):
+    skill = DefiningSkill(core, FILES)
+
+    skill.keyword("", "lamp", handler="first")
+    skill.keyword("", "fan", handler="second")
+
+    assert len({definition.name for definition in skill.definitions()}) == 2
+
+
+@pytest.mark.clause("INTENT-3/3/no-colon-in-name-parts")
+def test_neither_part_of_a_name_has_a_colon(skill):
+    parts = [part for d in skill.definitions() for part in (d.skill_id, d.name)]
+
+    assert parts
+    assert [part for part in parts if ":" in part] == []
+
+
+@pytest.mark.clause("INTENT-3/3/definition-carries-identity")
+def test_each_language_is_a_definition_of_its_own(skill):
+    definitions = skill.definitions()
+
+    found = sorted((d.skill_id, d.method, str(d.lang).lower()) for d in definitions)
+    languages = [(KEYWORD, "en-us"), (TEMPLATE, "de-de"), (TEMPLATE, "en-us")]
+    assert found == [(skill.id, *pair) for pair in languages]
+    assert len({definition.name for definition in definitions}) == 2
+
+
+def validate(build):
+    from ovos_spec_tools import IntentBuilder
+
+    return build(IntentBuilder("go")).build().validate()
+
+
+@pytest.mark.needs("module:ovos_spec_tools.intent")
+@pytest.mark.clause("INTENT-3/4.2/needs-required-or-one-of")
+def test_an_intent_that_needs_nothing_is_malformed():
+    call(validate, lambda intent: intent.one_of("lamp", "fan"))
+
+    refused(validate, lambda intent: intent.optionally("lamp").exclude("never"))
+
+
+@pytest.mark.needs("module:ovos_spec_tools.intent")
+@pytest.mark.clause("INTENT-3/4.2/one-role-per-vocabulary")
+def test_a_vocabulary_in_two_roles_is_malformed():
+    call(validate, lambda intent: intent.require("lamp").exclude("never"))
+
+    refused(validate, lambda intent: intent.require("lamp").exclude("lamp"))
+    refused(validate, lambda intent: intent.require("lamp").optionally("lamp"))
+
+
+@pytest.mark.clause("INTENT-3/4.2/keyword-intent-uses-no-blacklist")
+def test_a_blacklist_file_does_not_touch_a_keyword_intent(core):
+    skill = DefiningSkill(core, FILES | {"light.blacklist": "never"})
+    skill.keyword("light", "lamp")
+
+    assert runs(skill, core.say("never lamp")) == ["light"]
+
+
+@pytest.mark.clause("INTENT-3/5.5/blacklist-sent-with-templates")
+def test_the_blacklist_travels_with_the_templates(core):
+    skill = DefiningSkill(core, {"feed.intent": ZEBRA, "feed.blacklist": "poison"})
+    skill.template("feed")
+
+    sent = [d.data for d in skill.definitions() if d.lang == "en-US"]
+
+    assert [data.get("blacklist") or data.get("blacklisted_words") for data in sent] == [["poison"]]
+
+
+@pytest.mark.parametrize("method", [KEYWORD, TEMPLATE])
+@pytest.mark.clause("INTENT-3/5.5/slot-exclusion-independent-of-method")
+def test_a_barred_value_leaves_the_slot_empty(core, method):
+    files = {"age.voc": "how old is", "who.voc": "he\nhelen", "ask.intent": "how old is {who}"}
+    skill = DefiningSkill(core, files | {"who.blacklist": "he", "who.entity": "helen"})
+    skill.entity("who")
+    if method == KEYWORD:
+        skill.keyword("ask", "age", optional=["who"])
+    else:
+        skill.template("ask")
+
+    def bound(said):
+        return core.say(said).some(skill.ran)[0].data.get("who")
+
+    assert bound("how old is helen") == "helen"
+    assert not bound("how old is he")
+
+
+@pytest.mark.clause("INTENT-3/6.1/definition-and-handler-together")
+def test_every_definition_has_a_handler(core, skill):
+    handlers = {run for d in skill.definitions() for run in runs(skill, dispatch(core, d))}
+
+    assert handlers == {"light", "feed"}
+
+
+@pytest.mark.clause("INTENT-3/6.1/reregistration-replaces-handler")
+def test_registering_again_drops_the_old_handler(core, skill):
+    write_files(Path(skill.shell.res_dir), {"locale/en-US/feed.intent": f"{ZEBRA}\ngroom my zebra"})
+
+    skill.template("feed", handler="newer")
+
+    assert runs(skill, core.say(ZEBRA)) == ["newer"]
+
+
+@pytest.mark.clause("INTENT-3/6.1/deregistration-releases-handler")
+def test_a_withdrawn_intents_handler_is_released(core, skill):
+    assert runs(skill, core.emit(f"{skill.id}:light")) == ["light"]
+
+    skill.withdraw("light")
+
+    assert runs(skill, core.emit(f"{skill.id}:light")) == []
+
+
+@pytest.mark.clause("INTENT-3/6.1/skill-removal-deregisters-all")
+def test_an_unloaded_skills_intents_are_gone(core, skill):
+    for said in ("lamp", ZEBRA):
+        core.say(said).some(f"{skill.id}:*")
+
+    skill.unload()
+
+    for said in ("lamp", ZEBRA):
+        core.say(said).none(f"{skill.id}:*")
+
+
+@pytest.mark.clause("INTENT-3/6.2/no-match-no-handler")
+def test_no_match_runs_no_handler(core, skill):
+    core.say(ZEBRA).some(skill.ran)
+
+    core.say("quantum harbour invoice").none(skill.ran, f"{skill.id}:*")
+
+
+@pytest.mark.clause("INTENT-3/7/routed-to-bound-handler-only")
+def test_a_match_runs_its_own_handler_alone(core, skill):
+    namesake = DefiningSkill(core, FILES)
+    namesake.keyword("light", "fan")
+
+    trace = core.say("lamp")
+
+    assert runs(skill, trace) == ["light"]
+    trace.none(namesake.ran, f"{namesake.id}:*")
+
+
+@pytest.mark.clause("INTENT-3/7/handler-gets-slot-map")
+def test_the_handler_is_given_the_slots(core):
+    skill = DefiningSkill(core, {"feed.intent": ZEBRA, "visit.intent": "visit {city} today"})
+    skill.template("feed")
+    skill.template("visit")
+
+    def slots(said):
+        data = core.say(said).some(skill.ran)[0].data
+        return data.get("slots", data)
+
+    assert slots("visit oslo today")["city"] == "oslo"
+    assert "city" not in slots(ZEBRA)
+
+
+@pytest.mark.clause("INTENT-3/8/definitions-conform")
+def test_a_malformed_line_is_not_passed_on(core):
+    skill = DefiningSkill(core, {"feed.intent": f"# a comment\n{ZEBRA}\n\ngroom (my zebra"})
+    skill.template("feed")
+
+    assert [d.data["samples"] for d in skill.definitions() if d.lang == "en-US"] == [[ZEBRA]]

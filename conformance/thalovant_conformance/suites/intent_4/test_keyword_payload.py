@@ -1,0 +1,143 @@
+"""Section 5: what a keyword engine makes of a registration."""
+
+import json
+
+import pytest
+
+from thalovant_conformance.drivers.registrations import KEYWORD, TOPICS, vocabulary
+
+pytestmark = pytest.mark.engines("keyword")
+
+DIM, LAMP, ZEBRA = vocabulary("dim"), vocabulary("lamp"), vocabulary("zebra")
+
+
+@pytest.mark.clause("INTENT-4/5.1/capture-keyed-by-descriptor-name")
+def test_the_phrase_is_captured_under_the_descriptors_name(engine):
+    intent = engine.register(required=[vocabulary("verb", "brighten", "dim")])
+
+    assert engine.matches(intent, "dim").data["verb"] == "dim"
+
+
+@pytest.mark.clause("INTENT-4/5.2/required-enforced")
+def test_every_required_vocabulary_must_occur(engine):
+    intent = engine.register(required=[DIM, LAMP], optional=[], one_of=[], excluded=[])
+
+    engine.matches(intent, "dim lamp")
+    engine.misses(intent, "dim")
+    engine.misses(intent, "lamp")
+
+
+@pytest.mark.clause("INTENT-4/5.2/optional-captured")
+def test_an_optional_vocabulary_is_captured_but_not_needed(engine):
+    intent = engine.register(required=[LAMP], optional=[vocabulary("pace", "slowly")])
+
+    def has_pace(said):
+        # Where and under what prefix it is reported is another clause's business.
+        return 'pace":' in json.dumps(engine.matches(intent, said).data)
+
+    assert not has_pace("lamp")
+    assert has_pace("lamp slowly")
+
+
+@pytest.mark.clause("INTENT-4/5.2/one-of-enforced")
+def test_each_group_needs_a_member(engine):
+    groups = [[vocabulary("hot"), vocabulary("cold")], [vocabulary("tea"), vocabulary("milk")]]
+    intent = engine.register(required=[vocabulary("pour")], one_of=groups)
+
+    engine.matches(intent, "pour cold tea")
+    engine.misses(intent, "pour hot cold")
+
+
+@pytest.mark.clause("INTENT-4/5.2/excluded-enforced")
+def test_an_excluded_vocabulary_prevents_the_match(engine):
+    intent = engine.register(required=[DIM, LAMP], excluded=[vocabulary("never")])
+
+    engine.matches(intent, "now dim lamp")
+    engine.misses(intent, "never dim lamp")
+
+
+@pytest.mark.clause("INTENT-4/5.2/absent-lists-are-empty")
+def test_roles_may_be_left_out(engine):
+    only_required = engine.register("first", required=[ZEBRA])
+    only_one_of = engine.register("second", one_of=[[DIM]])
+    spelled_out = engine.register("third", one_of=[[LAMP]], required=[], optional=[], excluded=[])
+
+    engine.matches(only_required, "zebra")
+    # Whether an intent with no required vocabulary ever wins is up to the engine.
+    if engine.say("lamp").all(spelled_out.topic):
+        engine.matches(only_one_of, "dim")
+
+
+def refuses(engine, name="go", **definition):
+    intent = engine.register(name, **definition)
+    control = engine.register("control", required=[LAMP])
+
+    engine.matches(control, "lamp")
+    engine.misses(intent, "zebra")
+
+
+@pytest.mark.clause("INTENT-4/5.3/reject-reserved-name")
+def test_a_reserved_name_is_refused(engine):
+    refuses(engine, "stop", required=[ZEBRA])
+
+
+@pytest.mark.clause("INTENT-4/5.3/reject-no-required-or-one-of")
+def test_an_intent_that_needs_nothing_is_refused(engine):
+    refuses(engine, optional=[ZEBRA])
+
+
+@pytest.mark.clause("INTENT-4/5.3/reject-name-in-two-roles")
+def test_one_name_in_two_roles_is_refused(engine):
+    refuses(engine, required=[vocabulary("beast", "zebra")], optional=[vocabulary("beast", "lion")])
+
+
+@pytest.mark.clause("INTENT-4/5.3/reject-name-in-two-roles")
+def test_one_name_both_required_and_excluded_is_refused(engine):
+    refuses(engine, required=[vocabulary("beast", "zebra")], excluded=[vocabulary("beast", "lion")])
+
+
+@pytest.mark.parametrize("samples", [{}, {"samples": []}], ids=["absent", "empty"])
+@pytest.mark.clause("INTENT-4/5.3/reject-descriptor-without-samples")
+def test_a_descriptor_without_samples_is_refused(engine, samples):
+    refuses(engine, required=[ZEBRA], optional=[{"name": "pace", **samples}])
+
+
+@pytest.mark.clause("INTENT-4/5.3/reject-zero-yield-descriptor")
+def test_a_descriptor_that_yields_nothing_is_refused(engine):
+    refuses(engine, required=[ZEBRA], optional=[vocabulary("pace", "", "(oops")])
+
+
+@pytest.mark.clause("INTENT-4/5.3/merge-same-name-in-one-role")
+def test_namesakes_in_one_role_are_one_vocabulary(engine):
+    intent = engine.register(required=[vocabulary("beast", "zebra"), vocabulary("beast", "lion")])
+
+    engine.matches(intent, "zebra")
+    engine.matches(intent, "lion")
+
+
+@pytest.mark.clause("INTENT-4/5.3/unknown-fields-ignored")
+def test_unknown_fields_do_no_harm(engine):
+    engine.matches(engine.register(required=[ZEBRA], x_extra={"a": 1}), "zebra")
+
+
+@pytest.mark.clause("INTENT-4/5.3/bad-sample-skipped")
+def test_a_bad_sample_is_dropped_alone(engine):
+    intent = engine.register(required=[vocabulary("beast", "(oops", "", "zebra")])
+
+    engine.matches(intent, "zebra")
+    engine.misses(intent, "oops")
+
+
+@pytest.mark.clause("INTENT-4/5.3/warn-on-rejection")
+def test_a_refusal_is_logged_with_its_identity(core, engine):
+    intent = engine.register("feed", optional=[ZEBRA])
+
+    core.everything().logged(intent.skill_id, "feed", "en-US", TOPICS[KEYWORD])
+
+
+@pytest.mark.clause("INTENT-4/5.3/warn-on-skipped-sample")
+def test_each_dropped_sample_is_logged(core, engine):
+    intent = engine.register("feed", required=[vocabulary("beast", "(oops", "zebra", "[again")])
+
+    for sample in ("(oops", "[again"):
+        core.everything().logged(intent.skill_id, "feed", "en-US", TOPICS[KEYWORD], sample)

@@ -1,0 +1,307 @@
+"""Sections 2, 3.2, 8 and 11 in the orchestrator's manifest."""
+
+import itertools
+
+import pytest
+
+from thalovant_conformance.drivers.manifest import column
+from thalovant_conformance.drivers.registrations import KEYWORD, TEMPLATE, TOPICS, Intent
+
+DEREGISTER, DEREGISTER_SKILL = "ovos.intent.deregister", "ovos.skill.deregister"
+ENABLE, DISABLE = "ovos.intent.enable", "ovos.intent.disable"
+GO, OTHER, FOREIGN = Intent("a.test", "go"), Intent("a.test", "other"), Intent("a.test.b", "go")
+METHODS, LANGS = [KEYWORD, TEMPLATE], ["de-DE", "en-US"]
+
+
+def register_every_way(manifest, intent=GO, under="default"):
+    for method, lang in itertools.product(METHODS, LANGS):
+        manifest.register(intent, method, lang, under)
+
+
+def flags(manifest):
+    return column(manifest.listed(), "enabled")
+
+
+@pytest.mark.clause("INTENT-4/2/manifest-independent-of-plugins")
+def test_intents_are_listed_with_no_plugin_loaded(manifest):
+    manifest.register(GO, KEYWORD)
+    manifest.register(OTHER, TEMPLATE)
+
+    assert column(manifest.listed(), "intent_name") == ["go", "other"]
+
+
+@pytest.mark.clause("INTENT-4/2/manifest-indexes-malformed-payloads")
+def test_malformed_payloads_are_kept(manifest):
+    manifest.register(GO, TEMPLATE, samples=[])
+    manifest.register(OTHER, KEYWORD, required=[], optional=[{"name": "pace"}])
+
+    assert column(manifest.listed(), "intent_name") == ["go", "other"]
+    assert column(manifest.described("a.test"), "intent_name") == ["go", "other"]
+
+
+@pytest.mark.clause("INTENT-4/3.2/manifest-lang-ignores-case")
+def test_language_tags_compare_without_case(manifest):
+    manifest.register(GO, lang="en-US")
+    manifest.register(GO, lang="en-us")
+
+    assert len(manifest.listed()) == len(manifest.listed(lang="EN-US")) == 1
+    manifest.send(DEREGISTER, GO.identity(lang="EN-US"))
+    assert manifest.listed() == []
+
+
+@pytest.mark.clause("INTENT-4/3.2/manifest-acts-on-payload-target")
+def test_the_payload_names_the_target(manifest):
+    manifest.register(Intent("admin.test", "go"))
+    for intent, sender in ((GO, "admin.test"), (OTHER, None)):
+        payload = intent.identity(lang="en-US", samples=["feed my zebra"])
+        manifest.send(TOPICS[TEMPLATE], payload, skill_id=sender)
+
+    assert column(manifest.listed(), "skill_id") == ["a.test", "a.test", "admin.test"]
+    manifest.send(DEREGISTER, GO.identity(), skill_id="admin.test")
+    assert column(manifest.listed(), "skill_id") == ["a.test", "admin.test"]
+    manifest.send(DEREGISTER_SKILL, {"skill_id": "a.test"}, skill_id="admin.test")
+    assert column(manifest.listed(), "skill_id") == ["admin.test"]
+
+
+@pytest.mark.clause("INTENT-4/3.2/manifest-honours-cross-skill-control")
+def test_another_skill_may_disable_and_enable(manifest):
+    manifest.register(GO)
+
+    manifest.send(DISABLE, GO.identity(), skill_id="admin.test")
+    assert flags(manifest) == [False]
+    manifest.send(ENABLE, GO.identity(), skill_id="admin.test")
+    assert flags(manifest) == [True]
+
+
+@pytest.mark.clause("INTENT-4/3.2/manifest-omits-reserved-names")
+def test_reserved_names_are_left_out(manifest):
+    manifest.register(GO)
+    for name, method in itertools.product(["stop", "converse", "response"], METHODS):
+        manifest.register(Intent("a.test", name), method)
+
+    assert column(manifest.listed(), "intent_name") == ["go"]
+    assert column(manifest.described("a.test"), "intent_name") == ["go"]
+
+
+@pytest.mark.clause("INTENT-4/3.2/orchestrator-warns-on-reserved-name")
+def test_a_reserved_name_is_logged(core, manifest):
+    manifest.register(Intent("a.test", "stop"))
+
+    core.everything().logged("a.test", "stop")
+
+
+@pytest.mark.clause("INTENT-4/8.1/manifest-replaces-same-key")
+def test_registering_again_replaces(manifest):
+    manifest.register(GO, phrase="open that hatch")
+    manifest.register(GO, phrase="feed my zebra")
+
+    assert len(manifest.listed()) == 1
+    assert [e["definition"]["samples"] for e in manifest.described("a.test")] == [["feed my zebra"]]
+
+
+@pytest.mark.clause("INTENT-4/8.1/manifest-replacement-is-narrow")
+def test_replacement_touches_one_of_eight_entries(manifest):
+    register_every_way(manifest)
+    register_every_way(manifest, under="attic")
+
+    manifest.register(GO, TEMPLATE, "en-US", "attic", x_new=True)
+
+    entries = manifest.described("a.test")
+    assert len(entries) == 8
+    replaced = [entry for entry in entries if "x_new" in entry["definition"]]
+    assert column(replaced) == [("a.test", "go", "en-US", TEMPLATE, "attic")]
+
+
+@pytest.mark.clause("INTENT-4/8.1/manifest-keeps-disabled-on-replace")
+def test_registering_again_does_not_enable(manifest):
+    manifest.register(GO)
+    manifest.send(DISABLE, GO.identity())
+
+    manifest.register(GO)
+
+    assert flags(manifest) == [False]
+
+
+@pytest.mark.clause("INTENT-4/8.1/manifest-deregister-resets-state")
+def test_deregistering_forgets_that_it_was_disabled(manifest):
+    manifest.register(GO)
+    manifest.send(DISABLE, GO.identity())
+
+    manifest.send(DEREGISTER, GO.identity())
+    manifest.register(GO)
+
+    assert flags(manifest) == [True]
+
+
+@pytest.mark.clause("INTENT-4/8.2/manifest-removes-both-methods")
+def test_deregistering_removes_both_methods_of_one_language(manifest):
+    register_every_way(manifest)
+
+    manifest.send(DEREGISTER, GO.identity(lang="en-US"))
+
+    assert column(manifest.listed(), "lang", "method") == [("de-DE", m) for m in METHODS]
+
+
+@pytest.mark.clause("INTENT-4/8.2/manifest-no-lang-removes-all")
+def test_without_a_language_it_is_removed_in_all(manifest):
+    register_every_way(manifest)
+    manifest.register(OTHER)
+
+    manifest.send(DEREGISTER, GO.identity())
+
+    assert column(manifest.listed(), "intent_name") == ["other"]
+
+
+@pytest.mark.clause("INTENT-4/8.4/manifest-removes-whole-skill")
+def test_a_skill_goes_without_taking_its_namesake_along(manifest):
+    register_every_way(manifest)
+    manifest.register(OTHER)
+    manifest.register(FOREIGN)
+
+    manifest.send(DEREGISTER_SKILL, {"skill_id": "a.test"})
+
+    assert column(manifest.listed(), "skill_id") == [FOREIGN.skill_id]
+
+
+@pytest.mark.clause("INTENT-4/8.4/unknown-deregistration-is-no-op")
+def test_deregistering_the_unknown_changes_nothing(manifest):
+    manifest.register(GO)
+
+    manifest.send(DEREGISTER, OTHER.identity())
+    manifest.send("ovos.entity.deregister", {"skill_id": "a.test", "entity_name": "go"})
+    manifest.send(DEREGISTER_SKILL, {"skill_id": "nobody.test"})
+
+    assert column(manifest.listed(), "intent_name") == ["go"]
+
+
+@pytest.mark.clause("INTENT-4/8.5/enabled-by-default")
+def test_a_new_intent_is_enabled(manifest):
+    manifest.register(GO)
+
+    assert flags(manifest) == [True]
+
+
+@pytest.mark.clause("INTENT-4/8.5/manifest-tracks-enabled")
+def test_both_methods_follow_the_latest_toggle(manifest):
+    for method in METHODS:
+        manifest.register(GO, method)
+
+    manifest.send(DISABLE, GO.identity(lang="en-US"))
+    assert flags(manifest) == [False, False]
+    assert len(manifest.described("a.test")) == 2
+    manifest.send(ENABLE, GO.identity(lang="en-US"))
+    assert flags(manifest) == [True, True]
+
+
+@pytest.mark.clause("INTENT-4/8.5/manifest-toggle-lang-scope")
+def test_toggles_cover_the_named_language_or_all(manifest):
+    for lang in LANGS:
+        manifest.register(GO, lang=lang)
+
+    manifest.send(DISABLE, GO.identity(lang="en-US"))
+    assert column(manifest.listed(), "lang", "enabled") == [("de-DE", True), ("en-US", False)]
+    manifest.send(DISABLE, GO.identity())
+    assert flags(manifest) == [False, False]
+    manifest.send(ENABLE, GO.identity(lang="en-US"))
+    assert column(manifest.listed(), "lang", "enabled") == [("de-DE", False), ("en-US", True)]
+
+
+@pytest.mark.clause("INTENT-4/8.5/repeat-toggle-is-no-op")
+def test_toggles_are_not_counted(manifest):
+    manifest.register(GO)
+
+    for topic in (DISABLE, DISABLE, ENABLE, ENABLE, DISABLE):
+        manifest.send(topic, GO.identity())
+        assert flags(manifest) == [topic == ENABLE]
+
+
+@pytest.mark.clause("INTENT-4/8.5/unknown-toggle-is-no-op")
+def test_a_disable_ahead_of_the_registration_is_forgotten(manifest):
+    manifest.send(DISABLE, GO.identity(lang="en-US"))
+    assert manifest.listed() == []
+
+    manifest.register(GO)
+
+    assert flags(manifest) == [True]
+
+
+@pytest.mark.clause("INTENT-4/8.5/disabled-state-lost-on-restart")
+def test_a_restart_forgets_what_was_disabled(manifest):
+    manifest.register(GO)
+    manifest.send(DISABLE, GO.identity())
+    assert flags(manifest) == [False]
+
+    manifest.restart()
+    manifest.register(GO)
+
+    assert flags(manifest) == [True]
+
+
+@pytest.mark.clause("INTENT-4/11.1/session-read-from-context")
+def test_a_session_id_in_the_payload_is_disregarded(manifest):
+    manifest.register(GO, under="attic", session_id="cellar")
+
+    assert column(manifest.listed(), "session_id") == ["attic"]
+
+
+@pytest.mark.clause("INTENT-4/11.1/no-session-means-default")
+def test_no_session_means_default(manifest):
+    for intent, session in ((GO, None), (OTHER, {})):
+        payload = intent.identity(lang="en-US", samples=["feed my zebra"])
+        manifest.send(TOPICS[TEMPLATE], payload, session=session)
+
+    assert column(manifest.listed(), "session_id") == ["default", "default"]
+
+
+@pytest.mark.clause("INTENT-4/11.2/default-and-session-entries-coexist")
+def test_a_sessions_entry_does_not_shadow_the_default_one(manifest):
+    manifest.register(GO)
+    manifest.register(GO, under="attic", phrase="open that hatch")
+
+    assert column(manifest.listed(session_id="attic"), "session_id") == ["attic", "default"]
+
+
+each_way = pytest.mark.parametrize(
+    ("acting", "spared"), [("default", "attic"), ("attic", "default")]
+)
+
+
+def act_on_one_scope(manifest, topic, data, acting, spared):
+    for session_id in (acting, spared):
+        manifest.register(GO, under=session_id)
+    manifest.send(topic, {**data, "session_id": spared}, acting)
+    return manifest.listed()
+
+
+@each_way
+@pytest.mark.clause("INTENT-4/11.3/manifest-deregister-is-session-scoped")
+def test_deregistering_reaches_one_session(manifest, acting, spared):
+    left = act_on_one_scope(manifest, DEREGISTER, GO.identity(), acting, spared)
+
+    assert column(left, "session_id") == [spared]
+
+
+@each_way
+@pytest.mark.clause("INTENT-4/11.3/manifest-toggle-is-session-scoped")
+def test_disabling_reaches_one_session(manifest, acting, spared):
+    left = act_on_one_scope(manifest, DISABLE, GO.identity(), acting, spared)
+
+    assert column(left, "enabled", "session_id") == [(False, acting), (True, spared)]
+
+
+@each_way
+@pytest.mark.clause("INTENT-4/11.3/skill-deregister-is-session-scoped")
+def test_removing_a_skill_reaches_one_session(manifest, acting, spared):
+    left = act_on_one_scope(manifest, DEREGISTER_SKILL, {"skill_id": "a.test"}, acting, spared)
+
+    assert column(left, "session_id") == [spared]
+
+
+@pytest.mark.clause("INTENT-4/3.2/debug-log-cross-skill-control")
+def test_acting_for_another_skill_is_logged(core, manifest):
+    core.log_everything()
+    manifest.register(GO)
+
+    trace = manifest.send(DISABLE, GO.identity(), skill_id="admin.test")
+
+    trace.logged("admin.test", "a.test", level="DEBUG")

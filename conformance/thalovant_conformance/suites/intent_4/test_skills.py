@@ -1,0 +1,337 @@
+"""What ovos-workshop puts on the bus for a skill."""
+
+import contextlib
+import json
+import re
+
+import pytest
+
+from thalovant_conformance.actors.defining_skill import DefiningSkill
+from thalovant_conformance.drivers import skills
+from thalovant_conformance.drivers.registrations import ENTITY, KEYWORD, TEMPLATE, TOPICS
+from thalovant_conformance.drivers.trace import LOG
+from thalovant_skillkit.intents import expand
+
+KEYWORDS, TEMPLATES = TOPICS[KEYWORD], TOPICS[TEMPLATE]
+REGISTRATIONS = (KEYWORDS, TEMPLATES, ENTITY)
+FILES = {
+    **{f"{word}.voc": word for word in ("slowly", "hot", "cold", "tea", "milk", "never")},
+    "pour.voc": "# a comment\n(pour|serve) me\n\nbring",
+    "ask.intent": "# a comment\nhow old is {who}\n\n(tell|give) me the age of {who}",
+    "ask.blacklist": "the universe",
+    "who.entity": "# a comment\nhelen\n(ana|bea)",
+    "who.blacklist": "he",
+}
+GERMAN = {"de-DE/ask.intent": "wie alt ist {who}", "de-DE/who.entity": "helene"}
+
+
+def define_all(bench, files=FILES):
+    """A skill with a keyword intent, a template intent and an entity."""
+    skill = DefiningSkill(bench, files)
+    groups = [["hot", "cold"], ["tea", "milk"]]
+    skill.keyword("drink", "pour", optional=["slowly"], one_of=groups, excluded=["never"])
+    skill.template("ask")
+    skill.entity("who")
+    return skill
+
+
+def sent(bench, *topics):
+    """The messages on each of `topics`, none of which may be missing."""
+    return [message for topic in topics for message in bench.everything().some(topic)]
+
+
+def template_payload(bench, files):
+    return DefiningSkill(bench, files).template("go").one(TEMPLATES).data
+
+
+def descriptors(data):
+    grouped = [words for group in data.get("one_of", []) for words in group]
+    return [*data.get("required", []), *data.get("optional", []), *grouped, *data["excluded"]]
+
+
+def are_strings(value):
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+@pytest.mark.clause("INTENT-4/3.1/skill-stamps-context")
+def test_all_that_a_skill_sends_names_it(bench):
+    skill = define_all(bench)
+    bench.do(lambda: skill.shell.speak("hello"))
+    skill.withdraw("drink")
+    skill.unload()
+
+    messages = [message for message in bench.everything() if message.topic != LOG]
+
+    assert messages
+    unstamped = sorted({m.topic for m in messages if m.context.get("skill_id") != skill.id})
+    assert not unstamped, f"expected context.skill_id on every message, saw none on {unstamped}"
+
+
+@pytest.mark.clause("INTENT-4/3.1/loader-enforces-stamp")
+def test_a_bare_emission_is_stamped(bench):
+    skill = DefiningSkill(bench, {})
+
+    trace = bench.do(lambda: skill.shell.bus.emit(bench.message("test.custom")))
+
+    assert trace.one("test.custom").context["skill_id"] == skill.id
+
+
+@pytest.mark.clause("INTENT-4/3.2/intent-identity-fields")
+def test_intents_carry_their_resources_language(bench):
+    bench.configure({"secondary_langs": ["de-DE"]})
+    skill = define_all(bench, FILES | GERMAN)
+
+    found = {
+        (m.data["skill_id"], m.data["intent_name"], m.data["lang"].lower(), "wie" in str(m.data))
+        for m in sent(bench, KEYWORDS, TEMPLATES)
+    }
+
+    assert found == {
+        (skill.id, "drink", "en-us", False),
+        (skill.id, "ask", "en-us", False),
+        (skill.id, "ask", "de-de", True),
+    }
+
+
+@pytest.mark.clause("INTENT-4/3.2/entity-identity-fields")
+def test_entities_carry_their_identity(bench):
+    bench.configure({"secondary_langs": ["de-DE"]})
+    skill = define_all(bench, FILES | GERMAN)
+
+    entities = [message.data for message in sent(bench, ENTITY)]
+
+    found = {(e["skill_id"], e["entity_name"], e["lang"].lower()) for e in entities}
+    assert found == {(skill.id, "who", "en-us"), (skill.id, "who", "de-de")}
+
+
+@pytest.mark.clause("INTENT-4/3.2/skill-names-target-in-payload")
+def test_every_payload_names_its_target(bench):
+    skill = define_all(bench)
+    skill.withdraw("drink")
+    skill.unload()
+
+    messages = sent(bench, *REGISTRATIONS, "ovos.intent.deregister", "ovos.skill.deregister")
+
+    assert {message.data["skill_id"] for message in messages} == {skill.id}
+
+
+@pytest.mark.clause("INTENT-4/4/topic-matches-method")
+def test_each_kind_is_broadcast_on_its_own_topic(bench):
+    define_all(bench)
+
+    assert {m.data["intent_name"] for m in sent(bench, KEYWORDS)} == {"drink"}
+    assert {m.data["intent_name"] for m in sent(bench, TEMPLATES)} == {"ask"}
+    assert {m.data["entity_name"] for m in sent(bench, ENTITY)} == {"who"}
+    assert not any(m.context.get("destination") for m in sent(bench, *REGISTRATIONS))
+
+
+@pytest.mark.clause("INTENT-4/5.1/descriptor-shape")
+def test_each_vocabulary_has_a_name_and_samples(bench):
+    define_all(bench)
+
+    found = descriptors(bench.everything().one(KEYWORDS).data)
+
+    assert len(found) == 7
+    for words in found:
+        assert isinstance(words["name"], str)
+        assert are_strings(words["samples"])
+        assert any(words["samples"])
+
+
+@pytest.mark.clause("INTENT-4/5.1/no-file-paths-on-wire")
+def test_payloads_hold_content_and_no_paths(bench):
+    define_all(bench, FILES | {"ask.intent": "is {who} fond of <tea>"})
+
+    text = json.dumps([message.data for message in sent(bench, *REGISTRATIONS)])
+
+    assert [p for p in ("fond of", "bring", "helen", "the universe") if p not in text] == []
+    assert [p for p in ("/", ".voc", ".intent", ".entity", "<") if p in text] == []
+
+
+@pytest.mark.clause("INTENT-4/5.2/keyword-payload-shape")
+def test_one_message_holds_all_four_roles(bench):
+    define_all(bench)
+
+    data = bench.everything().one(KEYWORDS).data
+
+    def names(vocabularies):
+        return sorted(words["name"] for words in vocabularies)
+
+    assert names(data["required"]) == ["pour"]
+    assert names(data["optional"]) == ["slowly"]
+    assert names(data["excluded"]) == ["never"]
+    assert sorted(map(names, data["one_of"])) == [["cold", "hot"], ["milk", "tea"]]
+
+
+@pytest.mark.clause("INTENT-4/5.3/skill-sends-valid-constraints")
+def test_a_half_translated_intent_is_not_sent_hollow(bench):
+    bench.configure({"secondary_langs": ["de-DE"]})
+    define_all(bench, FILES | {"de-DE/slowly.voc": "langsam"})
+
+    for message in sent(bench, KEYWORDS):
+        assert message.data.get("required") or message.data.get("one_of")
+        names = [words["name"] for words in descriptors(message.data)]
+        assert len(names) == len(set(names))
+
+
+@pytest.mark.clause("INTENT-4/5.4/blacklists-travel-on-template-payload")
+def test_blacklists_go_with_the_templates(bench):
+    define_all(bench, FILES | {"drink.blacklist": "poison"})
+
+    template, keyword = (bench.everything().one(topic).data for topic in (TEMPLATES, KEYWORDS))
+
+    assert template["blacklist"] == ["the universe"]
+    assert template["slot_blacklist"] == {"who": ["he"]}
+    assert not keyword.get("blacklist")
+
+
+@pytest.mark.clause("INTENT-4/6.1/template-payload-shape")
+def test_template_fields_have_their_types(bench):
+    define_all(bench)
+
+    data = bench.everything().one(TEMPLATES).data
+
+    assert data["samples"]
+    lists = [data["samples"], data.get("blacklist", []), data.get("required_slots", [])]
+    assert all(map(are_strings, [*lists, *data.get("slot_blacklist", {}).values()]))
+    assert are_strings(list(data.get("slot_types", {}).values()))
+
+
+TYPED = {"go.intent": "wait {duration:span} for {who}", "span.blacklist": "ever"}
+
+
+@pytest.mark.clause("INTENT-4/6.1/bare-slot-names")
+def test_slot_names_have_no_type_prefix(bench):
+    data = template_payload(bench, TYPED | {"go.required": "span"})
+
+    fields = ("required_slots", "slot_blacklist", "slot_types")
+    assert {name for field in fields for name in data.get(field, [])} <= {"span"}
+
+
+@pytest.mark.clause("INTENT-4/6.1/slot-types-derived-from-samples")
+def test_slot_types_mirror_the_payloads_own_placeholders(bench):
+    data = template_payload(bench, TYPED)
+
+    typed = re.findall(r"\{(\w+):(\w+)\}", " ".join(data["samples"]))
+    if "slot_types" in data:
+        assert data["slot_types"] == {name: kind for kind, name in typed}
+
+
+@pytest.mark.clause("INTENT-4/6.1/required-slots-from-resource")
+def test_required_slots_come_from_the_required_file(bench):
+    data = template_payload(bench, {"go.intent": "ring {who} now", "go.required": "who"})
+
+    assert data["required_slots"] == ["who"]
+
+
+@pytest.mark.clause("INTENT-4/6.1/required-slots-declared")
+def test_an_undeclared_slot_is_never_sent_as_required(bench):
+    files = {"go.intent": "feed my zebra", "ring.intent": "ring {who}", "ring.required": "place"}
+    skill = DefiningSkill(bench, files)
+
+    skill.template("go")
+    with contextlib.suppress(ValueError):  # one way to keep it off the bus
+        skill.template("ring")
+
+    for message in sent(bench, TEMPLATES):
+        assert set(message.data.get("required_slots", [])) <= {"who"}
+
+
+@pytest.mark.clause("INTENT-4/7.1/entity-payload-shape")
+def test_an_entity_is_a_list_of_slot_free_samples(bench):
+    define_all(bench)
+
+    for message in sent(bench, ENTITY):
+        assert are_strings(message.data["samples"])
+        assert "helen" in message.data["samples"]
+        assert "{" not in "".join(message.data["samples"])
+
+
+@pytest.mark.clause("INTENT-4/8.4/emitted-on-unload")
+def test_unloading_deregisters_the_skill(bench):
+    skill = define_all(bench)
+
+    for message in skill.unload().some("ovos.skill.deregister", skill_id=skill.id):
+        assert not message.context.get("destination")
+
+
+@pytest.mark.clause("INTENT-4/8.6/skill-announces-itself")
+def test_a_skill_announces_its_capabilities(bench):
+    from ovos_workshop.skills.fallback import FallbackSkill
+
+    class Catcher(FallbackSkill):
+        def can_answer(self, *_):
+            return False
+
+    plain, catcher = DefiningSkill(bench, {}), skills.load(bench, Catcher, files={})
+
+    bench.everything().some("ovos.skill.loaded", skill_id=plain.id, capabilities=[])
+    bench.everything().some(
+        "ovos.skill.loaded", skill_id=catcher.skill_id, capabilities=["fallback"]
+    )
+
+
+@pytest.mark.clause("INTENT-4/9/handler-not-on-bus")
+def test_the_handler_stays_in_the_skill(bench):
+    skill = define_all(bench)
+
+    text = json.dumps([message.data for message in sent(bench, *REGISTRATIONS)])
+
+    assert "handle" not in text
+    bench.emit(f"{skill.id}:drink").some(skill.ran, handler="drink")
+
+
+@pytest.mark.clause("INTENT-4/10/reemit-on-ready")
+def test_registrations_are_sent_again_on_readiness(bench):
+    define_all(bench)
+
+    trace = bench.emit("mycroft.ready")
+
+    for topic in REGISTRATIONS:
+        trace.some(topic)
+
+
+@pytest.mark.clause("INTENT-4/11.1/local-skills-register-as-default")
+def test_a_local_skill_registers_under_default(bench):
+    define_all(bench)
+
+    for message in sent(bench, *REGISTRATIONS):
+        assert message.context.get("session", {}).get("session_id", "default") == "default"
+
+
+@pytest.mark.clause("INTENT-4/12/retraction-paired-with-handler-release")
+def test_withdrawing_deregisters_and_releases_the_handler(bench):
+    skill = define_all(bench)
+    bench.emit(f"{skill.id}:drink").some(skill.ran)
+
+    trace = skill.withdraw("drink")
+
+    trace.some("ovos.intent.deregister", skill_id=skill.id, intent_name="drink")
+    bench.emit(f"{skill.id}:drink").none(skill.ran)
+
+
+@pytest.mark.clause("INTENT-4/12/content-follows-grammar")
+def test_samples_expand_to_what_the_files_say(bench):
+    define_all(bench)
+    keyword, template, entity = (m.data for m in sent(bench, *REGISTRATIONS)[:3])
+
+    def sentences(holder):
+        return {sentence for sample in holder["samples"] for sentence in expand(sample)}
+
+    assert sentences(keyword["required"][0]) == {"pour me", "serve me", "bring"}
+    assert sentences(entity) == {"helen", "ana", "bea"}
+    assert sentences(template) == {
+        "how old is {who}",
+        "tell me the age of {who}",
+        "give me the age of {who}",
+    }
+
+
+@pytest.mark.clause("INTENT-4/12/skill-confirms-through-manifest")
+def test_a_skill_asks_whether_its_intents_arrived(bench):
+    define_all(bench)
+    bench.elapse(60)
+
+    trace = bench.everything()
+
+    assert trace.all("ovos.intent.list") or trace.all("ovos.intent.describe")
