@@ -158,6 +158,7 @@ def _run(options: argparse.Namespace) -> int:
     _require("pytest", "pytest_timeout")
     if options.engine is not None and options.root == ROOT:
         _check_engine(options.engine)
+    _m2v_model.folder()  # refuses a wrong setting once, not in every m2v test
     clauses = catalogue.load(options.root / "clauses")
     is_filtered = bool(options.spec or options.clause)
     selected = clauses.select(options.spec, options.clause) if is_filtered else None
