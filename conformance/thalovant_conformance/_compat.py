@@ -55,7 +55,10 @@ def debug_logging() -> Any:
 
     from ovos_utils.log import LOG
 
-    LOG._get_real_logger().setLevel("DEBUG")
+    logger = LOG._get_real_logger()
+    logger.setLevel("DEBUG")
+    # setLevel clears the cached answers of registered loggers only, and a bench's is not one.
+    logger._cache.clear()
     return mock.patch.object(LOG, "level", "DEBUG")
 
 
