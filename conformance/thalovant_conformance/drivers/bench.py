@@ -23,6 +23,7 @@ from thalovant_skillkit._harness.state import merged
 from thalovant_skillkit._harness.work import Work, wait_until
 
 from .. import _compat
+from .. import _compat
 from . import sabotage
 from .trace import LOG, Seen, Trace, as_sent, received, table
 
@@ -129,6 +130,8 @@ class Bench:
 
     def start(self) -> RigBus:
         self._must_be_unstarted()
+        _compat.forget_default_lang()
+        self.cleanup.callback(_compat.forget_default_lang)
         self.cleanup.enter_context(rig_compat.logging_to(self._logger()))
         options = {} if self._mirror else {"modernize": False, "emit_legacy": False}
         try:
