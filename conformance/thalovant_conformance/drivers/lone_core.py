@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from .processes import Relay, running
 
@@ -14,9 +15,9 @@ _READY = "the intent service is ready"
 
 
 @contextmanager
-def lone_core(relay: Relay, folder: Path) -> Iterator[None]:
+def lone_core(relay: Relay, folder: Path, config: Mapping[str, Any]) -> Iterator[None]:
     """Started again with the same `folder`, it finds whatever it stored."""
-    config = {**relay.config, "open_data": {"intent_urls": []}}
+    config = {**config, **relay.config, "open_data": {"intent_urls": []}}
     with running([sys.executable, "-m", __name__], folder, config=config) as process:
         process.wait_until(lambda: _READY in process.log)
         yield

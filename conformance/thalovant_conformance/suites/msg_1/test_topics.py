@@ -1,6 +1,7 @@
 import pytest
 from ovos_bus_client.message import Message
 
+from thalovant_conformance._compat import PLUGGABLE_CORE
 from thalovant_conformance.drivers.sessions import HELLO, greeter, on_the_bus, tour, unless_refused
 from thalovant_conformance.drivers.topics import off_spec
 
@@ -91,6 +92,7 @@ def test_no_dispatch_is_answered_with_the_shorthand(core):
 
 
 @clause("MSG-1/7/answers-use-response-suffix")
+@pytest.mark.needs(PLUGGABLE_CORE)
 def test_status_request_is_answered_on_its_response_topic(core):
     trace = core.emit("mycroft.intents.is_alive")
 

@@ -16,6 +16,7 @@ from thalovant_conformance.drivers.sessions import (
     last_session,
     mark,
     session_of,
+    unless_refused,
 )
 
 clause = pytest.mark.clause
@@ -94,7 +95,7 @@ def test_null_field_is_logged(bench, library_log):
 
 @clause("SESSION-1/2/wrong-typed-field-logged-at-warn")
 def test_wrongly_typed_field_is_warned_of_with_its_type(bench, library_log):
-    session_of({"session_id": "s", "site_id": 5})
+    unless_refused(lambda: session_of({"session_id": "s", "site_id": 5}))
 
     warnings = [text for level, text in library_log() if level == "WARNING" and "site_id" in text]
 

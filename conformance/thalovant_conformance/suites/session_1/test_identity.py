@@ -98,10 +98,11 @@ def test_lookalike_id_is_a_session_of_its_own(core, session_id):
 def test_empty_id_is_not_sent_on(core):
     skill = greeter(core)
 
-    trace = hear(core, {"session_id": ""})
+    hear(core, {"session_id": "s"}).one(skill.ran)
 
-    trace.one(skill.ran)
-    for message in on_the_bus(trace).some("*"):
+    hear(core, {"session_id": ""})
+
+    for message in on_the_bus(core.everything()).some("*"):
         session_id = (message.context.get("session") or {}).get("session_id", "left out")
         assert isinstance(session_id, str), message
         assert session_id, message

@@ -202,10 +202,10 @@ def test_answer_is_in_the_language_of_the_utterance(core):
 @clause("SESSION-1/3.2.3/render-in-output-lang")
 @pytest.mark.usefixtures("bilingual_skill")
 def test_answer_is_in_the_wanted_language(core):
-    assert spoken(core.say(HELLO, output_lang="pt-PT")) == [("bem vindo", "pt")]
+    assert spoken(core.say(OLA, lang="pt-PT", output_lang="en-US")) == [("welcome home", "en")]
 
 
 @clause("SESSION-1/3.2.3/divergence-recorded-in-data-lang")
 @pytest.mark.usefixtures("bilingual_skill")
 def test_answer_in_another_language_than_wanted_says_so(core):
-    assert spoken(core.say(HELLO, output_lang="de-DE")) == [("welcome home", "en")]
+    assert spoken(core.say(OLA, lang="pt-PT", output_lang="de-DE")) == [("bem vindo", "pt")]

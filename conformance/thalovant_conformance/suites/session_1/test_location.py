@@ -75,7 +75,7 @@ def hour_in_utc_of_an_alarm_at_seven(core, **session):
 
 @clause("SESSION-1/3.5/tz-governs-wall-clock")
 def test_alarm_is_set_in_the_zone_of_the_session(core):
-    assert hour_in_utc_of_an_alarm_at_seven(core, location=LISBON) == 7
+    assert hour_in_utc_of_an_alarm_at_seven(core, location={"tz": "Pacific/Marquesas"}) == 16
 
 
 @clause("SESSION-1/3.5/no-tz-uses-deployment-zone")

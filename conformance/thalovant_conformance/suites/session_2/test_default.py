@@ -47,11 +47,11 @@ def test_left_out_field_keeps_its_stored_value(core):
 
 
 @clause("SESSION-2/5.1/outbound-derives-from-store")
-def test_empty_session_comes_back_as_the_stored_one(core):
+def test_bare_default_session_comes_back_as_the_stored_one(core):
     earlier, skill = greeter(core, said=OTHER), greeter(core)
     hear(core, ABSENT, OTHER)
 
-    trace = hear(core, {})
+    trace = hear(core, {"session_id": "default"})
 
     assert earlier.id in active_ids(trace.one(skill.ran).session)
     assert earlier.id in active_ids(last_session(trace))
@@ -60,16 +60,17 @@ def test_empty_session_comes_back_as_the_stored_one(core):
 @clause("SESSION-2/5.2/restart-resets-default-session")
 @pytest.mark.needs("ovos-core")
 def test_restarted_process_has_forgotten_the_store(wire):
-    def round_with(**context):
-        data = {"utterances": [GIBBERISH], "lang": "en-US"}
+    def round_with(data, **context):
+        data = {"utterances": [GIBBERISH], **data}
         frame = {"type": "recognizer_loop:utterance", "data": data, "context": context}
         return last_session(wire.exchange(frame, until=END_MARKER))
 
-    with lone_core(wire.relay, wire.folder):
-        seeded = round_with(session={"session_id": "default", "site_id": "hall"})
-    with lone_core(wire.relay, wire.folder):
-        restarted = round_with()
+    config = {"lang": "en-US", "secondary_langs": ["pt-PT"]}
+    with lone_core(wire.relay, wire.folder, config):
+        seeded = round_with({"lang": "pt-PT"}, session={"session_id": "default", "lang": "pt-PT"})
+    with lone_core(wire.relay, wire.folder, config):
+        restarted = round_with({})
 
-    assert seeded["site_id"] == "hall"
+    assert seeded["lang"] == "pt-PT"
     assert restarted["session_id"] == "default"
-    assert restarted.get("site_id") != "hall"
+    assert restarted.get("lang", "en-US") == "en-US"

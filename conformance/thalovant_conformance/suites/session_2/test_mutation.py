@@ -150,7 +150,9 @@ def test_next_default_round_sees_what_this_one_wrote(core):
 @pytest.mark.parametrize("session_id", ["named", "default"])
 def test_field_that_the_updated_session_lacks_is_gone(core, session_id):
     skill = core.skill()
-    stage = core.stage(skill.handles("go", session_edits={"persona_id": None}))
+    stage = core.stage(skill.handles("seed", session_edits={"persona_id": "butler"}))
+    hear(core, {"session_id": session_id})
+    stage.answer = skill.handles("go", session_edits={"persona_id": None})
 
     trace = hear(core, {"session_id": session_id, "persona_id": "butler"})
     stage.answer = skill.handles("look")
