@@ -23,7 +23,6 @@ from thalovant_skillkit._harness.state import merged
 from thalovant_skillkit._harness.work import Work, wait_until
 
 from .. import _compat
-from .. import _compat
 from . import sabotage
 from .trace import LOG, Seen, Trace, as_sent, received, table
 
