@@ -19,6 +19,8 @@ needs = pytest.mark.needs
 MATCHED, UNMATCHED = "ovos.intent.matched", "ovos.intent.unmatched"
 START, COMPLETE, ERROR = (f"ovos.intent.handler.{e}" for e in ("start", "complete", "error"))
 CANCELLED, END = "ovos.utterance.cancelled", "ovos.utterance.handled"
+# Older cores also need the word that cancelled.
+CANCEL = {**cancelling(), "cancel_word": "never mind"}
 
 
 def rewriting(core, *utterances, **adds):
@@ -39,7 +41,7 @@ def ending(core, how):
     handlers = {"raised": RuntimeError("boom"), "timed-out": lambda message: time.sleep(5)}
     core.configure({"intents": {"handler_timeout": 2}})
     if how == "cancelled":
-        ScriptedTransformer(core, "utterance", adds=cancelling())
+        ScriptedTransformer(core, "utterance", adds=CANCEL)
     elif how == "completed":
         speaking(core)
     elif how in handlers:
@@ -138,7 +140,7 @@ def test_no_plugin_is_asked_about_nothing(core, emptied_by):
 
 @clause("PIPELINE-1/6.2/cancellation-outranks-empty-list")
 def test_cancelled_empty_list_is_not_unmatched(core):
-    rewriting(core, **cancelling())
+    rewriting(core, **CANCEL)
 
     trace = core.say("hello")
 
@@ -167,7 +169,7 @@ def test_sequence_of_a_failure(core):
 
 @clause("PIPELINE-1/6.4/cancelled-sequence")
 def test_sequence_of_a_cancellation(core):
-    ScriptedTransformer(core, "utterance", adds=cancelling())
+    ScriptedTransformer(core, "utterance", adds=CANCEL)
 
     trace = core.say("stop everything")
 
@@ -288,4 +290,4 @@ def test_poll_works_under_any_id(core):
     )
 
     assert pongs(core.everything())
-    assert skill.skill_id in (match.skill_id, match.slots.get("skill_id"))
+    assert skill.skill_id in (match.skill_id, (match.slots or {}).get("skill_id"))

@@ -1,5 +1,6 @@
 """Installed plugins: their ids, the sessions they return, and the intent query (section 10)."""
 
+import json
 import re
 from importlib import metadata
 
@@ -10,7 +11,7 @@ from thalovant_conformance.drivers import engines, registrations
 from thalovant_conformance.drivers.calls import call, seen
 from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, PADACIOSO, STOP
 from thalovant_conformance.drivers.matching import claimed, leaves_session_alone
-from thalovant_conformance.drivers.stopping import stopped
+from thalovant_conformance.drivers.stopping import EVERYONE, stop_of, stopped
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs
@@ -56,9 +57,10 @@ def test_ids_are_unique():
 
 @clause("PIPELINE-1/3/one-identity-per-plugin")
 def test_tiers_claim_under_one_id(core):
-    owners = [claimed(core, f"{STOP}-{t}", "stop").skill_id for t in ("high", "medium", "low")]
+    for tier in ("high", "medium", "low"):
+        trace = core.say("stop", pipeline=[f"{STOP}-{tier}"])
 
-    assert owners == [STOP] * 3
+        assert stop_of(trace, EVERYONE).context["skill_id"] == STOP
 
 
 @clause("PIPELINE-1/7.0/self-match-uses-own-id")
@@ -133,11 +135,14 @@ def test_intent_transformers_keep_the_matchs_identity(bench):
 @clause("PIPELINE-1/9.1.1/out-of-band-entry-stamps-id")
 @has_persona
 def test_out_of_band_query_gets_an_id(core):
+    probes.need("ovos-solver-failure-plugin")
+    persona = {"name": "Tester", "solvers": ["ovos-solver-failure-plugin"]}
+    (core.folder / "tester.json").write_text(json.dumps(persona))
     use_alone(core, PERSONA)
     if not core.bus.ee.listeners("ovos.persona.query"):
         probes.guard("feature:persona-query", "ovos-persona has no such query: upgrade it")
 
-    trace = core.emit("ovos.persona.query", {"persona_id": "nobody", "utterance": "hello"})
+    trace = core.emit("ovos.persona.query", {"persona_id": "Tester", "utterance": "hello"})
 
     assert trace.one("ovos.persona.answer").context["utterance_id"]
 

@@ -40,10 +40,9 @@ def test_plugin_hears_a_reply_while_it_matches(wire):
 def test_entry_with_a_malformed_session_gets_its_marker(wire):
     stage, client = start_with(wire, None)
     context = {"session": "kitchen", "trace": "kept"}
-    wire.exchange({"type": entry_topic(client), "data": ENTRY, "context": context})
+    wire.emit(entry_topic(client), ENTRY, until=END).one(stage.asked)
 
-    wire.emit(entry_topic(client), ENTRY, until=END)
+    trace = wire.exchange({"type": entry_topic(client), "data": ENTRY, "context": context})
 
-    trace = wire.everything()
-    trace.one(stage.asked)
-    assert [end.context.get("trace") for end in trace.all(END)].count("kept") == 1
+    assert trace.end.context["trace"] == "kept"
+    trace.none(stage.asked, "ovos.intent.handler.*")

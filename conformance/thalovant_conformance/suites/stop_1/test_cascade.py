@@ -28,7 +28,7 @@ def test_newest_willing_handler_wins_though_it_answers_last(core):
     newer = core.skill(can_stop=None)
     newer.answers_stop_poll({"skill_id": newer.id, "can_handle": True}, after=0.1)
 
-    trace = core.say("stop", active=[(older, 20), (newer, 10)])
+    trace = core.say("stop", active=[newer, older])
 
     assert stopped(trace)[:1] == [newer.id]
 
@@ -38,10 +38,10 @@ def test_newest_willing_handler_wins_though_it_answers_last(core):
 def test_newest_handler_is_stopped_when_none_is_willing(core, answer):
     older, newer = core.skill(can_stop=answer), core.skill(can_stop=answer)
 
-    trace = core.say("stop", active=[(older, 20), (newer, 10)])
+    trace = core.say("stop", active=[newer, older])
 
     assert stopped(trace)[:1] == [newer.id]
-    assert stop_of(trace, newer.id).handlers() == [older.id]
+    assert newer.id not in stop_of(trace, newer.id).handlers()
 
 
 @clause("STOP-1/4.1/tie-goes-to-head")

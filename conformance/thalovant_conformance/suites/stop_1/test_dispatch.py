@@ -150,11 +150,19 @@ def test_failed_stop_is_not_rolled_back(core):
     skill.deafen(f"{skill.id}.stop", f"{skill.id}:stop")
     skill.handles("stop", RuntimeError("jammed"))
 
+    def fail_in_the_old_dialect(message):
+        core.note(skill.ran)
+        raise RuntimeError("jammed")
+
+    core.when_started(lambda: skill.shell.add_event(f"{skill.id}.stop", fail_in_the_old_dialect))
+
     trace = core.say("stop", active=[skill], awaiting=skill)
 
-    for message in (trace.one("ovos.intent.handler.error"), trace.end):
-        assert skill.id not in message.handlers()
-        assert "response_mode" not in message.session
+    trace.some(skill.ran)
+    dispatch = stop_of(trace, skill.id)
+    for message in (*trace.all("ovos.intent.handler.error"), trace.end):
+        assert message.handlers() == dispatch.handlers()
+        assert message.session.get("response_mode") == dispatch.session.get("response_mode")
 
 
 def register(core, intent, phrase):

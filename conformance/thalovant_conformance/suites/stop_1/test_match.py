@@ -41,7 +41,7 @@ def test_match_polls_before_it_returns(core):
     match = claimed(core, HIGH, "stop", active=[newer, older])
 
     assert pings(core.everything())
-    assert older.id in (match.skill_id, match.slots.get("skill_id"))
+    assert older.id in (match.skill_id, (match.slots or {}).get("skill_id"))
 
 
 @clause("STOP-1/3.1/unsupported-language-declines")
@@ -85,6 +85,7 @@ def test_global_match_carries_a_clean_session(core):
 
 
 @clause("STOP-1/6.3/blacklisted-intent-never-returned")
+@needs("module:ovos_core.intent_services.service")
 @pytest.mark.parametrize("said", ["stop", "stop everything"], ids=["targeted", "global"])
 def test_denied_intent_is_not_returned(core, said):
     skill = core.skill(can_stop=True)

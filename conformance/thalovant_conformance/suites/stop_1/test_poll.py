@@ -49,7 +49,9 @@ def test_ping_is_a_reply_to_the_utterance(core, older):
 
 @clause("STOP-1/6.3/intent-denylist-does-not-stop-ping")
 def test_denied_stop_intent_is_still_polled(core, older):
-    assert pings(core.say("stop", active=[older], blacklisted_intents=[f"{older.id}:stop"]))
+    trace = core.say("stop", active=[older], blacklisted_intents=[f"{older.id}:stop"])
+
+    assert {ping.session["session_id"] for ping in pings(trace)} == {core.session_id}
 
 
 @clause("STOP-1/4.1/default-timeout-half-second")

@@ -109,7 +109,7 @@ def test_question_in_another_session_survives(core):
     stop = core.begin_emit(stop_topic(core, skill.skill_id))
     core.elapse(1)
     assert ended(stop.so_far) == [core.session_id]
-    core.say("blue", session_id="elsewhere", conversing=[skill], awaiting=skill)
+    core.say("blue", session_id="elsewhere", active=[skill], conversing=[skill], awaiting=skill)
 
     assert asking.finish().one("@answer").data["is"] == "blue"
 
