@@ -161,7 +161,8 @@ class Client(MessageBusClient):
         self._reader.start()
         if not self.connected_event.wait(PATIENCE):
             raise TimeoutError("the client did not connect")
-        self._round_trip()
+        # An old client announces itself on opening, and takes the echo for news.
+        self.catch_up()
 
     def catch_up(self) -> None:
         """Return once it has handled all distributed so far, and its answers are distributed."""
