@@ -68,3 +68,9 @@ def forget_default_lang() -> None:
 
     if hasattr(locale, "_lang"):
         locale._lang = None
+
+
+def watch_built_in_stages(service: Any, watch: Any) -> None:
+    """ovos-core 1 takes no pipeline plugin: call `watch` as one would be, ahead of its stages."""
+    built_in = service.get_pipeline
+    service.get_pipeline = lambda *args, **named: [("watch", watch), *built_in(*args, **named)]
