@@ -6,6 +6,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from ovos_bus_client.message import Message
+
 from .. import probes
 from .bench import Bench
 from .core import Core, id_of
@@ -48,7 +50,7 @@ def holders(message: Seen) -> list[str]:
     if probes.holds("session:response_mode"):
         mode = message.session.get("response_mode")
         return [mode["skill_id"]] if mode else []
-    states = message.session["utterance_states"]
+    states = message.session.get("utterance_states") or {}
     return [skill_id for skill_id, state in states.items() if state == "response"]
 
 
@@ -84,11 +86,11 @@ def heard(bench: Bench, topic: str, otherwise: str) -> str:
     return topic if bench.bus.ee.listeners(topic) else otherwise
 
 
-def ask_for_owners(core: Core, session: Mapping[str, Any]) -> tuple[list[str], Seen]:
+def ask_for_owners(core: Core, session: Mapping[str, Any] | None) -> tuple[list[str], Seen]:
     """The orchestrator's account of a session's owners, and the message that gave it."""
     __tracebackhide__ = True
     topic = heard(core, "ovos.converse.active.list", "intent.service.active_skills.get")
-    trace = core.emit(topic, session=dict(session))
+    trace = core.emit(Message(topic, {}, {"session": dict(session)} if session else {}))
     if topic == "ovos.converse.active.list":
         answer = trace.one("ovos.converse.active.list.response")
         return [entry["skill_id"] for entry in answer.data["converse_handlers"]], answer

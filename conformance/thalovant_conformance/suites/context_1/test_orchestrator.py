@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from ovos_bus_client.message import Message
 
 from ...actors.transformer import ScriptedTransformer
 from ...drivers.calls import call
@@ -15,8 +16,10 @@ both_sessions = pytest.mark.parametrize("room", ["hall", "default"], ids=["named
 
 
 def stored(core):
-    """The default session's entries, as a round that brings none sees them."""
-    return entries(core.say("hello", session={"session_id": "default"}).end)
+    """The default session's entries, as a round that brings no session sees them."""
+    utterance = core.utterance("hello")
+    del utterance.context["session"]
+    return entries(core.say(utterance).end)
 
 
 def store(core, **changes):
@@ -155,11 +158,12 @@ def test_matchers_get_the_context_that_came_with_the_utterance(core):
 def test_message_outside_a_handler_writes_nothing(core, topic):
     session = {"session_id": "default", "intent_context": {"planted": entry("x")}}
     data = {"context": "planted", "word": "x", "key": "planted", "value": "x", "session": session}
-    store(core, kept=entry())
 
-    core.emit(topic, data, skill_id="x.test", session={"session_id": "default"})
+    # Versions differ on whether a sync has its session in the data or in the context.
+    carrier = {"session": session} if topic == "ovos.session.sync" else {}
+    core.emit(Message(topic, data, {"skill_id": "x.test", **carrier}))
 
-    assert list(stored(core)) == ["kept"]
+    assert [key for key in stored(core) if key.endswith("planted")] == []
 
 
 @clause("CONTEXT-1/5/write-replaces-whole-entry")

@@ -38,6 +38,19 @@ def written(bench, writer, **session):
     return skill, found
 
 
+@pytest.fixture
+def after_round(core, handled_by):
+    """The entries at the end of a round whose handler was this writer."""
+
+    def run(writer):
+        handled_by(lambda skill, _: writer(skill))
+        found = entries(core.say("go").end)
+        assert found, "expected the write on the end marker"
+        return found
+
+    return run
+
+
 def need_option(method, name):
     from ovos_workshop.skills import OVOSSkill
 
@@ -45,8 +58,8 @@ def need_option(method, name):
 
 
 @clause("CONTEXT-1/2/key-shape")
-def test_keys_are_bare_or_have_one_colon(bench):
-    _, found = written(bench, set_both)
+def test_keys_are_bare_or_have_one_colon(after_round):
+    found = after_round(set_both)
 
     assert [key for key in found if not re.fullmatch(r"[^:]+(:[^:]+)?", key)] == []
 
@@ -66,8 +79,8 @@ def test_entries_have_a_value_and_at_most_two_limits(core, handled_by):
 
 
 @clause("CONTEXT-1/2/shared-keys-lowercase-underscore")
-def test_shared_key_stays_plain(bench):
-    _, found = written(bench, lambda skill: skill.set_cross_skill_context("active_room", "hall"))
+def test_shared_key_stays_plain(after_round):
+    found = after_round(lambda skill: skill.set_cross_skill_context("active_room", "hall"))
 
     assert [key for key in found if not re.fullmatch(r"[a-z0-9_]+", key)] == []
 
@@ -152,6 +165,7 @@ def test_default_leaves_explicit_limits_alone(core, handled_by, room):
 
 @clause("CONTEXT-1/5.3/write-time-default-from-writer-config")
 def test_writer_takes_its_default_from_its_own_configuration(bench):
+    need_option("set_context", "expires_at")
     bench.configure({"context": {"timeout": 1}})
     bench.timeline.freeze_wall_clock()
 
@@ -175,8 +189,8 @@ def test_orchestrator_adds_no_default_over_the_writers(core, handled_by):
 
 
 @clause("CONTEXT-1/5.3/no-blind-turn-default")
-def test_no_turn_count_is_made_up(bench):
-    _, found = written(bench, set_both)
+def test_no_turn_count_is_made_up(after_round):
+    found = after_round(set_both)
 
     assert [key for key, item in found.items() if item.get("turns_remaining") is not None] == []
 

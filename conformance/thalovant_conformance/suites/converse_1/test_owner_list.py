@@ -26,16 +26,19 @@ clause = pytest.mark.clause
 needs_list = pytest.mark.needs("session:converse_handlers")
 needs_window = pytest.mark.needs("session:response_mode")
 
+PHRASES = ("feed the zebra", "paint that wall", "count my spoons")
 CROWD = [f"owner{n}.test" for n in range(200)]
 
 
-def in_turn(core, dispatch, skills):
+def in_turn(core, skills, **fields):
     """Dispatch to each, as a client that carries the session along. Gives the last dispatch."""
-    claims = {skill.id: skill.handles("go") for skill in dict.fromkeys(skills)}
-    session = core.session()
+    phrases = dict(zip(dict.fromkeys(skills), PHRASES, strict=False))
+    for skill, phrase in phrases.items():
+        skill.handles("go", samples=[phrase])
+    session = core.session(**fields)
     for skill in skills:
         core.elapse(1)
-        last = dispatch(claims[skill.id], session=session).one(skill.ran)
+        last = core.say(phrases[skill], session=session).one(skill.ran)
         session = last.raw_context["session"]
     return last
 
@@ -73,8 +76,8 @@ def test_neither_field_is_ever_null(core, owner):
 
 
 @clause("CONVERSE-1/2.1/entry-shape")
-def test_entries_are_objects_with_a_unix_time(core, dispatch):
-    entries = in_turn(core, dispatch, [core.skill(), core.skill()]).session["converse_handlers"]
+def test_entries_are_objects_with_a_unix_time(core):
+    entries = in_turn(core, [core.skill(), core.skill()]).session["converse_handlers"]
 
     assert entries
     for entry in entries:
@@ -102,17 +105,17 @@ def test_published_conversing_skill_has_a_plain_id(core):
 
 
 @clause("CONVERSE-1/2.1/newest-first")
-def test_owners_are_listed_newest_first(core, dispatch):
+def test_owners_are_listed_newest_first(core):
     a, b, c = core.skill(), core.skill(), core.skill()
 
-    assert owners(in_turn(core, dispatch, [b, c, a])) == [a.id, c.id, b.id]
+    assert owners(in_turn(core, [b, c, a])) == [a.id, c.id, b.id]
 
 
 @clause("CONVERSE-1/2.1/one-entry-per-owner")
-def test_reactivated_owner_moves_to_the_head(core, dispatch):
+def test_reactivated_owner_moves_to_the_head(core):
     a, b = core.skill(), core.skill()
 
-    last = in_turn(core, dispatch, [a, b, a, a])
+    last = in_turn(core, [a, b, a, a])
 
     assert owners(last) == [a.id, b.id]
     assert stamps(last)[0][1] > stamps(last)[1][1]
@@ -316,25 +319,19 @@ def test_holder_never_ages_out(core, owner):
 
 
 @clause("CONVERSE-1/3.2/deregistered-skill-removed")
-def test_deregistered_skill_leaves_the_list(core, dispatch):
-    kept, gone, default = core.skill(), core.skill(), {"session_id": "default"}
-    session = default
-    for skill in (kept, gone):
-        trace = dispatch(skill.handles("go"), session=session)
-        session = trace.one(skill.ran).raw_context["session"]
+def test_deregistered_skill_leaves_the_list(core):
+    kept, gone = core.skill(), core.skill()
+    session = in_turn(core, [kept, gone], session_id="default").raw_context["session"]
 
-    core.emit("ovos.skill.deregister", {"skill_id": gone.id}, skill_id=gone.id, session=default)
+    core.emit("ovos.skill.deregister", {"skill_id": gone.id}, skill_id=gone.id, session=session)
 
-    assert ask_for_owners(core, default)[0] == [kept.id]
+    assert ask_for_owners(core, None)[0] == [kept.id]
 
 
 @clause("CONVERSE-1/6.1/list-request-answered")
-def test_list_request_is_answered(core, dispatch):
+def test_list_request_is_answered(core):
     older, newer = core.skill(), core.skill()
-    session = {"session_id": "default"}
-    for skill in (older, newer):
-        trace = dispatch(skill.handles("go"), session=session)
-        session = trace.one(skill.ran).raw_context["session"]
+    session = in_turn(core, [older, newer], session_id="default").raw_context["session"]
 
     trace = core.emit("ovos.converse.active.list", session=session)
 

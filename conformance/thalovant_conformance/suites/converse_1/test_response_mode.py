@@ -7,7 +7,7 @@ import pytest
 from ...actors.transformer import ScriptedTransformer
 from ...drivers import matching
 from ...drivers.core import CONVERSE
-from ...drivers.outcomes import traffic
+from ...drivers.outcomes import traffic, unmatched
 from ...drivers.polls import converse_pings, holders, listing, takers, window
 
 clause = pytest.mark.clause
@@ -63,6 +63,7 @@ def test_unlisted_holder_is_logged(core, owner):
 
     trace = core.say("blue", **listing(listed), awaiting="stranger.test")
 
+    unmatched(trace)
     lines = [line.data["text"] for line in trace.all("@log")]
     # A line that dumps the whole session names the listed owner too.
     about_it = [text for text in lines if "stranger.test" in text or "response_mode" in text]

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from ... import probes
 from ...actors.skill import ScriptedSkill
 from ...drivers import polled_skills
 from ...drivers.outcomes import speeches, traffic
@@ -46,6 +47,8 @@ def test_skill_hears_the_broadcast(core):
 @pytest.mark.needs("session:converse_handlers")
 def test_skill_answers_only_when_listed(core):
     skill = polled_skills.conversing(core)
+    if heard(core, "ovos.converse.ping", "") == "":
+        probes.guard("topic:ovos.converse.ping", "skills hear no broadcast: upgrade ovos-workshop")
 
     listed = ping(core, skill, conversing=[skill])
     unlisted = ping(core, skill, conversing=["other.test"], active=[skill])
