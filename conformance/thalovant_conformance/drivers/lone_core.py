@@ -17,7 +17,9 @@ _READY = "the intent service is ready"
 @contextmanager
 def lone_core(relay: Relay, folder: Path, config: Mapping[str, Any]) -> Iterator[None]:
     """Started again with the same `folder`, it finds whatever it stored."""
-    config = {**config, **relay.config, "open_data": {"intent_urls": []}}
+    # An empty pipeline would mean the shipped one, whose stages ovos-core 1 has built in.
+    quiet = {"open_data": {"intent_urls": []}, "intents": {"pipeline": ["converse"]}}
+    config = {**config, **relay.config, **quiet}
     with running([sys.executable, "-m", __name__], folder, config=config) as process:
         process.wait_until(lambda: _READY in process.log)
         yield

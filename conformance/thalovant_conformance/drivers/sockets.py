@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import websocket
 from ovos_bus_client import MessageBusClient
@@ -31,7 +31,7 @@ DISCONNECTED = "@disconnected"
 _FOLLOW_UP = "test.follow-up"
 _GREETING = "connected"
 
-Sendable = Message | Mapping[str, Any] | str
+Sendable: TypeAlias = Message | Mapping[str, Any] | str
 
 
 def must(condition: Callable[[], object], what: str) -> None:

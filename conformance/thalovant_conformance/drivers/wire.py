@@ -117,7 +117,7 @@ class Wire(Bench):
         self._connect()
         return self.cleanup.enter_context(self.core_running(pipeline))
 
-    def send(self, *frames: Sendable) -> None:  # type: ignore[override]
+    def send(self, *frames: Sendable) -> None:
         """Send messages, envelopes or raw text from a plain websocket, and do not wait."""
         self._connect().send(*frames)
 
