@@ -184,7 +184,7 @@ class Engine:
     def say(self, said: str | Sequence[str], **options: Any) -> Trace:
         """One turn, once trained. Takes what `Core.say` takes."""
         self._train()
-        return self.core.say(said, **options)
+        return self.core.say(self._utterance(said, **options))
 
     def matches(self, intent: Intent, said: str, **options: Any) -> Seen:
         """Assert that `said` is dispatched to `intent`. The dispatch's data holds the slots."""
@@ -211,11 +211,17 @@ class Engine:
         return call(self._ask, said, **options)
 
     def _ask(self, said: str | Sequence[str], **options: Any) -> Any:
-        message = self.core.utterance(said, **options)
+        message = self._utterance(said, **options)
         question = (message.data["utterances"], message.data["lang"], message)
         names = [f"match_{tier}" for tier in _TIERS] if len(self.stages) > 1 else ["match"]
         answers = (getattr(self.plugin, name)(*question) for name in names)
         return self.core.result_of(lambda: next(filter(None, answers), None))
+
+    def _utterance(self, said: str | Sequence[str], **options: Any) -> Any:
+        """No two alike, as in life: older engines cache their answer by the whole message."""
+        message = self.core.utterance(said, **options)
+        message.context["test_turn"] = self.core.fresh("turn")
+        return message
 
     def _own(self) -> str:
         return SPEC if self.listens_to(registrations.TOPICS[self.method]) else LEGACY

@@ -58,6 +58,12 @@ class Manifest:
         __tracebackhide__ = True
         return self.ask("ovos.intent.describe", skill_id=skill_id, **filters)["definitions"]
 
+    def definitions(self, intent: Intent, lang: str = "en-US", **filters: Any) -> list[Any]:
+        """One intent's stored payloads, by the narrowest query, which every revision answers."""
+        __tracebackhide__ = True
+        entries = self.described(intent.skill_id, intent_name=intent.name, lang=lang, **filters)
+        return [entry["definition"] for entry in entries]
+
     def restart(self) -> None:
         """Stop the orchestrator, and start another on the same bus."""
         self.core.stack.service.shutdown()

@@ -201,7 +201,7 @@ def test_an_unloaded_skills_intents_are_gone(core, skill):
     skill.unload()
 
     for said in ("lamp", ZEBRA):
-        core.say(said).none(f"{skill.id}:*")
+        core.say(said, session_id="afterwards").none(f"{skill.id}:*")
 
 
 @pytest.mark.clause("INTENT-3/6.2/no-match-no-handler")

@@ -6,8 +6,8 @@ from thalovant_conformance.drivers.engines import dispatch_topic
 
 pytestmark = pytest.mark.engines("template")
 
-TRIP = "please book a trip to {city}"
-GREETING = "could you send greetings for {person}"
+TRIP = "please book a trip to {city} today"
+GREETING = "could you send greetings for {person} now"
 ZEBRA = "feed my zebra"
 HATCH = "open that hatch"
 
@@ -16,7 +16,7 @@ HATCH = "open that hatch"
 def test_every_expansion_is_trained_on(engine):
     intent = engine.register(samples=["(open|shut) my [big] garage", TRIP])
 
-    for said in ("open my garage", "shut my big garage", "please book a trip to oslo"):
+    for said in ("open my garage", "shut my big garage", "please book a trip to oslo today"):
         engine.matches(intent, said)
 
 
@@ -26,7 +26,7 @@ def test_the_best_templates_slots_are_captured(engine):
     engine.entity("person", ["ana"])
     intent = engine.register(samples=[TRIP, GREETING])
 
-    slots = engine.matches(intent, "please book a trip to oslo").data
+    slots = engine.matches(intent, "please book a trip to oslo today").data
 
     assert "oslo" in slots["city"]
     assert "person" not in slots
@@ -36,7 +36,7 @@ def test_the_best_templates_slots_are_captured(engine):
 def test_a_slot_fills_without_an_entity(engine):
     intent = engine.register(samples=[TRIP])
 
-    assert engine.matches(intent, "please book a trip to oslo").data["city"] == "oslo"
+    assert engine.matches(intent, "please book a trip to oslo today").data["city"] == "oslo"
 
 
 @pytest.mark.clause("INTENT-3/5.2/entity-is-not-closed-set")
@@ -44,7 +44,7 @@ def test_a_value_outside_the_entity_still_matches(engine):
     engine.entity("city", ["oslo"])
     intent = engine.register(samples=[TRIP])
 
-    engine.matches(intent, "please book a trip to lima")
+    engine.matches(intent, "please book a trip to lima today")
 
 
 @pytest.mark.clause("INTENT-3/5.3/no-match-while-required-slot-unbound")
@@ -76,7 +76,7 @@ def test_one_template_may_lack_the_required_slot(engine):
     intent = engine.register(samples=[ZEBRA, TRIP], required_slots=["city"])
 
     # Asked directly, since the core would drop the match of an engine that fills no slot.
-    assert dispatch_topic(engine.ask("please book a trip to oslo")) == intent.topic
+    assert dispatch_topic(engine.ask("please book a trip to oslo today")) == intent.topic
 
 
 @pytest.mark.clause("INTENT-3/5.5/blacklist-suppresses")
@@ -90,13 +90,10 @@ def test_the_blacklist_beats_an_exact_sample(engine):
 @pytest.mark.clause("INTENT-3/7/slot-values-are-text")
 def test_a_number_stays_text(engine):
     engine.entity("amount", ["12"])
-    plain = engine.register("plain", samples=["please count up to {amount}"])
-    typed = engine.register("typed", samples=["kindly weigh out some {number:amount}"])
-
-    dispatches = [
-        engine.matches(plain, "please count up to 12"),
-        *engine.say("kindly weigh out some 12").all(typed.topic),
-    ]
+    plain = engine.register("plain", samples=["please count up to {amount} now"])
+    dispatches = [engine.matches(plain, "please count up to 12 now")]
+    typed = engine.register("typed", samples=["kindly weigh out some {number:amount} here"])
+    dispatches += engine.say("kindly weigh out some 12 here").all(typed.topic)
 
     for dispatch in dispatches:
         assert isinstance(dispatch.data.get("amount", ""), str)

@@ -36,7 +36,7 @@ def test_malformed_payloads_are_kept(manifest):
     manifest.register(OTHER, KEYWORD, required=[], optional=[{"name": "pace"}])
 
     assert column(manifest.listed(), "intent_name") == ["go", "other"]
-    assert column(manifest.described("a.test"), "intent_name") == ["go", "other"]
+    assert len(manifest.definitions(GO)) == len(manifest.definitions(OTHER)) == 1
 
 
 @pytest.mark.clause("INTENT-4/3.2/manifest-lang-ignores-case")
@@ -80,7 +80,8 @@ def test_reserved_names_are_left_out(manifest):
         manifest.register(Intent("a.test", name), method)
 
     assert column(manifest.listed(), "intent_name") == ["go"]
-    assert column(manifest.described("a.test"), "intent_name") == ["go"]
+    stop = Intent("a.test", "stop").identity(lang="en-US")
+    assert not manifest.ask("ovos.intent.describe", **stop).get("definitions")
 
 
 @pytest.mark.clause("INTENT-4/3.2/orchestrator-warns-on-reserved-name")
@@ -96,7 +97,7 @@ def test_registering_again_replaces(manifest):
     manifest.register(GO, phrase="feed my zebra")
 
     assert len(manifest.listed()) == 1
-    assert [e["definition"]["samples"] for e in manifest.described("a.test")] == [["feed my zebra"]]
+    assert [payload["samples"] for payload in manifest.definitions(GO)] == [["feed my zebra"]]
 
 
 @pytest.mark.clause("INTENT-4/8.1/manifest-replacement-is-narrow")
@@ -106,10 +107,14 @@ def test_replacement_touches_one_of_eight_entries(manifest):
 
     manifest.register(GO, TEMPLATE, "en-US", "attic", x_new=True)
 
-    entries = manifest.described("a.test")
-    assert len(entries) == 8
-    replaced = [entry for entry in entries if "x_new" in entry["definition"]]
-    assert column(replaced) == [("a.test", "go", "en-US", TEMPLATE, "attic")]
+    assert len(manifest.listed()) == 8
+    replaced = [
+        (session_id, lang, method)
+        for session_id, lang, method in itertools.product(["attic", "default"], LANGS, METHODS)
+        for payload in manifest.definitions(GO, lang, method=method, session_id=session_id)
+        if "x_new" in payload
+    ]
+    assert replaced == [("attic", "en-US", TEMPLATE)]
 
 
 @pytest.mark.clause("INTENT-4/8.1/manifest-keeps-disabled-on-replace")
@@ -188,7 +193,7 @@ def test_both_methods_follow_the_latest_toggle(manifest):
 
     manifest.send(DISABLE, GO.identity(lang="en-US"))
     assert flags(manifest) == [False, False]
-    assert len(manifest.described("a.test")) == 2
+    assert len(manifest.definitions(GO)) == 2
     manifest.send(ENABLE, GO.identity(lang="en-US"))
     assert flags(manifest) == [True, True]
 

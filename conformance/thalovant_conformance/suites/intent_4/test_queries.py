@@ -41,22 +41,22 @@ def assert_refusal(answer):
 @pytest.mark.clause("INTENT-4/10/manifest-indexes-observed-registrations")
 def test_a_latecomer_learns_what_was_registered(manifest):
     manifest.register(GO, KEYWORD)
-    manifest.register(Intent("a.test", "halt"), TEMPLATE)
+    manifest.register(FOREIGN, TEMPLATE)
 
-    assert column(manifest.listed(), "intent_name") == ["go", "halt"]
-    assert column(manifest.described("a.test"), "intent_name") == ["go", "halt"]
+    assert column(manifest.listed(), "skill_id") == ["a.test", "b.test"]
+    assert len(manifest.definitions(GO)) == len(manifest.definitions(FOREIGN)) == 1
 
 
 @pytest.mark.clause("INTENT-4/10/queries-are-read-only")
 def test_queries_change_nothing(filled):
-    before = filled.listed(), filled.described("a.test")
+    before = filled.listed(), filled.definitions(GO)
     assert all(before)
 
     for topic in (LIST, DESCRIBE):
         for filters in ({}, {"skill_id": "c.test"}, {"skill_id": "a.test", "session_id": "cellar"}):
             filled.ask(topic, **filters)
 
-    assert (filled.listed(), filled.described("a.test")) == before
+    assert (filled.listed(), filled.definitions(GO)) == before
 
 
 @pytest.mark.clause("INTENT-4/10.1/list-response-shape")
@@ -137,9 +137,7 @@ def test_a_description_has_its_key_and_a_definition(manifest):
 def test_the_definition_is_the_payload_as_sent(manifest):
     sent = manifest.register(GO, phrase="(feed|groom) [my] {pet}", x_extra={"a": [1]})
 
-    entries = manifest.described("a.test", intent_name="go", lang="en-US")
-
-    assert [entry["definition"] for entry in entries] == [sent]
+    assert manifest.definitions(GO) == [sent]
 
 
 @pytest.mark.clause("INTENT-4/10.2/describe-whole-skill")
