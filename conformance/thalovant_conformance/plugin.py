@@ -163,6 +163,7 @@ class _Worker:
 
     def _run(self, item: pytest.Item, following: pytest.Item | None) -> None:
         result = self.result = _blank_result(item)
+        # Not time.monotonic, which the drivers move.
         limit, started = _time_limit(item), perf_counter()
         self.deadline = started + limit if limit else float("inf")
         self.emit("started", id=item.nodeid, limit=limit)
