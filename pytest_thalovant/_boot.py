@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
+import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -70,6 +71,7 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
 
     config = merged(transformers.config, options.config)
     config |= {"lang": langs[0], "secondary_langs": langs[1:]}
+    unpatched = {"sleep": time.sleep, "monotonic": time.monotonic}
     naps = cleanup.enter_context(napping())
     stack = cleanup.enter_context(booted(stages, config=config, plugins=transformers.plugins))
     cleanup.enter_context(user_layers())
@@ -80,6 +82,7 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     store = Path(get_xdg_data_save_path(), "schedule.json")
     store.parent.mkdir(parents=True, exist_ok=True)
     clock = cleanup.enter_context(virtual_clock(stack.bus, store, ticking=True))
+    _follow_patched_time(cleanup, classes.values(), unpatched)
     router = Router(stack.service, classes)
     engine = Engine(
         stack.bus, router, Configuration()["intents"]["pipeline"], watch, naps, options.timeout
@@ -95,6 +98,18 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     if not watch.allow_errors:
         watch.check()
     return Voice(engine, skills, langs, Clock(engine, clock))
+
+
+def _follow_patched_time(
+    cleanup: ExitStack, skill_types: Iterable[Any], unpatched: Mapping[str, Any]
+) -> None:
+    """Reach the skills that did `from time import monotonic, sleep`."""
+    packages = {skill_type.__module__.partition(".")[0] for skill_type in skill_types}
+    for module_name in [name for name in list(sys.modules) if name.partition(".")[0] in packages]:
+        module = sys.modules[module_name]
+        for name, function in unpatched.items():
+            if getattr(module, "__dict__", {}).get(name) is function:
+                cleanup.enter_context(mock.patch.object(module, name, getattr(time, name)))
 
 
 def _languages(options: Options) -> list[str]:

@@ -268,6 +268,9 @@ def _start_as(thread: threading.Thread, work: Work | None) -> None:
             strand.run(run)
         except Abandoned:
             pass
+        except Exception:
+            # As `threading` would, but before the work counts as settled.
+            threading.excepthook(threading.ExceptHookArgs((*sys.exc_info(), thread)))
         finally:
             vars(thread).pop("run", None)
             _finish(strand)

@@ -1,0 +1,87 @@
+"""Skills that are not installed, and the models trained from their files."""
+
+import shutil
+import sys
+
+import pytest
+
+from pytest_thalovant import SkillError, _models
+from pytest_thalovant._boot import open_voice
+from pytest_thalovant._options import Options
+
+
+def as_src_layout(checkout):
+    (checkout / "src").mkdir()
+    shutil.move(checkout / "tea_skill", checkout / "src")
+    return checkout
+
+
+def as_root_package(checkout):
+    root = shutil.move(checkout / "tea_skill", checkout.parent / "my-tea-skill")
+    source = (root / "__init__.py").read_text()
+    (root / "__init__.py").write_text(
+        source.replace("DEFAULT_MINUTES = 3", "from .times import DEFAULT_MINUTES")
+    )
+    (root / "times.py").write_text("DEFAULT_MINUTES = 3")
+    return root
+
+
+@pytest.mark.parametrize("layout", [lambda checkout: checkout, as_src_layout, as_root_package])
+def test_layouts(boot, tea_checkout, layout):
+    root = layout(tea_checkout)
+    with boot(skills=root) as voice:
+        assert voice.say("brew green tea").dialogs == ["confirm"]
+        module = type(voice.skill()).__module__
+        assert voice.skill().root_dir.startswith(str(root))
+    assert module not in sys.modules
+
+
+def test_a_checkout_that_cannot_be_imported(boot, tea_checkout):
+    with (tea_checkout / "tea_skill/__init__.py").open("a") as source:
+        source.write("import no_such_dependency\n")
+    with (
+        pytest.raises(SkillError, match=r"(?s)cannot be imported.*import no_such_dependency"),
+        boot(skills=tea_checkout),
+    ):
+        pytest.fail("it booted")
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """The names of the intents that padatious trains."""
+    from ovos_padatious.intent import Intent
+
+    names, train = [], Intent.train
+    monkeypatch.setattr(Intent, "train", lambda i, data: names.append(i.name) or train(i, data))
+    return names
+
+
+def test_a_model_is_reused_until_anything_it_learnt_from_changes(
+    tea_checkout, tmp_path, trained, monkeypatch
+):
+    (cache := tmp_path / "models").mkdir()
+    options = Options(skills=tea_checkout, pipeline=["padatious"], model_cache=cache)
+
+    def boots_and_trains(sentence):
+        trained.clear()
+        with open_voice(options) as voice:
+            assert voice.match(sentence).intent == "brew"
+        return len(trained)
+
+    # Not a sample, so only the trained network can match it.
+    assert boots_and_trains("make me some green tea now") == 1
+    assert boots_and_trains("make me some green tea now") == 0
+
+    (tea_checkout / "tea_skill/locale/en-US/brew.intent").write_text("put the kettle on\n")
+    assert boots_and_trains("put the kettle on") == 1
+    with open_voice(options) as voice:
+        assert not voice.match("make me some green tea").matched
+
+    monkeypatch.setattr(_models, "_versions", lambda: ["another padatious"])
+    monkeypatch.setattr(_models, "MAX_MODELS", 2)
+    assert boots_and_trains("put the kettle on") == 1
+    assert len(list(cache.iterdir())) == 2
+
+    for file in cache.glob("*/*.net"):
+        file.unlink()
+    assert boots_and_trains("put the kettle on") == 1
