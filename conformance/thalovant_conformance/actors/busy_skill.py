@@ -22,7 +22,7 @@ def busy_skill(bench: Bench, *, sessions: Iterable[str] = (), takes: float = 0) 
 
     busy = set(sessions or [bench.session_id])
 
-    class BusySkill(OVOSSkill):  # type: ignore[misc]
+    class BusySkill(OVOSSkill):
         def can_stop(self, message: Message) -> bool:
             return SessionManager.get(message).session_id in busy
 
