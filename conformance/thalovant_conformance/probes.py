@@ -21,6 +21,8 @@ from . import _m2v_model
 
 #: The probe for a model that the m2v engine can load.
 M2V_MODEL = "model:m2v"
+#: The entry-point group in which GUI-1's example and upstream's adapters are published.
+GUI_ADAPTERS = "opm.gui_adapter"
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*|session:\w+|module:[\w.]+|entry-point:[\w.-]+(:[\w.-]+)?")
 
@@ -47,7 +49,7 @@ _ROLE_PROBES: dict[str, tuple[str, ...]] = {
     "bridge": ("hivemind-core",),
     "bus": ("ovos-messagebus",),
     "deployer": (),
-    "gui-adapter": ("entry-point:opm.gui_adapter",),
+    "gui-adapter": (f"entry-point:{GUI_ADAPTERS}",),
     "gui-service": ("ovos-gui",),
     "identity": (),
     "listener": ("ovos-dinkum-listener",),
