@@ -12,7 +12,8 @@ from .trace import Seen, Trace
 
 @functools.cache
 def _legacy(topic: str) -> str:
-    names = (known.legacy for known in catalogue.topics() if known.name == topic)
+    shapes = (shape for spec in catalogue.load().specs.values() for shape in spec.shapes)
+    names = (shape.legacy for shape in shapes if shape.name == topic)
     return next(filter(None, names), topic)
 
 
