@@ -27,7 +27,9 @@ _BASE_CLASSES = {
 
 def cancelling(reason: str = "stop_word") -> dict[str, Any]:
     """The context keys with which a transformer cancels: give them as `adds`."""
-    return {"canceled": True, "cancel_reason": reason}
+    # An older core trips over a cancellation that names no word.
+    word = {} if probes.holds(SHARED_RUNNERS) else {"cancel_word": "nevermind"}
+    return {"canceled": True, "cancel_reason": reason, **word}
 
 
 class ScriptedTransformer:

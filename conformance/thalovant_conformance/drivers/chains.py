@@ -14,7 +14,6 @@ from .. import _compat, probes
 from ..actors.transformer import SHARED_RUNNERS, ScriptedTransformer
 from .bench import Bench
 from .core import Core
-from .topics import off_spec
 from .trace import Seen, Trace
 
 IN_CORE = ("utterance", "metadata", "intent")
@@ -128,17 +127,22 @@ class CoreChain(Chain):
             self.skill = core.skill()
             self.claim = self.skill.handles("go", slots={"trail": START})
             self.stage = core.stage(self.claim)
+        else:
+            core.when_started(lambda: _compat.watch_built_in_stages(core.stack.service, self._note))
 
     def next_stage(self, trace: Trace) -> Seen:
         __tracebackhide__ = True
         if not self._has_stage:
-            return trace.one(off_spec("complete_intent_failure"))
+            return trace.one(_HANDED_ON)
         return trace.one(self.claim.topic if self.kind == "intent" else self.stage.asked)
 
     def result(self, trace: Trace) -> Any:
         __tracebackhide__ = True
         message = self.next_stage(trace)
         return message.data["trail"] if self.kind == "intent" else self._trail(message)
+
+    def _note(self, utterances: list[str], lang: str, message: Any) -> None:
+        self.bench.note(_HANDED_ON, {"utterances": utterances}, message.context)
 
     def _edit(self, mark: str, artifact: Any, context: Any = None) -> Any:
         if self.kind == "utterance":

@@ -92,23 +92,23 @@ def test_reference_to_no_vocabulary(loader):
 
 @pytest.mark.clause("INTENT-1/3.6/reject-cyclic-vocabulary")
 def test_references_in_a_cycle(loader):
-    judge(loader, good=["say <a>"], bad=[], a=["x"])
+    judge(loader, good=["say <a>"], bad=[], a=["x", "y"])
     judge(loader, good=[], bad=["say <a>"], a=["x <b>"], b=["y <a>"])
     judge(loader, good=[], bad=["say <a>"], a=["x <a>"])
 
 
 @pytest.mark.clause("INTENT-1/3.7/reference-name-charset")
 def test_reference_name_has_no_other_characters(loader):
-    vocabularies = {name: ["hey"] for name in ("v_2", "1st", "Big", "a-b")}
+    vocabularies = {name: ["hey", "yo"] for name in ("v_2", "1st", "Big", "a-b")}
     judge(loader, good=["<v_2> x"], bad=["<1st> x", "<Big> x", "<a-b> x"], **vocabularies)
 
 
 @pytest.mark.clause("INTENT-1/3.7/no-reference-inside-slot")
 def test_reference_inside_a_slot(loader):
-    judge(loader, good=["find <v>"], bad=["find {<v>}"], v=["thing"])
+    judge(loader, good=["find <v>"], bad=["find {<v>}"], v=["thing", "stuff"])
 
 
 @pytest.mark.clause("INTENT-1/3.7/reference-brings-no-slot")
 def test_vocabulary_with_a_slot(loader):
-    judge(loader, good=["go <v>"], bad=[], v=["home"])
-    judge(loader, good=[], bad=["go <v>"], v=["to {place}"])
+    judge(loader, good=["go <v>"], bad=[], v=["home", "away"])
+    judge(loader, good=[], bad=["go <v>"], v=["to {place}", "away"])

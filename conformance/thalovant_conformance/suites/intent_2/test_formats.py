@@ -1,3 +1,6 @@
+import contextlib
+import re
+
 import pytest
 
 from thalovant_conformance.drivers.calls import call, refused
@@ -56,12 +59,13 @@ def test_intent_is_the_samples_of_all_lines(loader):
 
 @pytest.mark.clause("INTENT-2/4.2/metacharacters-not-literal")
 def test_brackets_and_pipes_are_never_spoken(loader):
-    assert call(loader.renderings, "Done (at last)") == {"Done at last"}
-    try:
-        spoken = call(loader.renderings, "Tea|Coffee")
-    except AssertionError:
-        spoken = set()
-    assert not any("|" in phrase for phrase in spoken)
+    spoken = call(loader.renderings, "Done (now|at last)[ again]")
+    for phrase in ("Done (at last)", "Tea|Coffee"):
+        # To refuse such a phrase is as good.
+        with contextlib.suppress(ValueError):
+            spoken |= loader.renderings(phrase)
+
+    assert [text for text in spoken if not re.fullmatch("[A-Za-z ]+", text)] == []
 
 
 @pytest.mark.clause("INTENT-2/4.2/both-brace-forms")
@@ -99,8 +103,9 @@ def test_slot_free_file_refuses_a_slot(loader):
 @pytest.mark.clause("INTENT-2/4.3/voc-usable-by-reference")
 def test_any_template_can_refer_to_a_vocabulary(loader):
     for role in loader.expanded_roles:
-        loader.tree({"en-US/salute.voc": "hey", f"en-US/x.{role}": "<salute> friend"})
-        assert call(loader.load, f"x.{role}") == ["hey friend"], f"as .{role}"
+        loader.tree({"en-US/salute.voc": "hey\nyo", f"en-US/x.{role}": "<salute> friend"})
+        loaded = call(loader.load, f"x.{role}")
+        assert set(loaded) == {"hey friend", "yo friend"}, f"as .{role}"
 
 
 @pytest.mark.clause("INTENT-2/4.3/missing-entity-not-fatal")

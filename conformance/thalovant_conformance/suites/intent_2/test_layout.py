@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.shipped_skills import LINE_ROLES, ROLES, slots
 
 LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})*", re.IGNORECASE)
@@ -49,7 +50,11 @@ def test_extensions_are_lower_case(shipped):
 
 @pytest.mark.clause("INTENT-2/2/slot-named-files-no-leading-digit")
 def test_entity_names_start_with_no_digit(shipped):
-    assert [file.path for file in shipped(".entity") if file.name[0].isdigit()] == []
+    entities = shipped(".entity")
+    if not entities:
+        probes.guard(".entity", "the skill ships no .entity file")
+
+    assert [file.path for file in entities if not re.fullmatch(r"\D.*", file.name)] == []
 
 
 @pytest.mark.clause("INTENT-2/2.3/same-resources-in-every-locale")

@@ -1,6 +1,8 @@
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.calls import call, refused
+from thalovant_conformance.drivers.locales import Workshop
 from thalovant_conformance.drivers.skills import write_files
 
 
@@ -50,6 +52,9 @@ def test_users_file_wins(loader):
 @pytest.mark.clause("INTENT-2/2.1/skill-before-core")
 def test_frameworks_file_is_the_last_resort(loader):
     # ovos-workshop is its own framework, and ships a vocabulary of this name.
+    if isinstance(loader, Workshop):
+        probes.need("module:ovos_workshop.locale")
+
     def load(files):
         write_files(loader.tree(files).root / "core", {"locale/en-US/cancel.voc": "cancel"})
         return call(loader.load, "cancel.voc")

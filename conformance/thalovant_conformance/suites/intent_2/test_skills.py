@@ -5,16 +5,18 @@ import contextlib
 import pytest
 
 from thalovant_conformance.drivers.skills import load
-from thalovant_conformance.drivers.templates import SKILL_ID, registering, registration
+from thalovant_conformance.drivers.templates import registering, registration
 
 pytestmark = pytest.mark.needs("ovos-workshop")
 
 
 @pytest.mark.clause("INTENT-2/4.1/base-name-is-intent-name")
 def test_intent_is_named_by_its_base_name(bench):
-    data = registration(registering(bench, {"en-US/order_food.intent": "feed me"}), "order_food")
+    trace = registering(bench, {"en-US/order_food.intent": "feed me"})
 
-    assert data.get("intent_name") == "order_food" or data["name"] == f"{SKILL_ID}:order_food"
+    names = [m.data["intent_name"] for m in trace.all("ovos.intent.register.template")]
+    names += [m.data["name"].partition(":")[2] for m in trace.all("padatious:register_intent")]
+    assert set(names) == {"order_food"}
 
 
 @pytest.mark.clause("INTENT-2/4.2/unfilled-phrase-not-spoken")

@@ -51,17 +51,16 @@ def test_incomplete_cancellation_is_logged(utterances):
 
 
 @pytest.mark.clause("TRANSFORM-1/7/no-rollback")
-@pytest.mark.needs("session:intent_context")
 def test_earlier_side_effect_stands(utterances):
-    def remember(said, context):
-        context["session"]["intent_context"] = {"topic": {"value": "tea"}}
+    def relocate(said, context):
+        context["session"]["site_id"] = "garden"
         return said, context
 
-    utterances.add(remember)
+    utterances.add(relocate)
     later = utterances.add(RuntimeError("broken"))
     after_an_exception = utterances.run()
     later.answer, later.adds = None, cancelling()
     after_a_cancellation = utterances.run()
 
     for trace in (after_an_exception, after_a_cancellation):
-        assert trace.end.session["intent_context"]["topic"]["value"] == "tea"
+        assert trace.end.session["site_id"] == "garden"

@@ -1,0 +1,89 @@
+"""The dialog and tts chains inside ovos-audio."""
+
+import pytest
+
+from thalovant_conformance.actors.transformer import ScriptedTransformer, cancelling
+from thalovant_conformance.drivers import speech_chains
+from thalovant_conformance.drivers.speech_chains import PLAYED, SYNTHESIZED
+
+
+class Speech:
+    def __init__(self, bench):
+        self.bench, self.text = bench, bench.fresh("sentence")
+        self.dialog, self.tts = (ScriptedTransformer(bench, kind) for kind in ("dialog", "tts"))
+        speech_chains.start(bench)
+
+    def run(self):
+        return speech_chains.speak(self.bench, self.text, custom=1)
+
+
+@pytest.fixture
+def speech(bench):
+    return Speech(bench)
+
+
+def has_whole_context(call, speech):
+    return (call.context["custom"], call.session["session_id"]) == (1, speech.bench.session_id)
+
+
+@pytest.mark.clause("TRANSFORM-1/2/chains-in-lifecycle-order")
+def test_chains_surround_synthesis(speech):
+    speech.run().in_order(speech.dialog.asked, SYNTHESIZED, speech.tts.asked, PLAYED)
+
+
+@pytest.mark.clause("TRANSFORM-1/3.5/dialog-chain-input")
+def test_dialog_chain_gets_the_text_and_the_context(speech):
+    assert has_whole_context(speech.run().one(speech.dialog.asked, dialog=speech.text), speech)
+
+
+@pytest.mark.clause("TRANSFORM-1/3.5/dialog-chain-output-used")
+def test_rewritten_text_and_context_go_on(speech):
+    speech.dialog.answer = lambda text, context: (f"well {text}", {**context, "mood": "calm"})
+
+    trace = speech.run()
+
+    trace.one(SYNTHESIZED, text=f"well {speech.text}")
+    assert trace.one(speech.tts.asked).context["mood"] == "calm"
+
+
+@pytest.mark.clause("TRANSFORM-1/3.6/tts-chain-input")
+def test_tts_chain_gets_the_audio_and_the_context(speech):
+    trace = speech.run()
+
+    call = trace.one(speech.tts.asked, path=trace.one(SYNTHESIZED).data["path"])
+    assert has_whole_context(call, speech)
+
+
+@pytest.mark.clause("TRANSFORM-1/3.6/tts-chain-output-played")
+def test_returned_audio_is_played(speech):
+    other = speech_chains.write_silence(speech.bench.folder / "other.wav")
+    speech.tts.answer = lambda _, context: (other, context)
+
+    assert speech.run().one(PLAYED).data["path"] == other
+
+
+@pytest.mark.clause("TRANSFORM-1/8/any-chain-can-cancel")
+@pytest.mark.parametrize("kind", ["dialog", "tts"])
+def test_speech_can_be_cancelled(speech, kind):
+    getattr(speech, kind).adds = cancelling()
+
+    speech.run().one("ovos.utterance.cancelled")
+
+
+@pytest.mark.clause("TRANSFORM-1/8.1/cancel-skips-later-chains")
+@pytest.mark.parametrize("kind", ["dialog"])
+def test_tts_chain_is_skipped(speech, kind):
+    speech.dialog.adds = cancelling()
+
+    trace = speech.run()
+
+    trace.one(speech.dialog.asked)
+    trace.none(speech.tts.asked)
+
+
+@pytest.mark.clause("TRANSFORM-1/6/answers-list-queries")
+@pytest.mark.parametrize("kind", ["dialog", "tts"])
+def test_audio_service_answers_for_its_chains(speech, kind):
+    topic = f"ovos.transformer.{kind}.list"
+
+    speech.bench.emit(topic).one(f"{topic}.response")
