@@ -21,7 +21,7 @@ from pytest_thalovant import _pipeline, _skills, _transformers
 from pytest_thalovant._clock import Clock
 from pytest_thalovant._engine import Engine
 from pytest_thalovant._errors import SetupError, SkillError, near_misses
-from pytest_thalovant._models import training_once
+from pytest_thalovant._models import stop_training, training_once
 from pytest_thalovant._naps import napping
 from pytest_thalovant._options import Options
 from pytest_thalovant._routing import Router
@@ -92,6 +92,7 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
 
     skills: dict[str, Any] = {}
     cleanup.callback(_shut_down, engine, skills)
+    cleanup.callback(stop_training, stack.pipelines.get(_pipeline.PADATIOUS))
     _load(engine, stack, classes, skills, options.model_cache)
     _require_resources(skills, langs)
     watch.skills |= skills

@@ -57,6 +57,12 @@ def training_once(padatious: Any, cache: Path | None) -> Iterator[None]:
         _publish(folder, entry)
 
 
+def stop_training(padatious: Any) -> None:
+    """Before skills shut down: each one that leaves would have the rest trained again."""
+    if padatious is not None:
+        padatious.train = lambda message=None: None
+
+
 def _hold(changes: list[_Change], method: str, name: str, *args: Any, **kwargs: Any) -> None:
     # The lines come out of a set, in an order that differs from run to run.
     change = (method, name, [sorted(args[0]), *args[1:]] if args else [], kwargs)

@@ -13,7 +13,8 @@ _COMMON_QUERY = "ovos-common-query-pipeline-plugin"
 _STOP, _CONVERSE, _FALLBACK = (
     f"ovos-{n}-pipeline-plugin" for n in ("stop", "converse", "fallback")
 )
-_DEFAULT_ENGINES = (PADATIOUS, "ovos-adapt-pipeline-plugin", "ovos-padacioso-pipeline-plugin")
+_ADAPT = "ovos-adapt-pipeline-plugin"
+_PADACIOSO = "ovos-padacioso-pipeline-plugin"
 _TIERS = ("high", "medium", "low")
 
 
@@ -22,7 +23,8 @@ def stages_for(wanted: Sequence[str] | None, skill_types: Iterable[Any]) -> list
     __tracebackhide__ = True
     known = _compat.installed_pipelines()
     if wanted is None:
-        engines = [engine for engine in _DEFAULT_ENGINES if engine in known]
+        templates = PADATIOUS if PADATIOUS in known else _PADACIOSO
+        engines = [engine for engine in (templates, _ADAPT) if engine in known]
     else:
         engines = []
         for name in wanted:

@@ -75,8 +75,8 @@ class Transcript:
         for sample in difflib.get_close_matches(said, list(intent_of_sample), n=1, cutoff=0.4):
             name = intent_of_sample[sample].removesuffix(".intent")
             yield f"nearest sample: {sample!r} in {name}.intent"
-        if not intent_of_sample:
-            yield f"no .intent file is registered for {lang}"
+        names = sorted({name.removesuffix(".intent") for name in intent_of_sample.values()})
+        yield _cut(f".intent files registered for {lang}: {', '.join(names) or 'none'}")
 
     def _silence(self, step: Step, records: Sequence[Record]) -> list[str]:
         spoke = any(record.frame.topic in captured.SPEECH for record in records)

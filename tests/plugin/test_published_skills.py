@@ -120,7 +120,8 @@ class TestVolume:
 
 
 @pytest.mark.ovos_requires("ovos-skill-alerts>=0.12.53a1")
-@pytest.mark.ovos(skills=[ALERTS], timeout=120)
+# padatious would train on its intents for minutes.
+@pytest.mark.ovos(skills=[ALERTS], pipeline=["padacioso", "adapt"], timeout=120)
 def test_a_timer_rings_in_the_room_that_set_it(voice):
     kitchen = voice.room("kitchen")
     assert kitchen.say("set a timer for 10 minutes").intent == "create_timer"

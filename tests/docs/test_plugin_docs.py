@@ -1,0 +1,36 @@
+"""The Python examples of the plugin's pages run as tests of the example skill."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGES = ("tutorial", "recipes", "plugin-reference", "from-ovoscope")
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", text)
+
+
+@pytest.mark.ovos_requires("ovos-core>=3", "ovos-skill-count", "ovos-skill-volume")
+def test_the_examples_pass_and_the_transcript_is_real(pytester, monkeypatch):
+    litter = shutil.ignore_patterns("tests", "__pycache__", ".*")
+    shutil.copytree(ROOT / "examples/tea-skill", pytester.path, ignore=litter, dirs_exist_ok=True)
+    tests = pytester.mkdir("tests")
+    sources = {page: "\n\n".join(blocks(page, "python")) for page in PAGES}
+    for page, source in sources.items():
+        (tests / f"test_{page.replace('-', '_')}.py").write_text(source, encoding="utf-8")
+    [confirm] = [block for block in blocks("tutorial", "python") if "def test_confirm" in block]
+    (tests / "test_wrong.py").write_text(confirm.replace('["brewing"]', '["ready"]'))
+    for name in ("CONFIG", "DATA", "CACHE", "STATE"):
+        monkeypatch.delenv(f"XDG_{name}_HOME", raising=False)
+
+    result = pytester.runpytest_subprocess("-p", "no:randomly", timeout=280)
+
+    examples = sum(source.count("def test_") for source in sources.values())
+    result.assert_outcomes(passed=examples, failed=1)
+    [transcript] = blocks("tutorial", "text")
+    assert "\n".join(transcript.splitlines()[1:]) in result.stdout.str()
