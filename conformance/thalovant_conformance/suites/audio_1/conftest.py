@@ -1,0 +1,9 @@
+import pytest
+
+
+@pytest.fixture
+def audio(bench):
+    """ovos-audio as shipped, on `bench`."""
+    from thalovant_conformance.drivers.audio import AudioOutput
+
+    return AudioOutput(bench)

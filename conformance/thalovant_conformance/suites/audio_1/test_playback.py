@@ -1,0 +1,186 @@
+"""The queue, instant sounds, and stopping."""
+
+from base64 import b64encode
+
+import pytest
+
+from thalovant_conformance.drivers.audio import CUT, FINISHED, PLAYING, AudioOutput, sounds, wav
+from thalovant_conformance.drivers.spellings import signal, signals
+
+INSTANT = "ovos.audio.play_sound"
+ENDED = "ovos.audio.output.ended"
+
+each_source = pytest.mark.parametrize("source", ["uri", "inline"])
+each_stop = pytest.mark.parametrize("stop", ["ovos.audio.stop", "ovos.stop"], ids=["audio", "all"])
+
+
+def payload(audio, source, label):
+    if source == "uri":
+        return {"uri": audio.file(label)}
+    return {"audio": b64encode(wav(label)).decode()}
+
+
+@pytest.mark.clause("AUDIO-1/4.0/container-overrides-mime")
+def test_wrong_or_missing_mime_changes_nothing(audio):
+    audio.queue("mislabelled", {"mime": "audio/mpeg"})
+    audio.queue("unlabelled")
+
+    played = audio.play_out().all(FINISHED, suffix=".wav")
+
+    assert [note.data["sound"] for note in played] == ["mislabelled", "unlabelled"]
+
+
+@pytest.mark.clause(
+    "AUDIO-1/4.1/only-served-sessions-are-queued",
+    "AUDIO-1/4.1/colocated-serves-default-only",
+    "AUDIO-1/4.1/colocated-never-plays-named-sessions",
+)
+def test_named_sessions_stay_out_of_the_local_queue(audio):
+    audio.speak("far speech", session_id="satellite")
+    audio.queue("far sound", session_id="satellite")
+    audio.speak("near speech")
+    audio.queue("near sound")
+
+    assert sounds(audio.play_out()) == ["near speech", "near sound"]
+
+
+@pytest.mark.clause("AUDIO-1/4.1/queue-is-fifo")
+def test_speech_and_sounds_play_in_the_order_queued(audio):
+    audio.speak("one")
+    audio.speak("two")
+    audio.queue("three")
+    audio.speak("four")
+
+    assert sounds(audio.play_out()) == ["one", "two", "three", "four"]
+
+
+@pytest.mark.clause("AUDIO-1/4.1/queue-is-sequential")
+def test_each_item_finishes_before_the_next_starts(audio):
+    audio.speak("one")
+    audio.queue("two")
+    audio.speak("three")
+
+    events = [note.topic for note in audio.play_out().all("@speaker.*")]
+
+    assert events == [PLAYING, FINISHED] * 3
+
+
+@pytest.mark.clause("AUDIO-1/4.1/queued-sounds-are-supported")
+@each_source
+def test_queued_sound_is_played(bench, audio, source):
+    data = payload(audio, source, "chime")
+    bench.emit("ovos.audio.queue", data, session={"session_id": "default"})
+
+    assert sounds(audio.play_out(), FINISHED) == ["chime"]
+
+
+@pytest.mark.clause("AUDIO-1/4.1/queued-sound-listen")
+def test_queued_sound_can_reopen_the_microphone(audio):
+    audio.queue("chime", {"listen": True})
+
+    trace = audio.play_out()
+
+    trace.in_order(FINISHED, signal(trace, "ovos.mic.listen"))
+
+
+@pytest.mark.clause("AUDIO-1/4.2/instant-sound-plays-at-once")
+@each_source
+def test_instant_sound_does_not_wait_for_the_queue(bench, audio, source):
+    audio.speak("long story")
+
+    bench.emit(INSTANT, payload(audio, source, "ding"), session={"session_id": "default"})
+
+    trace = audio.play_out()
+    trace.in_order(trace.one(PLAYING, sound="ding"), trace.one(FINISHED, sound="long story"))
+
+
+@pytest.mark.clause("AUDIO-1/4.2/instant-sound-leaves-queue-running")
+def test_instant_sound_plays_over_the_queue(bench, audio):
+    audio.speak("one")
+    audio.speak("two")
+    bench.elapse(1)
+
+    audio.ask(INSTANT, {"uri": audio.file("ding")})
+
+    trace = audio.play_out()
+    assert sounds(trace, FINISHED) == ["one", "ding", "two"]
+    trace.in_order(trace.one(FINISHED, sound="two"), signal(trace, ENDED))
+
+
+@pytest.mark.clause("AUDIO-1/4.2/instant-sound-ignores-stop")
+@each_stop
+def test_instant_sound_outlasts_a_stop(audio, stop):
+    audio.speak("long story")
+    audio.ask(INSTANT, {"uri": audio.file("ding")})
+
+    audio.ask(stop)
+
+    audio.play_out().one(FINISHED, sound="ding")
+
+
+@pytest.mark.clause("AUDIO-1/6/stop-clears-queue")
+@each_stop
+def test_stop_discards_what_was_waiting(audio, stop):
+    audio.speak("one")
+    audio.queue("two")
+    audio.speak("three")
+
+    audio.ask(stop)
+    audio.speak("later")
+
+    assert sounds(audio.play_out()) == ["one", "later"]
+
+
+@pytest.mark.clause("AUDIO-1/6/stop-cuts-playback")
+@each_stop
+def test_stop_cuts_what_is_playing(bench, audio, stop):
+    audio.speak("long story")
+
+    bench.emit(stop, session={"session_id": "default"})
+    bench.elapse(1)
+
+    assert sounds(bench.everything(), CUT) == ["long story"]
+
+
+@pytest.mark.clause("STOP-1/5.3/components-obey-broadcast")
+def test_broadcast_silences_the_session_that_it_names(bench):
+    audio = AudioOutput(bench, serves_all=True)
+    audio.speak("long story", session_id=bench.session_id)
+    audio.speak("and more", session_id=bench.session_id)
+
+    bench.emit("ovos.stop")
+
+    trace = audio.play_out()
+    assert sounds(trace) == sounds(trace, CUT) == ["long story"]
+
+
+@pytest.mark.clause("AUDIO-1/6/stop-emits-ended-if-active")
+@each_stop
+def test_stop_announces_the_end_only_of_something(bench, audio, stop):
+    audio.ask(stop)
+    assert not signals(audio.play_out(), ENDED)
+    audio.speak("one")
+    audio.speak("two")
+
+    audio.ask(stop)
+    bench.elapse(1)
+
+    signal(bench.everything(), ENDED)
+    signal(audio.play_out(), ENDED)
+
+
+@pytest.mark.clause("AUDIO-1/5.3/is-speaking-is-per-session")
+@pytest.mark.parametrize("playing", ["default", "satellite"])
+def test_speaking_is_reported_for_the_asking_session_alone(bench, playing):
+    audio = AudioOutput(bench, serves_all=True)
+    audio.speak("long story", session_id=playing)
+
+    def answers(session_id):
+        query = audio.message("ovos.audio.is_speaking", session_id=session_id)
+        if session_id is None:
+            del query.context["session"]
+        return {m.data["speaking"] for m in bench.emit(query) if "speaking" in m.data}
+
+    assert answers("satellite") == {playing == "satellite"}
+    assert answers("default") == {playing == "default"}
+    assert answers(None) == {playing == "default"}
