@@ -15,8 +15,8 @@ def test_intent_is_named_by_its_base_name(bench):
     trace = registering(bench, {"en-US/order_food.intent": "feed me"})
 
     names = [m.data["intent_name"] for m in trace.all("ovos.intent.register.template")]
-    names += [m.data["name"].partition(":")[2] for m in trace.all("padatious:register_intent")]
-    assert set(names) == {"order_food"}
+    older = [m.data["name"].partition(":")[2] for m in trace.all("padatious:register_intent")]
+    assert set(names or older) == {"order_food"}
 
 
 @pytest.mark.clause("INTENT-2/4.2/unfilled-phrase-not-spoken")

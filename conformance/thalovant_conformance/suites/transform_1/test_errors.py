@@ -60,7 +60,7 @@ def test_earlier_side_effect_stands(utterances):
     later = utterances.add(RuntimeError("broken"))
     after_an_exception = utterances.run()
     later.answer, later.adds = None, cancelling()
-    after_a_cancellation = utterances.run()
+    after_a_cancellation = utterances.run(session_id="other")
 
-    for trace in (after_an_exception, after_a_cancellation):
-        assert trace.end.session["site_id"] == "garden"
+    assert utterances.next_stage(after_an_exception).session["site_id"] == "garden"
+    assert after_a_cancellation.end.session["site_id"] == "garden"
