@@ -74,3 +74,15 @@ def watch_built_in_stages(service: Any, watch: Any) -> None:
     """ovos-core 1 takes no pipeline plugin: call `watch` as one would be, ahead of its stages."""
     built_in = service.get_pipeline
     service.get_pipeline = lambda *args, **named: [("watch", watch), *built_in(*args, **named)]
+
+
+def end_inference_threads(plugin: Any) -> None:
+    """The persona and OCP plugins never shut their padatious containers' thread pools down."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    for container in plugin.intent_matchers.values():
+        manager: Any = getattr(container, "intents", None)
+        if pool := getattr(manager, "_executor", None):
+            pool.shutdown()
+            # A new pool has no thread until it is used, and lets a shared container serve again.
+            manager._executor = ThreadPoolExecutor(thread_name_prefix="padatious-inference")
