@@ -73,7 +73,8 @@ class Clock:
 
     def _tick(self, step: Step) -> None:
         __tracebackhide__ = True
-        engine, fired = self._engine, []
+        engine = self._engine
+        fired: list[Any] = []
         now = time.monotonic() + 1e-3
         for thread, nap in engine.naps.where(lambda nap: nap.until and nap.until <= now).items():
             if nap.work not in step.works:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pytest_thalovant._naps import Naps
@@ -36,6 +36,7 @@ class Step:
     end: int | None = None
     asked_in: frozenset[str] = frozenset()
     in_background: bool = False
+    answers: bool = False
     match_only: bool = False
     timed_out: bool = False
     #: For the transcript, if nothing else is to be said.
@@ -84,6 +85,7 @@ class Engine:
             if nap.question and (not background or nap.question[1] == room)
         }
         step = Step(title, room, len(self.records), said, in_background=background)
+        step.answers = room in questions
         step.works.extend(resumable - self.claimed())
         self.steps.append(step)
         return step
@@ -145,7 +147,11 @@ class Engine:
         return Turn(records, session_id or step.room, self.match_of(step), step.asked_in, errors)
 
     def match_of(self, step: Step) -> Match:
-        return self._router.matches.get(step.own_work, Match()) if step.own_work else Match()
+        match = self._router.matches.get(step.own_work, Match()) if step.own_work else Match()
+        # ovos-core 1 does not tell an answer from converse.
+        if step.answers and match.intent == "converse":
+            return replace(match, intent="get_response")
+        return match
 
     def heard_by(self, step: Step) -> str | None:
         return self._router.heard.get(step.own_work) if step.own_work else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
 import random
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
+
+from pytest_thalovant._errors import SetupError
 
 if TYPE_CHECKING:
     from pytest_thalovant._transformers import Chains
@@ -29,6 +32,16 @@ def seeded(seed: str) -> Iterator[None]:
         yield
     finally:
         random.setstate(state)
+
+
+def _require_testing_extra(*modules: str) -> None:
+    __tracebackhide__ = True
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise SetupError(
+                f"{module} is not installed: install thalovant-skillkit again, from the same "
+                "place, with its `testing` extra"
+            )
 
 
 @pytest.fixture
@@ -74,6 +87,8 @@ def managed_minicroft(
     request: pytest.FixtureRequest, _ovos_cleanup: ExitStack, _ovos_watch: Watch
 ) -> Callable[..., Any]:
     """`managed_minicroft(skill_ids, **options)` gives a ready MiniCroft."""
+    __tracebackhide__ = True
+    _require_testing_extra("ovoscope")
     from pytest_thalovant._sandbox import start_minicroft
 
     return functools.partial(start_minicroft, _ovos_cleanup, _ovos_watch, request.config.rootpath)
@@ -92,6 +107,7 @@ def capture_turn(_ovos_watch: Watch) -> Callable[..., Any]:
 def voice(request: pytest.FixtureRequest, _ovos_cleanup: ExitStack, _ovos_watch: Watch) -> Voice:
     """A running OVOS with the skills that the `ovos` marker names: `voice.say("hello")`."""
     __tracebackhide__ = True
+    _require_testing_extra("ovos_core", "time_machine")
     from pytest_thalovant._boot import start_voice
     from pytest_thalovant._options import options_of
 
@@ -105,6 +121,7 @@ def transformers(
 ) -> Callable[..., Chains]:
     """`transformers(utterance=[...], metadata=[...], intent=[...]).run(text)`."""
     __tracebackhide__ = True
+    _require_testing_extra("ovos_core")
     from pytest_thalovant._options import options_of
     from pytest_thalovant._transformers import start_chains
 

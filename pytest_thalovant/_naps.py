@@ -44,7 +44,7 @@ class Naps:
 
     def sleep(self, seconds: float) -> None:
         work, caller = current_work(), sys._getframe(1)
-        if work is None or self._closed:
+        if work is None:
             return self._real_sleep(seconds)
         if (module_of(caller), caller.f_code.co_name) in _compat.ANSWER_POLLERS:
             names = caller.f_locals
@@ -54,6 +54,8 @@ class Naps:
         else:
             return self._real_sleep(seconds)
         self.taking[threading.current_thread()] = nap
+        if self._closed:
+            self.wake(threading.current_thread(), Abandoned)
         nap.over.wait()
         if nap.exception:
             raise nap.exception

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_thalovant import _compat
 from pytest_thalovant._pipeline import short_name
+from thalovant_skillkit._harness.threads import Abandoned
 from thalovant_skillkit._harness.work import Work, current_work
 
 #: In a message's context: find the match, and dispatch nothing.
@@ -74,7 +76,9 @@ class Router:
         if message.context.get(MATCH_ONLY):
             self._note_transformed(match)
         else:
-            self._dispatch(match, message, *args, **kwargs)
+            # Older cores would catch even this, and dispatch the next stage's match.
+            with suppress(Abandoned):
+                self._dispatch(match, message, *args, **kwargs)
 
     def _note_transformed(self, match: Any) -> Any:
         work = current_work()

@@ -122,7 +122,7 @@ class Voice:
         __tracebackhide__ = True
         if skill_id is None and len(self._skills) == 1:
             return next(iter(self._skills.values()))
-        if skill_id not in self._skills:
+        if skill_id is None or skill_id not in self._skills:
             hint = near_misses(skill_id or "", list(self._skills), noun="skills")
             raise SetupError(f"voice.skill() needs the id of a loaded skill. {hint}")
         return self._skills[skill_id]

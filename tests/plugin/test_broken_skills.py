@@ -41,7 +41,7 @@ class Chatty(ConversationalSkill):
 
 
 class Catchall(FallbackSkill):
-    def can_answer(self, message):
+    def can_answer(self, *args):
         return True
 
     @fallback_handler(priority=50)
@@ -50,7 +50,7 @@ class Catchall(FallbackSkill):
 
 
 class Unsure(Catchall):
-    def can_answer(self, message):
+    def can_answer(self, *args):
         crash()
 
 

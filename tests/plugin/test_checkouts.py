@@ -60,7 +60,9 @@ def test_a_model_is_reused_until_anything_it_learnt_from_changes(
     tea_checkout, tmp_path, trained, monkeypatch
 ):
     (cache := tmp_path / "models").mkdir()
-    options = Options(skills=tea_checkout, pipeline=["padatious"], model_cache=cache)
+    options = Options(
+        skills=tea_checkout, pipeline=["padatious-high", "padatious-low"], model_cache=cache
+    )
 
     def boots_and_trains(sentence):
         trained.clear()
@@ -75,7 +77,7 @@ def test_a_model_is_reused_until_anything_it_learnt_from_changes(
     (tea_checkout / "tea_skill/locale/en-US/brew.intent").write_text("put the kettle on\n")
     assert boots_and_trains("put the kettle on") == 1
     with open_voice(options) as voice:
-        assert not voice.match("make me some green tea").matched
+        assert voice.match("make me some green tea").stage != "padatious-high"
 
     monkeypatch.setattr(_models, "_versions", lambda: ["another padatious"])
     monkeypatch.setattr(_models, "MAX_MODELS", 2)

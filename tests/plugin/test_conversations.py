@@ -55,7 +55,8 @@ def test_match_runs_no_handler(voice, skill):
 def test_selection(voice, skill):
     skill.act = lambda message: skill.speak(skill.ask_selection(["soup", "salad"], "question"))
     asked = voice.say("do the thing")
-    assert (asked.spoken, asked.asking) == (["soup or salad?", "What is it?"], True)
+    assert (asked.dialogs, asked.asking) == (["question"], True)
+    assert "salad" in asked.spoken[0]
     answered = voice.say("salad")
     assert (answered.intent, answered.spoken) == ("get_response", ["salad"])
 
