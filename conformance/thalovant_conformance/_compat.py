@@ -86,3 +86,12 @@ def end_inference_threads(plugin: Any) -> None:
             pool.shutdown()
             # A new pool has no thread until it is used, and lets a shared container serve again.
             manager._executor = ThreadPoolExecutor(thread_name_prefix="padatious-inference")
+
+
+def without_config_watcher() -> Any:
+    """A context in which a service starts no file watcher, whose threads would outlive it."""
+    from unittest import mock
+
+    from ovos_config import Configuration
+
+    return mock.patch.object(Configuration, "set_config_watcher", staticmethod(lambda *_: None))
