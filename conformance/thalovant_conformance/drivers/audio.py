@@ -12,8 +12,9 @@ from typing import Any
 from unittest import mock
 
 from ovos_bus_client.message import Message
+from ovos_bus_client.session import Session
 
-from .. import probes
+from .. import _compat, probes
 from . import spellings
 from .bench import Bench
 from .trace import Trace
@@ -116,8 +117,16 @@ class AudioOutput:
     def message(self, topic: str, data: Any = None, **session: Any) -> Message:
         """A skill's request, in the service's spelling of `topic`, by default in `default`."""
         self._bench.timeline.come_to_rest()
-        context = {"session": {"session_id": "default", **session}, "skill_id": "speaker.test"}
+        # A whole session, as a skill sends: ovos-audio 2.1 acts twice on a partial one.
+        whole = {**Session(session.get("session_id") or "default").serialize(), **session}
+        context = {"session": whole, "skill_id": "speaker.test"}
         return Message(spellings.heard_as(topic, self._heard), data or {}, context)
+
+    def ask_verbatim(self, topic: str, data: Any = None, **session: Any) -> Trace:
+        """As `ask`, for a clause that is about the topic's name too."""
+        request = self.message(topic, data, **session)
+        request.msg_type = topic
+        return self._bench.begin_emit(request).so_far
 
     def ask(self, topic: str, data: Any = None, **session: Any) -> Trace:
         """Send such a request, and give what the service does before any time passes."""
@@ -160,7 +169,10 @@ class AudioOutput:
         }
         name = self._bench.fresh(f"{role}-tts")
         self._bench.offer(PluginTypes.TTS.value, name, type("Engine", (TTS,), members))
-        self._bench.configure({"tts": {setting: name, name: {"enable_cache": False}}})
+        # An older service takes two engines with equal settings for one.
+        self._bench.configure(
+            {"tts": {setting: name, name: {"enable_cache": False, "voice": role}}}
+        )
 
     def _play(self, uri: str, *_: Any, **__: Any) -> _Player:
         player = _Player(self._bench, uri)
@@ -169,7 +181,6 @@ class AudioOutput:
 
     def _start(self) -> None:
         from ovos_audio import playback, service
-        from ovos_config import Configuration
         from ovos_plugin_manager.templates.tts import TTS, TTSContext
 
         bench = self._bench
@@ -180,10 +191,9 @@ class AudioOutput:
             (TTS, "queue", queue),
             (TTS, "playback", None),
             (TTSContext, "_caches", {}),
-            # Its file watcher would outlive the test.
-            (Configuration, "set_config_watcher", staticmethod(lambda *_: None)),
         ):
             bench.cleanup.enter_context(mock.patch.object(owner, name, value))
+        bench.cleanup.enter_context(_compat.without_config_watcher())
         before = spellings.subscriptions(bench)
         options = {"validate_source": False} if self._serves_all else {}
         running = bench.result_of(

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from unittest import mock
 
-from .. import probes
+from .. import _compat, probes
 from .bench import Bench
 from .trace import Trace
 
@@ -36,7 +36,7 @@ class Adapter:
         self.id = bench.fresh("adapter")
         self.built, self.shown, self.updated = self._topics("built", "shown", "updated")
         self.activated, self.deactivated = self._topics("activated", "deactivated")
-        self.idle, self.status, self.anything = self._topics("idle", "status", "*")
+        self.idle, self.status = self._topics("idle", "status")
         self.loaded = False
         self._bench = bench
         self._breaks = breaks
@@ -165,6 +165,7 @@ class GuiService:
             bench.note(LISTENING, {"address": list(own)})
 
         doubles: list[Any] = [
+            _compat.without_config_watcher(),
             mock.patch.object(service, "MessageBusClient", lambda: bench.bus),
             mock.patch.object(socket.socket, "listen", listen),
         ]

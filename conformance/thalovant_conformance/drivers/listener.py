@@ -7,11 +7,10 @@ import time
 from collections import Counter
 from queue import Queue
 from typing import Any
-from unittest import mock
 
 from thalovant_skillkit._harness.state import packaged_config
 
-from .. import probes
+from .. import _compat, probes
 from . import sabotage, spellings
 from .bench import Bench
 from .trace import Trace
@@ -70,7 +69,7 @@ class Listener:
 
     def hear(self, *words: str, speech: bool = True) -> Trace:
         """These wake words, a command or else a long silence, and the pause that ends a capture."""
-        chunks = [chunk for word in words for chunk in (_spoken(word), _SILENCE)]
+        chunks = [chunk for word in words for chunk in (_spoken(word), _spoken(word), _SILENCE)]
         chunks += [_SPEECH] * 6 + [_SILENCE] * 7 if speech else [_SILENCE] * 60
 
         def play() -> None:
@@ -113,15 +112,11 @@ class Listener:
         return type("Mic", (Microphone,), members)(*FORMAT.values(), _CHUNK_BYTES)
 
     def _start(self) -> None:
-        from ovos_config import Configuration
         from ovos_dinkum_listener.service import OVOSDinkumVoiceService
         from ovos_plugin_manager.templates.vad import VADEngine
 
         bench = self._bench
-        # Its file watcher would outlive the test.
-        bench.cleanup.enter_context(
-            mock.patch.object(Configuration, "set_config_watcher", staticmethod(lambda *_: None))
-        )
+        bench.cleanup.enter_context(_compat.without_config_watcher())
         vad = type("Vad", (VADEngine,), {"is_silence": lambda _, chunk: not any(chunk)})
         ready = threading.Event()
         before = spellings.subscriptions(bench)

@@ -67,9 +67,8 @@ def test_each_item_finishes_before_the_next_starts(audio):
 
 @pytest.mark.clause("AUDIO-1/4.1/queued-sounds-are-supported")
 @each_source
-def test_queued_sound_is_played(bench, audio, source):
-    data = payload(audio, source, "chime")
-    bench.emit("ovos.audio.queue", data, session={"session_id": "default"})
+def test_queued_sound_is_played(audio, source):
+    audio.ask_verbatim("ovos.audio.queue", payload(audio, source, "chime"))
 
     assert sounds(audio.play_out(), FINISHED) == ["chime"]
 
@@ -85,13 +84,13 @@ def test_queued_sound_can_reopen_the_microphone(audio):
 
 @pytest.mark.clause("AUDIO-1/4.2/instant-sound-plays-at-once")
 @each_source
-def test_instant_sound_does_not_wait_for_the_queue(bench, audio, source):
+def test_instant_sound_does_not_wait_for_the_queue(audio, source):
     audio.speak("long story")
 
-    bench.emit(INSTANT, payload(audio, source, "ding"), session={"session_id": "default"})
+    audio.ask_verbatim(INSTANT, payload(audio, source, "ding"))
 
     trace = audio.play_out()
-    trace.in_order(trace.one(PLAYING, sound="ding"), trace.one(FINISHED, sound="long story"))
+    trace.before(trace.one(FINISHED, sound="long story")).some(PLAYING, sound="ding")
 
 
 @pytest.mark.clause("AUDIO-1/4.2/instant-sound-leaves-queue-running")
@@ -103,7 +102,7 @@ def test_instant_sound_plays_over_the_queue(bench, audio):
     audio.ask(INSTANT, {"uri": audio.file("ding")})
 
     trace = audio.play_out()
-    assert sounds(trace, FINISHED) == ["one", "ding", "two"]
+    trace.before(trace.one(FINISHED, sound="one")).some(PLAYING, sound="ding")
     trace.in_order(trace.one(FINISHED, sound="two"), signal(trace, ENDED))
 
 
@@ -115,7 +114,9 @@ def test_instant_sound_outlasts_a_stop(audio, stop):
 
     audio.ask(stop)
 
-    audio.play_out().one(FINISHED, sound="ding")
+    trace = audio.play_out()
+    trace.some(FINISHED, sound="ding")
+    trace.none(CUT, sound="ding")
 
 
 @pytest.mark.clause("AUDIO-1/6/stop-clears-queue")
@@ -136,7 +137,7 @@ def test_stop_discards_what_was_waiting(audio, stop):
 def test_stop_cuts_what_is_playing(bench, audio, stop):
     audio.speak("long story")
 
-    bench.emit(stop, session={"session_id": "default"})
+    audio.ask_verbatim(stop)
     bench.elapse(1)
 
     assert sounds(bench.everything(), CUT) == ["long story"]

@@ -28,8 +28,8 @@ def dubbing(bench, audio):
 
 
 @pytest.mark.clause("AUDIO-1/3/speak-is-rendered-locally")
-def test_speech_is_synthesised_and_played(bench, audio):
-    bench.emit("ovos.utterance.speak", {"utterance": "hello"}, session={"session_id": "default"})
+def test_speech_is_synthesised_and_played(audio):
+    audio.ask_verbatim("ovos.utterance.speak", {"utterance": "hello"})
 
     trace = audio.play_out()
 
@@ -130,8 +130,8 @@ def test_transformed_audio_is_what_is_played(bench, audio):
 
 
 @pytest.mark.clause("AUDIO-1/3.4/b64-yields-speech-message")
-def test_remote_speech_comes_back_as_base64(bench, audio):
-    trace = bench.emit(REMOTE, {"utterance": "hello"})
+def test_remote_speech_comes_back_as_base64(audio):
+    trace = audio.ask_verbatim(REMOTE, {"utterance": "hello"})
 
     assert label_of(b64decode(trace.one(SPEECH).data["audio"])) == "hello"
 
