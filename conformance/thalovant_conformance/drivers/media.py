@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from .. import probes
 from ..actors.media_backend import ScriptedBackend
@@ -137,9 +138,12 @@ class Player:
         return self.ask("status").data
 
     def _start(self) -> None:
+        from ovos_config import Configuration
         from ovos_media.service import MediaService
 
-        self.service = self.bench.result_of(lambda: MediaService(bus=self.bench.bus))
+        # The watcher's threads would outlive the service, and watch the machine's own files.
+        with mock.patch.object(Configuration, "set_config_watcher"):
+            self.service = self.bench.result_of(lambda: MediaService(bus=self.bench.bus))
         # Likes and history are files in the run's home, which the next test would read.
         for store in (self.service.likes, self.service.history):
             self.bench.cleanup.callback(Path(store.path).unlink, missing_ok=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ovos_bus_client.message import Message
 
-from .. import probes
+from .. import _compat, probes
 from . import skills
 from .bench import Bench
 from .core import Core
@@ -24,6 +24,9 @@ def use_pipeline(core: Core, *, stub_player: bool = True) -> None:
     settings = {"media_providers": {"enabled": False}, "filter_SEI": False, "filter_media": False}
     core.configure({"intents": {PLUGIN: settings, "OCP": settings}})
     core.use_pipeline(f"{PLUGIN}-high")
+    core.when_started(
+        lambda: core.cleanup.callback(_compat.end_inference_threads, core.stack.pipelines[PLUGIN])
+    )
     if stub_player:
         core.on(f"{OCP}.SEI.get", lambda asked: core.send(asked.response({"SEI": []})))
 

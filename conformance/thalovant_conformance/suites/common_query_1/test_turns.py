@@ -1,0 +1,144 @@
+"""Whole turns, with real skills, and the stage's place in the pipeline."""
+
+import pytest
+
+from thalovant_conformance import probes
+from thalovant_conformance.actors.contestant import NEVER
+from thalovant_conformance.drivers import outcomes
+from thalovant_conformance.drivers.calls import seen
+from thalovant_conformance.drivers.common_query import (
+    LOOKED_UP,
+    PLUGIN,
+    QUESTION,
+    load_skill,
+    openings,
+    requests,
+)
+from thalovant_conformance.drivers.core import FALLBACK
+from thalovant_conformance.drivers.registrations import TEMPLATE, TOPICS, Intent
+from thalovant_skillkit._harness.state import packaged_config
+
+clause = pytest.mark.clause
+
+UNKNOWN = "who wrote don quixote"
+TRIO = [f"ovos.intent.handler.{step}" for step in ("start", "complete", "error")]
+has_dispatcher = pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
+
+
+def spoken(trace):
+    return [speech.data["utterance"] for speech in outcomes.speeches(trace)]
+
+
+def positions(*words):
+    stages = packaged_config()["intents"]["pipeline"]
+    return [n for n, stage in enumerate(stages) if any(word in stage for word in words)]
+
+
+def shipped_position():
+    if not (found := positions("common_qa", "common-query")):
+        probes.guard("stage:common-query", "the shipped pipeline has no common query stage")
+    return seen(found) or []
+
+
+@clause("COMMON-QUERY-1/2.1/match-timeout-covers-collection-ceiling")
+def test_shipped_limits_let_the_longest_contest_finish(contest, core):
+    contest.contestant("never", after=NEVER, pong={"latency_ms": 5_000})
+    load_skill(core)
+
+    assert spoken(core.say(QUESTION)) == ["Paris"]
+
+
+@clause("COMMON-QUERY-1/2.2/one-pipeline-id-per-instance")
+@has_dispatcher
+def test_every_entry_leads_to_one_pipeline_id(contest, core):
+    load_skill(core)
+
+    traces = [core.say(QUESTION, pipeline=[entry]) for entry in (PLUGIN, f"{PLUGIN}-low")]
+
+    plain, tiered = (trace.one("ovos.intent.matched").data for trace in traces)
+    assert (plain["pipeline_id"], plain["skill_id"]) == (tiered["pipeline_id"], tiered["skill_id"])
+
+
+@clause("COMMON-QUERY-1/3/common-query-name-is-reserved")
+@pytest.mark.needs("module:ovos_core.intent_services.manifest")
+def test_reserved_name_is_not_registered(core):
+    for name in ("common_query", "lookup"):
+        fields = Intent("atlas.test", name).identity(lang="en-US", samples=[f"run the {name} job"])
+        core.emit(TOPICS[TEMPLATE], fields, skill_id="atlas.test")
+
+    listing = core.emit("ovos.intent.list", {"skill_id": "atlas.test"})
+
+    intents = listing.one("ovos.intent.list.response").data["intents"]
+    assert [intent["intent_name"] for intent in intents] == ["lookup"]
+
+
+@clause("COMMON-QUERY-1/7.1/orchestrator-emits-no-trio-for-requests")
+def test_requests_are_no_dispatches(contest, core):
+    load_skill(core)
+
+    trace = core.say(UNKNOWN)
+
+    trace.one(LOOKED_UP)
+    trace.none(*TRIO)
+
+
+@clause("COMMON-QUERY-1/9/no-survivor-gives-none")
+def test_contest_without_a_winner_goes_on_to_the_end(contest, core):
+    core.use_pipeline(PLUGIN, f"{FALLBACK}-low")
+    load_skill(core)
+
+    trace = core.say(UNKNOWN)
+
+    trace.in_order(LOOKED_UP, outcomes.unmatched(trace))
+    trace.none("*:common_query")
+    assert contest.offer(UNKNOWN) is None
+
+
+@clause("COMMON-QUERY-1/10/handler-speaks-the-answer")
+def test_handler_speaks_the_slot(contest, core):
+    payload = {"lang": "en-US", "utterance": QUESTION, "slots": {"answer": "Paris"}}
+
+    trace = core.emit(f"{PLUGIN}:common_query", payload)
+
+    speech = trace.one("ovos.utterance.speak", utterance="Paris")
+    assert speech.session["session_id"] == core.session_id
+
+
+@clause("COMMON-QUERY-1/10/dispatch-has-lifecycle-trio")
+def test_answer_is_framed_by_start_and_complete(contest, core):
+    load_skill(core)
+
+    pending = core.begin_saying(QUESTION)
+    pending.wait_for(TRIO[1])
+    won = pending.finish()
+
+    won.in_order(won.one(TRIO[0]), "ovos.utterance.speak", won.one(TRIO[1]))
+    core.say(UNKNOWN)
+    core.everything().none(TRIO[2])
+
+
+@clause("COMMON-QUERY-1/10/handler-does-not-collect-again")
+def test_nothing_goes_to_skills_after_the_contest(contest, core):
+    skill = load_skill(core)
+
+    trace = core.say(QUESTION)
+
+    later = trace.after(trace.one(LOOKED_UP))
+    assert spoken(later) == ["Paris"]
+    assert openings(later) + requests(later) == []
+    assert [m.topic for m in later.all("*:*") if skill.skill_id in m.topic] == []
+
+
+@clause("COMMON-QUERY-1/12/stage-between-intents-and-fallback")
+def test_stage_lies_between_the_engines_and_fallback():
+    stage = shipped_position()
+
+    assert positions("adapt", "padatious", "padacioso")[-1:] < stage < positions("fallback")[:1]
+
+
+@clause("COMMON-QUERY-1/12/stage-before-persona")
+def test_stage_precedes_personas():
+    if not positions("persona"):
+        probes.guard("stage:persona", "the shipped pipeline has no persona stage")
+
+    assert [] < shipped_position() < positions("persona")[:1]

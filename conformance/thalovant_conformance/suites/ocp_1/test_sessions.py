@@ -1,0 +1,87 @@
+"""Session scoping, and stop."""
+
+import pytest
+
+from thalovant_conformance.drivers import media_search
+from thalovant_conformance.drivers.media import OCP, PLAYING, STOPPED, Player, played, player_states
+
+clause = pytest.mark.clause
+
+OTHER = "elsewhere"
+
+
+@clause("OCP-1/4.4.1/queries-bypass-session-gate")
+@pytest.mark.parametrize("query", ["status", "disambiguation", "likes", "collection"])
+def test_any_session_may_ask(player, query):
+    data = {"name": "mix"} if query == "collection" else {}
+
+    answer = player.ask(query, session_id=OTHER, **data)
+
+    assert answer.session["session_id"] == OTHER
+
+
+@clause("OCP-1/5/session-selects-player")
+def test_play_in_another_session_leaves_this_player_idle(player):
+    player.play("a", session_id=OTHER)
+    assert player.status["player_state"] == STOPPED
+
+    player.play("b")
+    assert player.status["player_state"] == PLAYING
+
+
+@clause("OCP-1/5/sessions-are-isolated")
+def test_control_in_another_session_changes_nothing_here(player):
+    player.play("a", "ab")
+    before = player.status
+
+    for verb in ("pause", "next", "shuffle.set", "repeat.set", "stop"):
+        player.request(verb, session_id=OTHER).none("@tape.*")
+
+    assert before["player_state"] == PLAYING
+    assert player.status == before
+
+
+@clause("OCP-1/5/reports-carry-session")
+def test_reports_name_the_session_that_is_playing(player):
+    player.embed_in("kitchen")
+
+    trace = player.play("a")
+
+    assert played(trace) == ["a"]
+    for axis in ("player", "media", "track"):
+        trace.every(f"{OCP}.{axis}.state", lambda m: m.session.get("session_id") == "kitchen")
+    ending = player.finish_track()
+    ending.every(f"{OCP}.player.state", lambda m: m.session.get("session_id") == "kitchen")
+
+
+@clause("OCP-1/7/stop-dispatch-stops-playback")
+def test_stop_dispatch_stops_playback(core):
+    media_search.use_pipeline(core, stub_player=False)
+    player = Player(core)
+    assert played(player.play("a")) == ["a"]
+
+    # The pipeline plugin and the service's own skill are the handlers that stand for the player.
+    for handler in (OCP, player.service.voice_skill.skill_id):
+        player.emit(f"{handler}:stop")
+
+    assert player.status["player_state"] == STOPPED
+
+
+@clause("OCP-1/7/global-stop-stops-playback")
+def test_global_stop_stops_playback(player):
+    player.play("a", "ab")
+
+    trace = player.emit("ovos.stop")
+
+    trace.one("@tape.stop")
+    assert player_states(trace) == [STOPPED]
+
+
+@clause("OCP-1/7/stop-is-session-scoped")
+@pytest.mark.parametrize("topic", ["ovos.stop", f"{OCP}:stop"], ids=["global", "dispatch"])
+def test_stop_in_another_session_leaves_playback_alone(player, topic):
+    player.play("a")
+
+    player.emit(topic, session_id=OTHER).none("@tape.stop")
+
+    assert player.status["player_state"] == PLAYING

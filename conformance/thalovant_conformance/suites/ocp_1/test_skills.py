@@ -1,0 +1,80 @@
+"""Media that a skill renders itself: the player's side, then a real skill's."""
+
+import pytest
+
+from thalovant_conformance.drivers.media import OCP, code, track
+from thalovant_conformance.drivers.media_search import load_skill
+
+clause = pytest.mark.clause
+
+RADIO = "radio.test"
+
+
+def play_on_skill(player, **announced):
+    player.request("announce", skill_id=RADIO, skill_name="Radio", **announced)
+    player.play(track("s", playback=code("playback", "SKILL"), skill_id=RADIO))
+
+
+def render(bench):
+    """Take a real skill through a playback, as a player would, and give all that it sent."""
+    skill = load_skill(bench)
+    for verb in ("play", "pause", "resume", "stop"):
+        bench.emit(f"{OCP}.{skill.skill_id}.{verb}", track("s") if verb == "play" else {})
+    return skill, bench.everything()
+
+
+@clause("OCP-1/4.3.1/delegate-verbs-to-skill")
+def test_verbs_go_to_the_rendering_skill(player):
+    play_on_skill(player)
+
+    for verb in ("pause", "resume", "next", "previous", "stop"):
+        player.request(verb).one(f"{OCP}.{RADIO}.{verb}")
+
+
+@clause("OCP-1/4.3.1/seek-delegation-keeps-payload")
+def test_seek_goes_to_a_skill_that_declared_it(player):
+    play_on_skill(player, can_seek=True)
+
+    for data in ({"seekValue": 30_000}, {"seconds": -10}):
+        player.request("seek", **data).one(f"{OCP}.{RADIO}.seek", **data)
+
+
+@clause("OCP-1/4.3.1/no-seek-without-declaration")
+def test_seek_is_kept_from_other_skills(player):
+    play_on_skill(player)
+
+    for data in ({"seekValue": 30_000}, {"seconds": 10}):
+        player.request("seek", **data).none(f"{OCP}.{RADIO}.seek")
+
+    player.request("pause").one(f"{OCP}.{RADIO}.pause")
+
+
+@clause("OCP-1/4.3.1/skill-announces-itself")
+def test_skill_announces_itself_and_claims_no_seek_that_it_lacks(bench):
+    skill = load_skill(bench)
+
+    for announcement in bench.everything().some(f"{OCP}.announce", skill_id=skill.skill_id):
+        assert not announcement.data.get("can_seek")
+
+
+@clause("OCP-1/4.3.1/skill-subscribes-to-own-verbs")
+def test_skill_acts_on_its_own_verbs(bench):
+    _, trace = render(bench)
+
+    trace.in_order("@skill.pause", "@skill.resume", "@skill.stop")
+
+
+@clause("OCP-1/4.3.1/skill-does-not-emit-own-verbs")
+def test_skill_sends_none_of_its_own_verbs(bench):
+    skill, trace = render(bench)
+
+    trace.some("@skill.stop")
+    trace.none(f"{OCP}.{skill.skill_id}.*")
+
+
+@clause("OCP-1/4.1/outsiders-do-not-author-state")
+def test_skill_reports_no_state(bench):
+    _, trace = render(bench)
+
+    trace.some("@skill.play")
+    trace.none(f"{OCP}.player.state", f"{OCP}.media.state", f"{OCP}.track.state")

@@ -1,0 +1,9 @@
+import pytest
+
+from thalovant_conformance.drivers.personas import Personas
+
+
+@pytest.fixture
+def personas(core):
+    """Real ovos-persona, hosting alice and bob. Its catch-all entry answers as bob."""
+    return Personas(core)

@@ -1,0 +1,192 @@
+"""Dispatch, replies, history and stop."""
+
+import time
+
+import pytest
+from ovos_bus_client.message import dig_for_message
+from ovos_bus_client.session import SessionManager
+
+from thalovant_conformance.actors.solver import ASKED, reply_of
+from thalovant_conformance.drivers import outcomes, stopping
+from thalovant_conformance.drivers.personas import (
+    CATCH_ALL,
+    CHAT,
+    MAIN,
+    PLUGIN,
+    RELEASE,
+    SUMMON,
+    dispatch,
+    repliers,
+    spoken,
+)
+
+clause = pytest.mark.clause
+needs = pytest.mark.needs
+
+LONG_REPLY = 10
+
+
+def ramble(name):
+    for number in range(LONG_REPLY):
+        yield f"Sentence {number}."
+        time.sleep(1)
+
+
+def begin_rambling(personas, **fields):
+    personas.solver.generate = ramble
+    return personas.core.begin_saying(CHAT, **personas.active("alice"), **fields)
+
+
+@clause("PERSONA-1/8.1/handler-speaks-reply")
+def test_handler_speaks_on_a_standard_dispatch(personas, core):
+    fields = personas.active("alice")
+    topic = dispatch(core.say(CHAT, **fields)).topic
+
+    payload = {"lang": "en-US", "utterance": "why so gloomy", "slots": {}}
+    trace = core.emit(topic, payload, session=core.session(**fields))
+
+    assert trace.one(ASKED).data["history"][-1] == "why so gloomy"
+    trace.one("ovos.utterance.speak", utterance=reply_of("alice"))
+
+
+@clause("PERSONA-1/8.1/speaks-are-emitted-in-order")
+def test_parts_are_spoken_in_order(personas):
+    parts = ["Second to none.", "And another thing.", "Last but not least."]
+    personas.solver.generate = lambda name: parts
+
+    assert " ".join(spoken(personas.chat())) == " ".join(parts)
+
+
+@clause("PERSONA-1/8.2/emissions-carry-mutated-session")
+@needs("session:persona_id")
+def test_speech_carries_a_change_made_in_the_handler(personas):
+    def hand_over(name):
+        SessionManager.get(dig_for_message(30)).persona_id = "bob"
+        return ["Over to bob."]
+
+    personas.solver.generate = hand_over
+
+    speeches = outcomes.speeches(personas.chat("alice"))
+
+    assert [speech.session["persona_id"] for speech in speeches] == ["bob"]
+
+
+@clause("PERSONA-1/8.3/persona-is-converse-eligible")
+@needs("session:converse_handlers", "session:persona_id")
+def test_persona_may_converse_until_a_global_stop(personas, core):
+    first = personas.chat()
+    handler = dispatch(first).context["skill_id"]
+    second = core.say(CHAT, session=dict(first.end.session))
+    stopped = core.say("stop everything", session=dict(second.end.session))
+
+    assert handler in first.end.handlers("converse_handlers")
+    assert handler in second.end.handlers("converse_handlers")
+    assert handler not in stopped.end.handlers("converse_handlers")
+
+
+@clause("PERSONA-1/8.3/subscribe-to-converse")
+def test_follow_up_turn_is_answered(personas, core):
+    fields = personas.active("alice")
+    handler = dispatch(core.say(CHAT, **fields)).context["skill_id"]
+
+    payload = {"lang": "en-US", "utterance": CHAT, "utterances": [CHAT], "slots": {}}
+    trace = core.emit(f"{handler}:converse", payload, session=core.session(**fields))
+
+    assert repliers(trace) == ["alice"]
+
+
+@clause("PERSONA-1/6/history-survives-dismiss")
+def test_history_is_there_after_a_new_summon(personas, core):
+    personas.chat()
+    core.say(RELEASE, **personas.active("alice"))
+    core.say(SUMMON.format("alice"))
+
+    trace = personas.chat(said="what now")
+
+    assert CHAT in trace.one(ASKED).data["history"]
+
+
+@clause("PERSONA-1/6/dismiss-ends-generation")
+@needs("session:persona_id")
+def test_release_ends_a_reply(personas, core):
+    begin_rambling(personas)
+    assert spoken(core.elapse(1.5))
+
+    core.say(RELEASE, persona_id="alice")
+
+    assert spoken(core.elapse(LONG_REPLY)) == []
+
+
+@clause("PERSONA-1/8.6/stop-ends-generation")
+@pytest.mark.parametrize("kind", ["targeted", "global"])
+def test_stop_ends_the_reply_in_its_session_only(personas, core, kind):
+    handler = dispatch(begin_rambling(personas).so_far).context["skill_id"]
+    begin_rambling(personas, session_id="elsewhere")
+    assert spoken(core.elapse(1.5).of_session(core.session_id))
+
+    targeted = kind == "targeted"
+    topic = stopping.stop_topic(core, handler) if targeted else stopping.broadcast_topic(core)
+    core.begin_emit(topic, session=core.session())
+    core.elapse(1)
+    rest = core.elapse(LONG_REPLY)
+
+    assert spoken(rest.of_session(core.session_id)) == []
+    assert f"Sentence {LONG_REPLY - 1}." in spoken(rest.of_session("elsewhere"))
+
+
+@clause("PERSONA-1/9/first-plugin-wins-collision")
+@pytest.mark.parametrize("first", ["persona", "rival"])
+def test_earlier_host_of_an_id_gets_the_utterance(personas, core, first):
+    skill = core.skill()
+    rival = core.stage(skill.handles("chat"))
+    core.use_pipeline(*((MAIN, rival) if first == "persona" else (rival, MAIN)))
+
+    trace = personas.chat()
+
+    assert (repliers(trace), len(trace.all(skill.ran))) == (
+        (["alice"], 0) if first == "persona" else ([], 1)
+    )
+
+
+@clause("PERSONA-1/10/single-pipeline-id-for-both-entries")
+def test_both_entries_act_under_one_id(personas, core):
+    personas.then(CATCH_ALL)
+
+    caught = dispatch(core.say(CHAT, session_id="elsewhere"))
+    main = dispatch(personas.chat())
+
+    assert caught.topic.partition(":")[0] == main.topic.partition(":")[0]
+    assert caught.context["skill_id"] == main.context["skill_id"]
+    assert caught.context.get("pipeline_id") == main.context.get("pipeline_id")
+    assert caught.handlers("converse_handlers") == main.handlers("converse_handlers")
+
+
+@clause("PERSONA-1/11/dispatches-fire-the-trio")
+def test_reply_is_framed_by_start_and_complete(personas):
+    trace = personas.chat()
+
+    start = trace.one("ovos.intent.handler.start")
+    trace.in_order(start, ASKED, trace.one("ovos.intent.handler.complete"))
+
+
+@clause("PERSONA-1/11/answer-intents-list")
+def test_plugin_lists_its_intents(personas, core):
+    name = personas.claimed(CHAT, CATCH_ALL).intent_name
+    topic = f"ovos.pipeline.{PLUGIN}.intents.list"
+
+    answer = core.emit(topic).one(f"{topic}.response")
+
+    assert name in [intent["intent_name"] for intent in answer.data["intents"]]
+
+
+@clause("PERSONA-1/12/speak-derives-from-dispatch")
+def test_speech_keeps_the_dispatchs_context(personas, core):
+    personas.solver.generate = lambda name: ["One.", "Two."]
+
+    trace = personas.chat(context={"x_marker": "kept"})
+
+    assert outcomes.speeches(trace)
+    for speech in outcomes.speeches(trace):
+        assert speech.context["x_marker"] == "kept"
+        assert speech.session["session_id"] == core.session_id
+        assert speech.context["destination"] == "client"

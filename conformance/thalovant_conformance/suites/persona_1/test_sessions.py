@@ -1,0 +1,182 @@
+"""How persona_id is set, carried and cleared."""
+
+import pytest
+from ovos_bus_client.session import Session, SessionManager
+
+from thalovant_conformance.drivers import outcomes
+from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.personas import (
+    ASK,
+    CHAT,
+    MAIN,
+    RELEASE,
+    SUMMON,
+    dispatch,
+    repliers,
+    spoken,
+)
+
+clause = pytest.mark.clause
+has_field = pytest.mark.needs("session:persona_id")
+
+SIGNALS = ("ovos.persona.activated", "ovos.persona.dismissed")
+DEFAULT = {"session_id": "default"}
+
+
+@clause("PERSONA-1/3/persona-id-propagates")
+def test_id_survives_derivations_and_a_round_trip(bench):
+    bench.start()
+    session = {"session_id": bench.session_id, "persona_id": "alice"}
+    message = bench.message("test.cause", session=session)
+
+    derived = [message.forward("test.a"), message.reply("test.b"), message.response()]
+
+    for carrier in (each.context["session"] for each in derived):
+        again = call(lambda carrier=carrier: Session.deserialize(carrier).serialize()) or {}
+        assert (carrier.get("persona_id"), again.get("persona_id")) == ("alice", "alice")
+
+
+@clause("PERSONA-1/3/omit-rather-than-empty")
+@has_field
+def test_session_without_a_persona_has_no_such_field(bench):
+    bench.start()
+
+    carrier = call(Session(bench.session_id).serialize) or {}
+
+    assert carrier.get("session_id") == bench.session_id
+    assert "persona_id" not in carrier
+
+
+@clause("PERSONA-1/3/persona-id-persists-across-utterances")
+@has_field
+def test_persona_stays_for_later_utterances(personas, core):
+    trace = core.say(SUMMON.format("alice"))
+
+    for _ in range(2):
+        trace = core.say(CHAT, session=dict(trace.end.session))
+        assert dispatch(trace).session["persona_id"] == "alice"
+        assert trace.end.session["persona_id"] == "alice"
+
+
+@clause("PERSONA-1/4/sessions-start-without-persona")
+def test_new_session_has_no_persona(personas, core):
+    core.say(SUMMON.format("alice"), session_id="elsewhere")
+
+    trace = core.say(CHAT)
+
+    assert not outcomes.unmatched(trace).session.get("persona_id")
+
+
+@clause("PERSONA-1/5/self-summon-is-confirmed")
+def test_summon_is_confirmed(personas, core):
+    trace = core.say(SUMMON.format("alice"))
+
+    assert spoken(trace.after(dispatch(trace)))
+
+
+@clause("PERSONA-1/5/one-off-query-keeps-session")
+@pytest.mark.parametrize("current", [None, "bob"], ids=["none", "bob"])
+def test_one_off_question_changes_no_persona(personas, core, current):
+    fields = personas.active(current) if current else {}
+
+    trace = core.say(ASK.format("alice"), **fields)
+    ending = trace.some("ovos.utterance.handled")[-1].session
+
+    assert repliers(trace) == ["alice"]
+    assert (ending.get("persona_id") or None) == fields.get("persona_id")
+    assert repliers(core.say(CHAT, **fields)) == ([current] if current else [])
+
+
+@clause("PERSONA-1/5/external-summon-is-honoured")
+def test_client_summons_by_setting_the_id(personas, core):
+    assert repliers(core.say(CHAT, persona_id="alice")) == ["alice"]
+
+
+@clause("PERSONA-1/5/unknown-id-is-not-rejected")
+@has_field
+def test_unknown_id_travels_on(personas, core):
+    skill = core.skill()
+    personas.then(core.stage(skill.handles("shrug")))
+
+    trace = core.say(CHAT, persona_id="ghost")
+
+    trace.one(skill.ran)
+    assert trace.end.session["persona_id"] == "ghost"
+
+
+@clause("PERSONA-1/6/global-stop-clears-persona")
+@has_field
+def test_global_stop_dismisses(personas, core):
+    trace = core.say("stop everything", persona_id="alice")
+
+    assert not trace.end.session.get("persona_id")
+
+
+@clause("PERSONA-1/6/default-session-omission-keeps-persona")
+@has_field
+def test_default_session_keeps_its_persona(personas, core):
+    core.say(SUMMON.format("alice"), session=DEFAULT)
+
+    trace = core.say(CHAT, session=DEFAULT)
+
+    assert dispatch(trace).session["persona_id"] == "alice"
+
+
+@clause("PERSONA-1/6/default-session-explicit-clear")
+@has_field
+@pytest.mark.parametrize("by", ["release", "updated-session"])
+def test_default_session_is_cleared_explicitly(personas, core, by):
+    clearing = core.stage()
+    core.use_pipeline(clearing, MAIN)
+    assert repliers(core.say(CHAT, session={**DEFAULT, "persona_id": "alice"})) == ["alice"]
+
+    if by == "updated-session":
+        clearing.answer = core.skill().handles("clear", session_edits={"persona_id": None})
+    core.say(RELEASE, session=DEFAULT)
+    clearing.answer = None
+
+    assert not outcomes.unmatched(core.say(CHAT, session=DEFAULT)).session.get("persona_id")
+
+
+@clause("PERSONA-1/6/named-session-omission-dismisses")
+@has_field
+def test_client_dismisses_by_dropping_the_id(personas, core):
+    assert core.say(SUMMON.format("alice")).end.session["persona_id"] == "alice"
+
+    assert repliers(core.say(CHAT)) == []
+
+
+@clause("PERSONA-1/7.5/declined-match-changes-nothing")
+@has_field
+def test_id_set_by_a_declining_stage_is_discarded(core):
+    def meddle(utterances, lang, message):
+        SessionManager.get(message).persona_id = "alice"
+
+    core.stage(meddle)
+    skill = core.skill()
+    core.stage(skill.handles("go"))
+
+    trace = core.say(CHAT)
+
+    assert not trace.one(skill.ran).session.get("persona_id")
+    assert not trace.end.session.get("persona_id")
+
+
+@clause("PERSONA-1/11/signals-only-for-own-transitions")
+@has_field
+def test_changes_by_the_client_are_not_signalled(personas, core):
+    assert repliers(core.say(CHAT, persona_id="alice")) == ["alice"]
+    core.say(CHAT, persona_id="bob")
+    core.say(CHAT)
+
+    core.everything().none(*SIGNALS)
+
+
+@clause("PERSONA-1/11/signal-payload")
+@has_field
+def test_signals_name_persona_and_session(personas, core):
+    dispatch(core.say(SUMMON.format("alice")))
+    dispatch(core.say(RELEASE, persona_id="alice"))
+
+    for signal in (each for topic in SIGNALS for each in core.everything().all(topic)):
+        assert (signal.data["persona_id"], signal.data["session_id"]) == ("alice", core.session_id)
