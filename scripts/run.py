@@ -3,7 +3,7 @@
     python scripts/run.py alpha
     python scripts/run.py tests -- -k voice
 
-tox and uv are installed into .tox/.tools on first use. With no argument, the environments are listed.
+tox and uv go into .tox/.tools on first use. With no argument, it lists the environments.
 """
 
 import os

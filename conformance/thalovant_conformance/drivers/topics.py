@@ -9,6 +9,9 @@ from .. import catalogue
 
 #: Observations by actors and doubles, and the tests' own topics.
 _OWN_PREFIXES = ("@", "test.")
+# A shape such as `<skill_id>.<name>` would vouch for every misspelling of these.
+_UPSTREAM_PREFIXES = ("ovos.", "mycroft.", "gui.")
+_ANY_DOTTED_TOPIC = "a.b"
 
 
 class off_spec(str):
@@ -18,7 +21,9 @@ class off_spec(str):
 @functools.cache
 def _is_catalogued(pattern: str) -> bool:
     return any(
-        topic.matches(pattern) or fnmatchcase(topic.name, pattern) for topic in catalogue.topics()
+        topic.matches(pattern) or fnmatchcase(topic.name, pattern)
+        for topic in catalogue.topics()
+        if not (topic.matches(_ANY_DOTTED_TOPIC) and pattern.startswith(_UPSTREAM_PREFIXES))
     )
 
 
