@@ -73,7 +73,11 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     config |= {"lang": langs[0], "secondary_langs": langs[1:]}
     unpatched = {"sleep": time.sleep, "monotonic": time.monotonic}
     naps = cleanup.enter_context(napping())
-    stack = cleanup.enter_context(booted(stages, config=config, plugins=transformers.plugins))
+    stack = cleanup.enter_context(
+        booted(
+            stages, config=config, plugins=transformers.plugins, only=_transformers.enabled(config)
+        )
+    )
     cleanup.enter_context(user_layers())
     cleanup.enter_context(mock.patch.object(SkillApi, "bus", stack.bus))
     watch.recorders.append(stack.bus.recorder)

@@ -72,6 +72,20 @@ def choose(wanted: Any, watch: Watch) -> Chosen:
     return chosen
 
 
+def enabled(config: Mapping[str, Any]) -> dict[str, list[str]]:
+    """The names that `config` turns on, by entry-point group. OVOS would import all the rest."""
+    names = {}
+    for kind in _installed_kinds():
+        key = f"{kind}_transformers"
+        section = merged(packaged_config().get(key) or {}, config.get(key) or {})
+        names[_group(kind)] = [
+            name
+            for name in (*section, *(section.get("order") or ()))
+            if not isinstance(section.get(name), Mapping) or section[name].get("active", True)
+        ]
+    return names
+
+
 def _installed_kinds() -> list[str]:
     return [kind for kind in KINDS if kind != "intent" or _compat.has_pipeline_plugins()]
 
@@ -214,6 +228,8 @@ def start_chains(
     }
     for layer in (chosen.config, options.config, config or {}):
         settings = merged(settings, layer)
-    stack = cleanup.enter_context(booted([], config=settings, plugins=chosen.plugins))
+    stack = cleanup.enter_context(
+        booted([], config=settings, plugins=chosen.plugins, only=enabled(settings))
+    )
     chosen.require_loaded(stack.service, watch)
     return Chains(stack.service, watch, options.timeout)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -44,15 +44,17 @@ def bare_bus(
     plugins: Mapping[str, Mapping[str, type]] | None = None,
     pipeline_plugins: Sequence[str] = (),
     bus_options: Mapping[str, Any] | None = None,
+    only: Mapping[str, Collection[str]] | None = None,
 ) -> Iterator[RigBus]:
     """A bus in a pristine OVOS process, with nothing on it.
 
     `plugins` maps entry-point groups to classes by name, which OVOS then finds as if installed.
+    `only` narrows groups to some of their installed names.
     """
     with (
         following_threads(),
         fresh_ovos(merged(OFFLINE_AND_SYNCHRONOUS, config or {})),
-        offering(only={PIPELINE_GROUP: pipeline_plugins}, extra=plugins),
+        offering(only={PIPELINE_GROUP: pipeline_plugins, **(only or {})}, extra=plugins),
     ):
         bus = RigBus(**(bus_options or {}))
         try:
@@ -69,6 +71,7 @@ def booted(
     config: Mapping[str, Any] | None = None,
     plugins: Mapping[str, Mapping[str, type]] | None = None,
     bus_options: Mapping[str, Any] | None = None,
+    only: Mapping[str, Collection[str]] | None = None,
 ) -> Iterator[Stack]:
     """A core whose default pipeline is the stages in `pipeline`.
 
@@ -84,6 +87,7 @@ def booted(
                 plugins=plugins,
                 pipeline_plugins=wanted,
                 bus_options=bus_options,
+                only=only,
             )
         )
         service = _compat.start_intent_service(bus, wanted)

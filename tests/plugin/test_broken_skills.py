@@ -11,6 +11,7 @@ from ovos_workshop.skills import OVOSSkill
 from ovos_workshop.skills.fallback import FallbackSkill
 
 from pytest_thalovant import MissingDialog, SetupError, SkillError
+from thalovant_skillkit.skill import ThalovantSkill
 
 try:
     from ovos_workshop.skills.converse import ConversationalSkill
@@ -181,6 +182,18 @@ def test_a_dialog_with_no_file_in_that_language(voice):
     assert voice.say("do the thing").spoken == ["Ring."]
     with pytest.raises(SkillError, match=r"(?s)add locale/fr-FR/ring\.dialog.*speak_dialog"):
         voice.say("fais la chose", lang="fr-FR")
+
+
+@pytest.mark.ovos_requires("ovos-spec-tools>=1.10.5")
+@pytest.mark.parametrize("method", ["speak_dialog", "speak_varied_dialog", "dialog"])
+def test_a_skillkit_dialog_with_no_file(boot, method):
+    class Kit(ThalovantSkill):
+        @intent_handler("do.intent")
+        def do(self, message):
+            getattr(self, method)("absent")
+
+    with boot(skills=Kit) as voice, pytest.raises(SkillError, match=r"absent\.dialog"):
+        voice.say("do the thing")
 
 
 @pytest.mark.ovos_allow_errors

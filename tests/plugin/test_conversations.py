@@ -98,6 +98,13 @@ def test_an_aborted_question_ends(voice, skill):
     assert (turn.spoken, turn.asking) == (["got None"], False)
 
 
+def test_a_question_runs_out_on_the_virtual_clock(voice, skill):
+    skill.act = lambda message: skill.speak(f"got {skill.get_response('question', num_retries=1)}")
+    voice.say("do the thing")
+    turn = voice.clock.advance(minutes=1)
+    assert (turn.spoken, turn.asking) == (["got None"], False)
+
+
 def test_a_started_turn_can_be_answered(voice, skill):
     skill.act = lambda message: skill.speak(f"got {skill.get_response('question')}")
     kitchen = voice.room("kitchen")

@@ -38,11 +38,18 @@ def test_skill_harness(skill_harness):
 
 @pytest.mark.ovos_requires("ovos-core>=2")
 def test_sentences_share_a_session_on_published_skills(managed_minicroft, capture_turn):
-    croft = managed_minicroft([HELLO, PARROT, UNKNOWN])
+    stages = [
+        "converse-pipeline-plugin",
+        "padatious-pipeline-plugin-high",
+        "fallback-pipeline-plugin-low",
+    ]
+    pipeline = [f"ovos-{stage}" for stage in stages]
+    croft = managed_minicroft([HELLO, PARROT, UNKNOWN], default_pipeline=pipeline)
     assert set(croft.plugin_skills) == {HELLO, PARROT, UNKNOWN}
 
     def speaker(sentence):
-        [speech] = capture_turn(croft, sentence)._sent_as(("ovos.utterance.speak", "speak"))
+        turn = capture_turn(croft, sentence)
+        [speech] = turn.of_type("ovos.utterance.speak") or turn.of_type("speak")
         return speech.data["meta"]["skill"]
 
     assert speaker("how are you") == HELLO

@@ -5,7 +5,7 @@ from ovos_workshop.skills import OVOSSkill
 
 from pytest_thalovant import SetupError, SkillError
 
-current_chains = pytest.mark.ovos_requires("ovos-core>=3")
+current_chains = pytest.mark.ovos_requires("ovos-core>=2.6.0a1")
 intent_chain = pytest.mark.ovos_requires("ovos-core>=2")
 
 
@@ -82,7 +82,7 @@ def test_cancellation_ends_the_chain(transformers):
     assert (result.order, result.match) == (["early", "cancel"], None)
 
 
-@current_chains
+@pytest.mark.ovos_requires("ovos-utterance-plugin-cancel>=0.3")
 def test_an_installed_transformer_by_name(transformers):
     chains = transformers(utterance=["ovos-utterance-cancel-plugin"])
     assert chains.run("make tea nevermind that").cancelled

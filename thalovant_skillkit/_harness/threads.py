@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import concurrent.futures.thread
 import ctypes
+import itertools
 import sys
 import threading
 import traceback
@@ -13,7 +14,8 @@ from types import FrameType
 _PLUMBING = frozenset(
     {"concurrent", "kthread", "pyee", "pytest_thalovant", "queue", "threading", "ovoscope"}
 )
-_SHOWN_FRAMES = 6
+_CALLERS = ("ovos_bus_client.", "ovos_core.", "ovos_utils.", "ovos_workshop.")
+_FIRST_FRAMES, _LAST_FRAMES = 5, 2
 
 
 class Abandoned(SystemExit):
@@ -40,12 +42,16 @@ def is_plumbing(frame: FrameType) -> bool:
 
 
 def where(threads: Iterable[threading.Thread]) -> str:
-    """The innermost frames of each thread that is in more than plumbing."""
+    """Each thread's stack, from where OVOS called other code. Idle plumbing is left out."""
     stacks = []
     for thread in threads:
-        frames = [(frame, frame.f_lineno) for frame in frames_of(thread) if not is_plumbing(frame)]
-        if frames:
-            lines = traceback.StackSummary.extract(reversed(frames[:_SHOWN_FRAMES])).format()
+        frames = [frame for frame in frames_of(thread) if not is_plumbing(frame)][::-1]
+        called = itertools.dropwhile(lambda frame: module_of(frame).startswith(_CALLERS), frames)
+        shown = [(frame, frame.f_lineno) for frame in list(called) or frames[-_LAST_FRAMES:]]
+        lines = traceback.StackSummary.extract(iter(shown)).format()
+        if len(lines) > _FIRST_FRAMES + _LAST_FRAMES:
+            lines[_FIRST_FRAMES:-_LAST_FRAMES] = ["  ...\n"]
+        if lines:
             stacks.append(f"Thread {thread.name!r} is at:\n{''.join(lines).rstrip()}")
     return "\n".join(stacks)
 
