@@ -176,13 +176,14 @@ def test_writer_takes_its_default_from_its_own_configuration(bench):
 
 
 @clause("CONTEXT-1/5.3/write-time-default-from-writer-config")
-def test_orchestrator_adds_no_default_over_the_writers(core, handled_by):
+@pytest.mark.parametrize("room", ["hall", "default"], ids=["named", "default"])
+def test_orchestrator_adds_no_default_over_the_writers(core, handled_by, room):
     need_option("set_context", "expires_at")
     core.configure({"context": {"timeout": 10}})
     # On the bus, another process's one-minute default looks like this explicit limit.
     skill = handled_by(lambda shell, _: shell.set_context("milk", expires_at=time.time() + 60))
 
-    found = entries(core.say("go").end).get(f"{skill.id}:milk", {})
+    found = entries(core.say("go", session_id=room).end).get(f"{skill.id}:milk", {})
 
     assert found.get("expires_at") == pytest.approx(time.time() + 60, abs=5)
     assert found.get("turns_remaining") is None

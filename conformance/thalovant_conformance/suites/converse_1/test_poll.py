@@ -168,6 +168,7 @@ def test_ping_is_a_reply_with_the_whole_session(core, owner):
 @clause("CONVERSE-1/4.2/ping-payload")
 @pytest.mark.parametrize("stated", [True, False], ids=["lang-in-data", "lang-in-session"])
 def test_ping_has_the_candidates_and_the_language(core, owner, stated):
+    core.configure({"secondary_langs": ["pt-PT"]})
     entry = core.utterance(["um", "dois"], **listing(owner(False)), lang="pt-PT")
     if not stated:
         del entry.data["lang"]
@@ -201,8 +202,11 @@ def test_claim_behind_silent_owners_survives_the_longest_poll(core, owner):
 
 @clause("CONVERSE-1/4.2/foreign-pong-ignored")
 def test_unlisted_claimer_is_ignored(core, owner):
-    listed = owner(True, after=0.1)
+    listed = owner(False, after=0.1)
     owner(True, uninvited=True)
+    assert takers(core.say("hello", **listing(listed)), "converse") == []
+
+    listed.now_answers(True)
 
     assert takers(core.say("hello", **listing(listed)), "converse") == [listed.id]
 

@@ -1,5 +1,6 @@
 """What ovos-workshop does for a skill that is polled, or that asks a question."""
 
+import contextlib
 import time
 
 import pytest
@@ -150,9 +151,18 @@ def test_converse_dispatch_runs_the_handler(core):
 
 
 @clause("CONVERSE-1/9.3/reserved-names-not-registered")
-def test_conversing_registers_no_intent(core):
-    skill = polled_skills.conversing(core, files={"en-US/feed.intent": "feed the zebra"})
-    core.do(lambda: skill.register_intent_file("feed.intent", lambda message: None))
+@pytest.mark.parametrize("declared", [[], ["converse", "response"]], ids=["implied", "declared"])
+def test_conversing_skill_registers_no_reserved_name(core, declared):
+    files = {f"en-US/{name}.intent": f"do {name} now" for name in ("feed", *declared)}
+    skill = polled_skills.conversing(core, files=files)
+
+    def register():
+        for name in ("feed", *declared):
+            # Raising is one way to refuse a name.
+            with contextlib.suppress(ValueError):
+                skill.register_intent_file(f"{name}.intent", lambda message: None)
+
+    core.do(register)
 
     trace = core.everything()
 
@@ -165,8 +175,7 @@ class Asker(ScriptedSkill):
     """Its handler asks with ovos-workshop's `get_response`, and notes each answer."""
 
     def __init__(self, bench, *prompts):
-        limits = {"get_response_timeout": PATIENCE}
-        bench.configure({"skills": limits, "converse": {"response_timeout": PATIENCE}})
+        bench.configure({"skills": {"get_response_timeout": PATIENCE}})
         super().__init__(bench)
         self._prompts = prompts
         self.handles("ask", self._ask)

@@ -40,6 +40,7 @@ def test_ping_is_a_reply_to_the_utterance(core, fallback):
 
 @clause("FALLBACK-1/6.1/ping-payload")
 def test_ping_has_the_candidates_and_the_resolved_language(core, fallback):
+    core.configure({"secondary_langs": ["pt-PT"]})
     fallback(60, False)
     entry = core.utterance(["um", "dois"], lang="pt-PT")
     del entry.data["lang"]

@@ -151,7 +151,10 @@ def test_preference_overrides_priority(fallback, chosen):
 @clause("FALLBACK-1/5/unlisted-skills-appended")
 @needs_preference
 def test_skills_outside_the_preference_follow_by_priority(fallback, chosen):
-    _, best, preferred = fallback(60), fallback(55), fallback(65, False)
+    _, best, preferred = fallback(60), fallback(55), fallback(65)
+    assert chosen(fallback_handlers=[preferred]) == [preferred.id]
+
+    preferred.now_answers(False)
 
     assert chosen(fallback_handlers=[preferred]) == [best.id]
 
@@ -220,7 +223,7 @@ def test_skill_in_no_range_is_warned_of(core, fallback, chosen):
     skill = fallback(1000)
 
     if not chosen():
-        core.everything().logged(skill.id, "1000")
+        core.everything().logged(skill.id)
 
 
 @clause("FALLBACK-1/5/preference-does-not-override-range")

@@ -1,5 +1,6 @@
 import pytest
 
+from thalovant_conformance.drivers.listener import TRANSCRIBED, WAKE_WORD, Listener
 from thalovant_conformance.drivers.outcomes import speeches
 from thalovant_conformance.drivers.sessions import (
     HELLO,
@@ -62,6 +63,14 @@ def test_no_destination_is_an_array(core):
     _, trace = tour(core)
 
     trace.every("*", lambda m: not isinstance(m.context.get("destination"), list))
+
+
+@clause("MSG-1/3.3/destination-is-one-string")
+def test_listener_names_no_array_of_addressees(bench):
+    trace = Listener(bench).hear(WAKE_WORD)
+
+    trace.some(TRANSCRIBED)
+    on_the_bus(trace).every("*", lambda m: not isinstance(m.context.get("destination"), list))
 
 
 @clause("MSG-1/3.4/routing-values-opaque")

@@ -6,6 +6,7 @@ from thalovant_conformance.drivers.sessions import HELLO, greeter, on_the_bus, t
 from thalovant_conformance.drivers.topics import off_spec
 
 clause = pytest.mark.clause
+needs = pytest.mark.needs
 
 
 def forbid(trace, *patterns):
@@ -92,8 +93,14 @@ def test_no_dispatch_is_answered_with_the_shorthand(core):
 
 
 @clause("MSG-1/7/answers-use-response-suffix")
-@pytest.mark.needs(PLUGGABLE_CORE)
-def test_status_request_is_answered_on_its_response_topic(core):
-    trace = core.emit("mycroft.intents.is_alive")
+@pytest.mark.parametrize(
+    "request_topic",
+    [
+        pytest.param("mycroft.intents.is_alive", id="status", marks=needs(PLUGGABLE_CORE)),
+        pytest.param("intent.service.intent.get", id="intent"),
+    ],
+)
+def test_request_is_answered_on_its_response_topic(core, request_topic):
+    trace = core.emit(request_topic, {"utterance": HELLO, "lang": "en-US"})
 
-    trace.one(off_spec("mycroft.intents.is_alive.response"))
+    trace.one(off_spec(f"{request_topic}.response"))

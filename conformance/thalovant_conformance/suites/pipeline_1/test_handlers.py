@@ -61,6 +61,21 @@ def test_complete_comes_when_the_handler_returns(core):
     assert trace.one(COMPLETE).at - trace.one(claim.topic).at == pytest.approx(3, abs=0.1)
 
 
+@clause("PIPELINE-1/8.1/complete-on-return")
+@pytest.mark.parametrize("room", ["same", "other"], ids=["same-session", "other-session"])
+def test_overlapping_runs_each_complete_on_their_own_return(core, room):
+    claim = handling(core, taking(3))
+    first = core.begin_saying("hello", context={"run": 1})
+    core.elapse(1)
+    core.say("hello", context={"run": 2}, session_id=core.session_id if room == "same" else "hall")
+
+    trace = first.finish()
+
+    began = {dispatch.context["run"]: dispatch.at for dispatch in trace.some(claim.topic)}
+    took = {e.context["run"]: e.at - began[e.context["run"]] for e in trace.some(COMPLETE)}
+    assert took == pytest.approx({1: 3, 2: 3}, abs=0.1)
+
+
 @clause("PIPELINE-1/8.1/error-on-exception")
 def test_error_comes_when_the_handler_raises(core):
     claim = handling(core, taking(3, BOOM))

@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from dataclasses import replace
 
 import pytest
 
@@ -118,8 +119,11 @@ def test_intent_transformer_works_on_the_winner(core, claim):
 
 
 @clause("PIPELINE-1/6.2/empty-list-is-unmatched")
-def test_no_candidates_left_is_unmatched(core):
+@pytest.mark.parametrize("plugins", ["shipped", "eager"])
+def test_no_candidates_left_is_unmatched(core, claim, plugins):
     rewriting(core)
+    if plugins == "eager":
+        core.stage(replace(claim, utterance="hello"))
 
     unmatched(core.say("hello"))
 

@@ -9,9 +9,11 @@ import pytest
 from thalovant_conformance import probes
 from thalovant_conformance.drivers import engines, registrations
 from thalovant_conformance.drivers.calls import call, seen
-from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, PADACIOSO, STOP
+from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, PADACIOSO, STOP, Core
 from thalovant_conformance.drivers.matching import claimed, leaves_session_alone
 from thalovant_conformance.drivers.stopping import EVERYONE, stop_of, stopped
+from thalovant_conformance.fixtures import driving
+from thalovant_skillkit._harness.state import packaged_config
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs
@@ -152,6 +154,25 @@ def register(core, method, name):
     definition = registrations.of_phrase(method, f"do {name} now", name)
     data = intent.identity(lang="en-US", **definition)
     return core.emit(registrations.TOPICS[method], data, skill_id="a.test")
+
+
+@clause("PIPELINE-1/11/registration-consumer-loaded")
+@has_manifest
+@pytest.mark.parametrize("method", registrations.TOPICS)
+def test_shipped_pipeline_has_a_consumer_of_registrations(request, method):
+    def consumes(row):
+        with driving(Core, request) as core:
+            engine = engines.on(core, row.name, method)
+            intent = engine.teach("feed the zebra", dialect=registrations.SPEC)
+            return engine.say("feed the zebra").all(intent.topic)
+
+    stages = packaged_config()["intents"]["pipeline"]
+    shipped = [row for row in engines.TABLE if any(s.startswith(row.plugin_id) for s in stages)]
+    suited = [row for row in shipped if method in row.methods and all(map(probes.holds, row.needs))]
+    if not suited:
+        probes.guard(f"method:{method}", f"no {method} engine of the shipped pipeline is installed")
+
+    assert any(map(consumes, suited))
 
 
 @clause("PIPELINE-1/7.3/manifest-omits-reserved-registration")

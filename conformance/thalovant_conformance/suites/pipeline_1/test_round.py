@@ -14,6 +14,13 @@ needs = pytest.mark.needs
 has_manifest = needs("module:ovos_core.intent_services.manifest")
 
 
+@pytest.fixture
+def core(core):
+    """SESSION-1 has a language passed over unless the deployment enables it."""
+    core.configure({"secondary_langs": ["de-DE", "it-IT", "pt-PT"]})
+    return core
+
+
 def without_lang(core, **options):
     message = core.utterance("hello", **options)
     message.data.pop("lang", None)

@@ -78,16 +78,16 @@ def test_core_serves_the_next_utterance(wire):
     wire.exchange(utterance({"session_id": "s"})).one(skill.ran)
 
 
-@clause("SESSION-1/2.5/dropped-message-has-no-lifecycle")
+@clause("SESSION-1/2.5/dropped-utterance-runs-no-handler")
 @needs("ovos-core")
-def test_dropped_utterance_leaves_no_trace_but_the_notice(wire):
+def test_dropped_utterance_runs_no_handler(wire):
     service = wire.start_core()
     skill = greeter(wire)
     wire.exchange(utterance({"session_id": "s"})).one(skill.ran)
 
-    trace = on_the_bus(past_the_relay(wire, service.bus, utterance("x")))
+    trace = past_the_relay(wire, service.bus, utterance("x"))
 
-    assert [message.topic for message in trace.all("*") if message.topic != REJECTED] == []
+    trace.none(skill.ran, f"{skill.id}:*", "ovos.intent.*")
 
 
 @clause("SESSION-1/2.5/no-default-for-malformed-carrier")

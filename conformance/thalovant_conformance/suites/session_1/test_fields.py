@@ -1,5 +1,7 @@
 """What a receiver makes of missing, null, wrong and unknown fields."""
 
+import re
+
 import pytest
 from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session, SessionManager
@@ -99,7 +101,7 @@ def test_wrongly_typed_field_is_warned_of_with_its_type(bench, library_log):
 
     warnings = [text for level, text in library_log() if level == "WARNING" and "site_id" in text]
 
-    assert any("number" in text or "int" in text for text in warnings), warnings
+    assert any(re.search(r"\b(number|int|integer)\b", text) for text in warnings), warnings
 
 
 @clause("SESSION-1/6/unknown-fields-logged")

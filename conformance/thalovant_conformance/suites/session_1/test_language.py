@@ -54,9 +54,9 @@ def test_highest_rung_present_decides(core, polyglot, top):
     hear_with(core, **present).one(first.asked, lang=RUNGS.get(top, "en-US"))
 
 
+# No case has a payload language that is not enabled: PIPELINE-1 has that one passed through.
 UNUSABLE = {
     "empty": ({"data": "", "stt_lang": "", "lang": "it-IT"}, "it-IT"),
-    "payload-not-enabled": ({"data": "ja-JP", "lang": "it-IT"}, "it-IT"),
     "none-enabled": ({"stt_lang": "ko-KR", "lang": "ja-JP"}, "en-US"),
 }
 

@@ -81,6 +81,15 @@ def test_targeted_stop_ends_the_activity(bench):
     assert ended(bench.emit(stop_topic(bench, skill.skill_id))) == [bench.session_id]
 
 
+@clause("STOP-1/4.3/handler-ceases-activity")
+def test_saying_stop_ends_the_activity_of_a_real_skill(core):
+    busy, idle = busy_skill(core), core.skill(can_stop=False)
+
+    trace = core.say("stop", active=[idle, busy])
+
+    assert set(ended(trace)) == {core.session_id}
+
+
 @clause("STOP-1/5.3/skills-obey-broadcast")
 def test_broadcast_ends_the_activity_of_its_session(bench):
     busy_skill(bench, sessions=[bench.session_id, "elsewhere"])
