@@ -46,6 +46,10 @@ class Fault:
     error: Exception
 
 
+#: Told of each record of any recorder, on the thread that sends the message.
+record_hooks: list[Callable[[Record], None]] = []
+
+
 class Recorder:
     """Records, in the order sent. Wait for one with `wait_until`."""
 
@@ -57,5 +61,7 @@ class Recorder:
     def add(self, frame: Frame, *, injected: bool = False) -> Record:
         record = Record(frame, injected, self.clock())
         self.records.append(record)
+        for hook in record_hooks:
+            hook(record)
         announce()
         return record
