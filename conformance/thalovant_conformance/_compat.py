@@ -95,3 +95,10 @@ def without_config_watcher() -> Any:
     from ovos_config import Configuration
 
     return mock.patch.object(Configuration, "set_config_watcher", staticmethod(lambda *_: None))
+
+
+def personas_are_per_session() -> bool:
+    """ovos-persona 0.7 and older keep one active persona for all, and never read persona_id."""
+    from ovos_persona import PersonaService
+
+    return hasattr(PersonaService, "get_active_persona")
