@@ -51,7 +51,7 @@ _ROLE_PROBES: dict[str, tuple[str, ...]] = {
     "deployer": (),
     "gui-adapter": (f"entry-point:{GUI_ADAPTERS}",),
     "gui-service": ("ovos-gui",),
-    "identity": (),
+    "identity": ("entry-point:thalovant_conformance.recognizer",),
     "listener": ("ovos-dinkum-listener",),
     "media": ("ovos-media",),
 }

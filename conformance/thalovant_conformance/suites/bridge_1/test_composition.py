@@ -1,0 +1,122 @@
+"""What a bridge relies on from the deployment behind it. None of it needs a bridge."""
+
+import pytest
+from ovos_bus_client.message import Message
+
+from thalovant_conformance.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.manifest import Manifest
+from thalovant_conformance.drivers.outcomes import speeches
+from thalovant_conformance.drivers.registrations import Intent
+from thalovant_conformance.drivers.sessions import GIBBERISH, HELLO, greeter, mark, on_the_bus
+from thalovant_conformance.drivers.trace import END_MARKER
+
+clause = pytest.mark.clause
+needs = pytest.mark.needs
+
+
+def sites(core, trace):
+    """The site in each message of the round, None where there is none."""
+    return {m.session.get("site_id") for m in on_the_bus(trace).of_session(core.session_id)}
+
+
+@clause("BRIDGE-1/4.2.3/responses-addressed-to-source")
+def test_round_is_addressed_to_where_the_utterance_came_from(core):
+    skill = greeter(core)
+
+    trace = core.say(HELLO, context={"source": "sat-7"})
+
+    assert speeches(trace)
+    for message in (*trace.some(skill.ran), *speeches(trace), *trace.some(END_MARKER)):
+        assert message.context["destination"] == "sat-7", message
+
+
+@clause("BRIDGE-1/4.2.3/responses-addressed-to-source")
+def test_unmatched_round_ends_at_the_satellite_too(core):
+    trace = core.say(GIBBERISH, context={"source": "sat-7"})
+
+    trace.every(END_MARKER, lambda end: end.context["destination"] == "sat-7")
+
+
+@clause("BRIDGE-1/3.3/site-id-not-overwritten")
+@pytest.mark.parametrize("said", [HELLO, GIBBERISH], ids=["matched", "unmatched"])
+def test_site_outlasts_a_round_in_a_deployment_with_its_own(core, said):
+    core.configure({"site_id": "hub-room"})
+    greeter(core)
+
+    assert sites(core, core.say(said, site_id="garage")) == {"garage"}
+
+
+@clause("BRIDGE-1/3.3/site-id-not-overwritten")
+def test_derivations_keep_the_site(bench):
+    bench.configure({"site_id": "hub-room"})
+    bench.start()
+    asked = Message("test.ask", {}, {"session": {"session_id": "sat", "site_id": "garage"}})
+
+    for derived in (
+        call(asked.forward, "test.on"),
+        call(asked.reply, "test.back"),
+        call(asked.response),
+    ):
+        assert derived.context["session"].get("site_id") == "garage"
+
+
+@clause("BRIDGE-1/3.3/site-id-opaque")
+@pytest.mark.parametrize("site", ["home/kitchen", "Home", "unknown", " süd 2 "])
+def test_no_site_is_special(core, site):
+    core.configure({"site_id": "home"})
+    skill = greeter(core)
+
+    trace = core.say(HELLO, site_id=site)
+
+    assert trace.one(skill.ran).session["site_id"] == site
+
+
+@clause("BRIDGE-1/3.3/no-stand-in-site-id")
+def test_round_with_no_site_gains_none(core):
+    greeter(core)
+
+    assert sites(core, core.say(HELLO)) == {None}
+
+
+@clause("BRIDGE-1/3.4/orchestrator-takes-bridged-session-as-given")
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        pytest.param("blacklisted_intents", ["other.test:go"], id="denylist"),
+        pytest.param(
+            "intent_context", mark("tea"), id="context", marks=needs("session:intent_context")
+        ),
+    ],
+)
+def test_every_stage_sees_what_the_bridge_put_in_the_session(core, field, value):
+    transformer = ScriptedTransformer(core, "utterance")
+    skill = core.skill()
+    stage = core.stage(skill.handles("go"))
+
+    trace = core.say(HELLO, session=core.session() | {field: value})
+
+    for witness in (transformer.asked, stage.asked, skill.ran):
+        trace.every(witness, lambda saw: saw.session[field] == value)
+
+
+@clause("BRIDGE-1/3.4/orchestrator-takes-bridged-session-as-given")
+def test_denial_from_the_bridge_holds_for_that_round_alone(core):
+    skill = greeter(core)
+
+    core.say(HELLO).one(skill.ran)
+    core.say(HELLO, blacklisted_skills=[skill]).none(skill.ran)
+    core.say(HELLO).one(skill.ran)
+
+
+@clause("BRIDGE-1/4.3/deregister-scoped-by-context")
+@needs("module:ovos_core.intent_services.manifest")
+def test_payload_cannot_aim_a_deregistration_at_another_session(core):
+    manifest, intent = Manifest(core), Intent("zoo.test", "feed")
+    for session_id in ("sat-a", "sat-b"):
+        manifest.register(intent, under=session_id)
+
+    manifest.send("ovos.skill.deregister", {"skill_id": "zoo.test", "session_id": "sat-b"}, "sat-a")
+
+    assert manifest.listed(session_id="sat-a") == []
+    assert [entry["skill_id"] for entry in manifest.listed(session_id="sat-b")] == ["zoo.test"]

@@ -1,0 +1,282 @@
+"""Occurrences that come too late, and clocks that cannot be trusted."""
+
+from datetime import datetime, timezone
+
+import pytest
+
+from thalovant_conformance.drivers.scheduler import MISSED, OWNER, READY, TICK, at, dues, second
+
+clause = pytest.mark.clause
+
+HOUR = 3600
+YEAR = 365 * 24 * HOUR
+#: A stall of 350 s misses the first three occurrences.
+SERIES = {"every": {"seconds": 100, "start": at(100)}, "grace_s": 10}
+SKIPPING = {**SERIES, "misfire": "skip"}
+ONCE = {"at": at(100), "grace_s": 10}
+
+every_cause = pytest.mark.parametrize("cause", ["stall", "step", "restart"])
+
+
+def seconds(instants):
+    return [second(instant) for instant in instants]
+
+
+@clause("SCHEDULER-1/4.3/misfire-is-lateness-past-grace")
+@every_cause
+def test_fire_inside_the_grace_is_ordinary(scheduler, cause):
+    scheduler.schedule({**ONCE, "misfire": "skip"})
+
+    trace = getattr(scheduler, cause)(105)
+
+    assert dues(trace) == [100]
+    # After a restart it may be a repeat, and 5.1 wants those reported.
+    if cause != "restart":
+        trace.none(MISSED)
+
+
+@clause("SCHEDULER-1/4.3/misfire-is-lateness-past-grace")
+@pytest.mark.parametrize(
+    ("cause", "timing"),
+    [
+        *(pytest.param(cause, {}, id=cause) for cause in ("stall", "step", "restart")),
+        pytest.param("stall", {"at": None, "in": {"seconds": 100}}, id="stalled-delay"),
+    ],
+)
+def test_occurrence_past_the_grace_is_missed(scheduler, cause, timing):
+    scheduler.schedule({**ONCE, "misfire": "skip", **timing})
+
+    trace = getattr(scheduler, cause)(115)
+
+    trace.some(MISSED, id="x")
+    trace.none(TICK)
+
+
+@clause("SCHEDULER-1/3.1/field-defaults")
+def test_bare_record_is_kept_and_fires_late_after_a_minute(scheduler):
+    scheduler.schedule({"every": {"seconds": 1000}})
+    scheduler.restart()
+
+    in_time, too_late = scheduler.stall(1059), scheduler.stall(1002)
+
+    assert in_time.one(TICK).data == {}
+    in_time.none(MISSED)
+    too_late.some(MISSED)
+    too_late.one(TICK)
+
+
+@clause("SCHEDULER-1/4.3/late-fires-latest-once")
+@every_cause
+@pytest.mark.parametrize(("record", "due"), [(SERIES, 300), (ONCE, 100)], ids=["series", "once"])
+def test_only_the_newest_missed_occurrence_fires(scheduler, cause, record, due):
+    scheduler.schedule({**record, "misfire": "late"})
+
+    getattr(scheduler, cause)(350)
+    scheduler.elapse(10)
+
+    assert dues(scheduler.everything()) == [due]
+
+
+@clause("SCHEDULER-1/4.3/skip-fires-nothing")
+@every_cause
+def test_skipping_series_resumes_with_the_next_occurrence(scheduler, cause):
+    scheduler.schedule(SKIPPING)
+
+    getattr(scheduler, cause)(350)
+    scheduler.elapse(60)
+
+    assert dues(scheduler.everything()) == [400]
+
+
+@clause("SCHEDULER-1/4.3/dropped-occurrences-are-consumed")
+@pytest.mark.parametrize(
+    ("policy", "fired"), [("skip", [400, 500]), ("late", [300, 400, 500])], ids=["skip", "late"]
+)
+def test_dropped_occurrences_use_up_the_count(scheduler, policy, fired):
+    scheduler.schedule({**SERIES, "count": 5, "misfire": policy})
+
+    scheduler.stall(350)
+    scheduler.restart()
+    scheduler.elapse(1000)
+
+    assert dues(scheduler.everything()) == fired
+
+
+@clause("SCHEDULER-1/4.3/missed-is-reported-once")
+@every_cause
+def test_each_schedule_with_misses_gets_one_report(scheduler, cause):
+    scheduler.schedule({**SERIES, "id": "late"})
+    scheduler.schedule({**SKIPPING, "id": "skip"})
+    scheduler.schedule({"id": "later", "at": at(HOUR)})
+
+    getattr(scheduler, cause)(350)
+    scheduler.elapse(10)
+
+    reports = scheduler.everything().all(MISSED)
+    assert sorted(report.data["id"] for report in reports) == ["late", "skip"]
+
+
+@clause("SCHEDULER-1/4.3/missed-payload")
+def test_report_lists_the_misses_and_what_comes_next(scheduler):
+    scheduler.schedule({**SKIPPING, "id": "series"})
+    scheduler.schedule({**ONCE, "id": "once", "misfire": "skip"})
+
+    trace = scheduler.stall(350)
+
+    series, once = (trace.one(MISSED, id=name, skill_id=OWNER).data for name in ("series", "once"))
+    assert (seconds(series["missed"]), second(series["next"])) == ([100, 200, 300], 400)
+    assert (seconds(once["missed"]), once["next"]) == ([100], None)
+    assert not series.get("fired_late")
+
+
+@clause("SCHEDULER-1/4.3/missed-payload")
+def test_report_names_the_instant_fired_late(scheduler):
+    scheduler.schedule(SERIES)
+
+    assert second(scheduler.stall(350).one(MISSED).data["fired_late"]) == 300
+
+
+@clause("SCHEDULER-1/4.3/missed-precedes-late-fire")
+def test_report_comes_before_the_late_fire(scheduler):
+    scheduler.schedule(ONCE)
+
+    scheduler.stall(350).in_order(MISSED, TICK)
+
+
+@clause("SCHEDULER-1/4.3/one-shot-is-deleted")
+def test_one_shot_is_gone_once_fired_or_missed(scheduler):
+    scheduler.schedule({"id": "fired", "at": at(5)})
+    scheduler.schedule({**ONCE, "id": "missed", "misfire": "skip"})
+    scheduler.schedule({"id": "later", "at": at(HOUR)})
+
+    scheduler.elapse(6)
+    scheduler.stall(350)
+
+    assert scheduler.listed() == ["later"]
+
+
+@clause("SCHEDULER-1/4.1/state-tracks-fires-and-misses")
+def test_state_follows_fires_and_misses(scheduler):
+    def state():
+        state = scheduler.state()
+        return second(state["last_fired"]), state["remaining"], seconds(state["missed"])
+
+    scheduler.schedule({**SKIPPING, "count": 5})
+
+    scheduler.stall(105)
+    assert state() == (100, 4, [])
+    scheduler.stall(245)
+    assert state() == (100, 2, [200, 300])
+    scheduler.elapse(60)
+    assert state() == (400, 1, [])
+
+
+@clause("SCHEDULER-1/3.4.3/delay-ignores-clock-steps")
+@pytest.mark.parametrize("step", [HOUR, -HOUR], ids=["forward", "back"])
+def test_delay_runs_its_length_whatever_the_wall_clock_does(scheduler, step):
+    scheduler.schedule({"in": {"seconds": 3}})
+
+    scheduler.step(step).none(TICK)
+    scheduler.stall(2.9).none(TICK)
+    scheduler.stall(0.2).one(TICK)
+    scheduler.everything().none(MISSED)
+
+
+@clause("SCHEDULER-1/7.1/forward-step-causes-misfires")
+def test_occurrence_that_the_clock_jumps_over_is_a_misfire(scheduler):
+    scheduler.schedule({"at": at(HOUR)})
+
+    trace = scheduler.step(2 * HOUR)
+
+    trace.some(MISSED, id="x")
+    assert dues(trace) == [HOUR]
+
+
+@clause("SCHEDULER-1/7.1/backward-step-waits")
+def test_occurrence_is_awaited_after_a_step_back(scheduler):
+    scheduler.schedule({"at": at(2)})
+
+    scheduler.step(-HOUR)
+    scheduler.stall(3)
+    scheduler.stall(HOUR - 2)
+
+    scheduler.everything().none(TICK, MISSED)
+    assert dues(scheduler.stall(2)) == [2]
+
+
+@clause("SCHEDULER-1/7.1/backward-step-never-refires")
+def test_step_back_repeats_nothing(scheduler):
+    scheduler.schedule(SERIES)
+    scheduler.elapse(350)
+
+    scheduler.step(-340)
+    for _ in range(8):
+        scheduler.elapse(50)
+
+    assert dues(scheduler.everything()) == [100, 200, 300, 400]
+
+
+@clause("SCHEDULER-1/7.2/unsynchronized-is-detected")
+@pytest.mark.parametrize(
+    ("moved", "verdict"), [(-YEAR, "unsynchronized"), (1, "synchronized")], ids=["behind", "right"]
+)
+def test_clock_is_judged_by_what_is_known_to_be_past(scheduler, moved, verdict):
+    scheduler.schedule(SERIES)
+    scheduler.schedule({"id": "far", "at": at(YEAR)})
+    scheduler.elapse(150)
+
+    scheduler.restart(moved).one(READY, clock=verdict)
+
+
+@clause("SCHEDULER-1/7.2/write-time-is-recorded")
+def test_latest_write_counts_as_past_though_nothing_fired(scheduler):
+    scheduler.schedule({"at": at(YEAR)})
+    scheduler.elapse(HOUR)
+    scheduler.schedule({"id": "y", "at": at(YEAR)})
+
+    scheduler.restart(-5).one(READY, clock="unsynchronized")
+
+
+@clause("SCHEDULER-1/7.2/empty-store-is-synchronized")
+def test_first_start_trusts_any_clock(scheduler):
+    scheduler.starts_at = datetime(1970, 1, 2, tzinfo=timezone.utc)
+
+    scheduler.everything().one(READY, clock="synchronized")
+
+
+def wake_a_year_early(scheduler):
+    scheduler.schedule(ONCE)
+    scheduler.restart(-YEAR).one(READY, clock="unsynchronized")
+
+
+@clause("SCHEDULER-1/7.2/unsynchronized-accepts-requests")
+def test_request_is_saved_while_the_clock_is_wrong(scheduler):
+    wake_a_year_early(scheduler)
+
+    scheduler.schedule({"id": "y", "at": at(HOUR)})
+    scheduler.restart(YEAR + 1)
+
+    assert scheduler.listed() == ["x", "y"]
+
+
+@clause("SCHEDULER-1/7.2/unsynchronized-defers-evaluation")
+def test_nothing_falls_due_by_a_wrong_clock(scheduler):
+    wake_a_year_early(scheduler)
+    scheduler.schedule({"id": "y", "at": at(1 - YEAR)})
+
+    scheduler.stall(2).none(TICK, MISSED)
+    scheduler.stall(HOUR).none(TICK, MISSED)
+    assert scheduler.listed() == ["x", "y"]
+
+
+@clause("SCHEDULER-1/7.2/sync-triggers-replay")
+@pytest.mark.parametrize("ending", ["clock-set", "signal"])
+def test_replay_follows_once_the_clock_is_trusted(scheduler, ending):
+    wake_a_year_early(scheduler)
+    scheduler.schedule({"id": "y", "at": at(1 - YEAR)})
+    scheduler.stall(HOUR)
+
+    trace = scheduler.step(YEAR) if ending == "clock-set" else scheduler.signal_synchronized()
+
+    trace.in_order(trace.one(READY, clock="synchronized"), trace.one(MISSED, id="y"))
+    assert 1 - YEAR in dues(trace)

@@ -1,0 +1,103 @@
+"""A minimal ovos-workshop skill as the owner of a schedule."""
+
+import pytest
+
+from thalovant_conformance.drivers import skills
+from thalovant_conformance.drivers.outcomes import speeches
+from thalovant_conformance.drivers.scheduler import OWNER, fire_again
+
+clause = pytest.mark.clause
+
+SCHEDULE = "ovos.scheduler.schedule"
+RANG = "@rang"
+
+
+def start_owner(bench):
+    """It asks for a ring every 100 s each time that it starts."""
+    from ovos_workshop.skills import OVOSSkill
+
+    class Chime(OVOSSkill):
+        def initialize(self):
+            self.schedule_repeating_event(self.ring, None, 100, {"tune": "dong"}, name="ring")
+
+        def ring(self, message):
+            bench.note(RANG, message.data)
+            self.speak("dong")
+
+    return skills.load(bench, Chime, skill_id=OWNER, files={})
+
+
+@pytest.fixture
+def served(bench, threaded):
+    threaded.start()
+    return bench
+
+
+def first_fire(bench):
+    start_owner(bench)
+    return bench.elapse(101).one(f"{OWNER}.ring")
+
+
+def restart_owner(bench):
+    first = start_owner(bench)
+    bench.do(first.default_shutdown)
+    start_owner(bench)
+
+
+@clause("SCHEDULER-1/9/owner-uses-stable-ids")
+def test_restarted_owner_replaces_its_schedule(served):
+    restart_owner(served)
+
+    trace = served.everything()
+
+    ids = [request.data["id"] for request in trace.some(SCHEDULE)]
+    assert ids == ids[:1] * 2
+    trace.none("ovos.scheduler.cancel")
+
+
+@clause("SCHEDULER-1/5.4/owner-does-not-assume-empty")
+def test_restarted_owner_rings_once(served):
+    restart_owner(served)
+
+    served.elapse(120).one(RANG)
+
+
+@clause("SCHEDULER-1/9/owner-subscribes-first")
+def test_owner_hears_a_fire_that_comes_at_once(bench, threaded):
+    bench.on(SCHEDULE, lambda request: bench.send(request.forward(request.data["event"])))
+    threaded.start()
+
+    start_owner(bench)
+
+    bench.everything().one(RANG)
+
+
+@clause("SCHEDULER-1/5.1/owner-deduplicates-fires")
+def test_repeated_fire_has_no_second_effect(served):
+    served.emit(fire_again(first_fire(served)))
+
+    served.everything().one(RANG)
+
+
+@clause("SCHEDULER-1/9/owner-state-goes-in-data")
+def test_owners_state_needs_no_context(served):
+    fire = fire_again(first_fire(served), "skill_id", "session", "scheduler")
+    fire.context["scheduler"] = {**fire.context["scheduler"], "due": "2099-01-01T00:00:00+00:00"}
+
+    served.emit(fire).one(RANG, tune="dong")
+
+
+@clause("SCHEDULER-1/4.4/fire-does-not-revive-session")
+def test_fire_into_an_unknown_session_is_handled_like_any_message(served):
+    fire = fire_again(first_fire(served), "skill_id", "scheduler")
+    fire.context["scheduler"] = {**fire.context["scheduler"], "due": "2099-01-01T00:00:00+00:00"}
+
+    def session_spoken_in(session_id, **context):
+        session = {"session_id": session_id, "lang": "pt-PT"}
+        spoken = speeches(served.emit(fire.msg_type, fire.data, session=session, **context))
+        assert [speech.session["session_id"] for speech in spoken] == [session_id]
+        return {**spoken[0].session, "session_id": None}
+
+    assert session_spoken_in("gone-1", **fire.context) == session_spoken_in(
+        "gone-2", skill_id=OWNER
+    )

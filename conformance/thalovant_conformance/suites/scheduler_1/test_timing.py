@@ -1,0 +1,246 @@
+"""When occurrences fall, and what a fire carries."""
+
+from datetime import datetime, timedelta
+
+import pytest
+
+from thalovant_conformance.drivers.scheduler import OWNER, TICK, at, dues, moment, second
+
+clause = pytest.mark.clause
+
+DAY = 86400
+REMOTE = {
+    "skill_id": OWNER,
+    "source": "sat-7",
+    "destination": "hub",
+    "session": {"session_id": "kitchen", "lang": "pt-PT", "x": [1]},
+    "custom": {"deep": [1, None]},
+}
+instant = datetime.fromisoformat
+
+
+def due_moments(trace):
+    return [moment(fire.context["scheduler"]["due"]) for fire in trace.all(TICK)]
+
+
+@clause("SCHEDULER-1/3.1/at-fires-once")
+def test_at_fires_once_and_not_early(scheduler):
+    scheduler.schedule({"at": at(10)})
+
+    scheduler.elapse(9.9).none(TICK)
+    assert dues(scheduler.elapse(0.2)) == [10]
+    scheduler.elapse(2 * DAY).none(TICK)
+
+
+@clause("SCHEDULER-1/3.4.3/delay-from-acceptance")
+def test_delay_counts_from_the_request(scheduler):
+    scheduler.elapse(100)
+    scheduler.schedule({"in": {"seconds": 2}})
+
+    scheduler.elapse(1.9).none(TICK)
+    scheduler.elapse(0.2).one(TICK)
+    scheduler.elapse(100).none(TICK)
+
+
+@clause("SCHEDULER-1/3.1/until-ends-series")
+def test_series_ends_at_until(scheduler):
+    scheduler.schedule({"every": {"seconds": 10, "start": at(10)}, "until": at(30)})
+
+    assert dues(scheduler.elapse(100)) == [10, 20, 30]
+
+
+@clause("SCHEDULER-1/3.1/count-limits-series")
+def test_series_ends_after_count(scheduler):
+    scheduler.schedule({"every": {"seconds": 10}, "count": 3})
+
+    assert len(scheduler.elapse(100).all(TICK)) == 3
+
+
+@clause("SCHEDULER-1/3.2/offset-fixes-the-moment")
+def test_one_moment_in_two_offsets(scheduler):
+    for name, text in (("x", "2031-01-15T12:01:00+00:00"), ("y", "2031-01-15T21:01:00+09:00")):
+        assert second(scheduler.schedule({"id": name, "at": text})["next"]) == 60
+
+    assert dues(scheduler.elapse(61)) == [60, 60]
+
+
+@clause("SCHEDULER-1/3.4.1/period-occurrences")
+def test_period_counts_from_start(scheduler):
+    scheduler.schedule({"every": {"seconds": 10, "start": at(25)}})
+
+    assert dues(scheduler.elapse(50)) == [25, 35, 45]
+
+
+@clause("SCHEDULER-1/3.4.1/default-start")
+def test_first_occurrence_is_one_period_away(scheduler):
+    scheduler.elapse(7)
+    scheduler.schedule({"every": {"seconds": 600}})
+
+    scheduler.elapse(700)
+
+    assert dues(scheduler.everything()) == [607]
+
+
+@clause("SCHEDULER-1/3.4.1/late-fire-does-not-shift-series")
+def test_late_fire_leaves_the_grid_alone(scheduler):
+    scheduler.schedule({"every": {"seconds": 10, "start": at(10)}})
+
+    scheduler.stall(14).one(TICK)
+
+    assert dues(scheduler.elapse(17)) == [20, 30]
+
+
+@clause("SCHEDULER-1/3.4.1/replacement-keeps-anchor")
+def test_same_period_keeps_its_phase(scheduler):
+    scheduler.schedule({"every": {"seconds": 600}})
+    scheduler.elapse(50)
+
+    assert second(scheduler.schedule({"every": {"seconds": 600}})["next"]) == 600
+    assert second(scheduler.schedule({"every": {"seconds": 601}})["next"]) == 651
+
+
+@clause("SCHEDULER-1/3.4.2/local-occurrences")
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ({"time": "07:30"}, [f"{day}T07:30:00" for day in range(16, 23)]),
+        ({"time": "07:30", "days": ["mon", "sat"]}, ["18T07:30:00", "20T07:30:00"]),
+        ({"time": "07:30:15", "days": ["mon"]}, ["20T07:30:15"]),
+    ],
+    ids=["daily", "listed-days", "with-seconds"],
+)
+def test_local_time_is_read_in_its_zone(scheduler, rule, expected):
+    scheduler.schedule({"local": {**rule, "zone": "Asia/Tokyo"}})
+
+    trace = scheduler.elapse(7 * DAY)
+
+    assert due_moments(trace) == [instant(f"2031-01-{text}+09:00") for text in expected]
+
+
+@clause("SCHEDULER-1/3.4.2/dst-gap")
+def test_skipped_time_occurs_when_the_gap_ends(scheduler):
+    scheduler.starts_at = instant("2031-03-29T12:00:00+00:00")
+    scheduler.schedule({"local": {"time": "01:30", "zone": "Europe/Lisbon"}})
+
+    assert due_moments(scheduler.elapse(DAY)) == [instant("2031-03-30T02:00:00+01:00")]
+
+
+@clause("SCHEDULER-1/3.4.2/dst-gap-into-unlisted-day")
+def test_gap_that_ends_on_another_day_drops_the_occurrence(scheduler):
+    # Nuuk's clocks go from Saturday 23:00 to Sunday 00:00.
+    scheduler.starts_at = instant("2031-03-29T12:00:00+00:00")
+    scheduler.schedule({"local": {"time": "23:30", "days": ["sat"], "zone": "America/Nuuk"}})
+
+    assert due_moments(scheduler.elapse(8 * DAY)) == [instant("2031-04-05T23:30:00-01:00")]
+
+
+@clause("SCHEDULER-1/3.4.2/dst-overlap")
+def test_repeated_time_occurs_the_first_time(scheduler):
+    scheduler.starts_at = instant("2031-10-25T12:00:00+00:00")
+    scheduler.schedule({"local": {"time": "01:30", "zone": "Europe/Lisbon"}})
+
+    assert due_moments(scheduler.elapse(DAY)) == [instant("2031-10-26T01:30:00+01:00")]
+
+
+@clause("SCHEDULER-1/3.4.2/zone-rule-changes-apply")
+def test_new_zone_rules_move_the_occurrences(scheduler):
+    scheduler.define_zone("Test/Island", hours=1)
+    scheduler.schedule({"local": {"time": "20:00", "zone": "Test/Island"}})
+
+    scheduler.define_zone("Test/Island", hours=3)
+    scheduler.restart()
+
+    assert due_moments(scheduler.elapse(DAY)) == [instant("2031-01-15T20:00:00+03:00")]
+
+
+@clause("SCHEDULER-1/7.3/device-zone-is-irrelevant")
+def test_moving_the_device_moves_no_schedule(scheduler):
+    scheduler.configure({"location": {"timezone": {"code": "Europe/Lisbon"}}})
+    scheduler.schedule({"id": "x", "at": at(3600)})
+    scheduler.schedule({"id": "y", "local": {"time": "14:00", "zone": "Europe/Lisbon"}})
+
+    scheduler.move_device_to("Asia/Tokyo")
+    scheduler.restart()
+
+    assert dues(scheduler.elapse(DAY)) == [3600, 7200]
+
+
+@clause("SCHEDULER-1/4.2/fire-has-event-and-data")
+def test_each_occurrence_is_one_message_with_the_data(scheduler):
+    data = {"deep": {"list": [1, "é", None]}}
+    scheduler.schedule({"every": {"seconds": 10}, "data": data})
+
+    assert [fire.data for fire in scheduler.elapse(25).all(TICK)] == [data, data]
+
+
+@clause("SCHEDULER-1/3.5/context-stored-verbatim")
+def test_record_holds_the_requests_context(scheduler):
+    scheduler.schedule({"at": at(10)}, **REMOTE)
+
+    assert scheduler.ask("get", {"id": "x"})["record"]["context"] == REMOTE
+
+
+@clause("SCHEDULER-1/4.2/fire-replays-context")
+def test_fire_has_the_requests_context(scheduler):
+    scheduler.schedule({"every": {"seconds": 10}}, **REMOTE)
+
+    for fire in scheduler.elapse(25).some(TICK):
+        assert fire.context == {**REMOTE, "scheduler": fire.context["scheduler"]}
+
+
+@clause("SCHEDULER-1/3.5/context-not-from-body")
+def test_body_cannot_aim_the_fire(scheduler):
+    answer = scheduler.offer_record({"at": at(10), "context": REMOTE})
+
+    sessions = [fire.session["session_id"] for fire in scheduler.elapse(20).all(TICK)]
+
+    assert sessions == ([scheduler.session_id] if answer["ok"] else [])
+
+
+@clause("SCHEDULER-1/3.5/context-survives-restart")
+def test_fire_after_a_restart_still_finds_the_satellite(scheduler):
+    scheduler.schedule({"at": at(10)}, **REMOTE)
+    scheduler.restart(5)
+
+    fire = scheduler.elapse(10).one(TICK)
+
+    assert {key: fire.context[key] for key in REMOTE} == REMOTE
+
+
+@clause("SCHEDULER-1/4.2/scheduler-block")
+@pytest.mark.parametrize(
+    ("bound", "remaining"),
+    [({"count": 3}, [2, 1, 0]), ({}, [None] * 3)],
+    ids=["count", "unbounded"],
+)
+def test_fire_describes_its_occurrence(scheduler, bound, remaining):
+    scheduler.schedule({"every": {"seconds": 10}, **bound})
+    scheduler.stall(13)
+    scheduler.elapse(20)
+
+    blocks = [fire.context["scheduler"] for fire in scheduler.everything().all(TICK)]
+
+    assert [(block["id"], block["skill_id"]) for block in blocks] == [("x", OWNER)] * 3
+    assert [second(block["due"]) for block in blocks] == [10, 20, 30]
+    assert [second(block["fired"]) for block in blocks] == [13, 20, 30]
+    assert [block["remaining"] for block in blocks] == remaining
+
+
+@clause("SCHEDULER-1/4.2/fire-within-a-second")
+def test_running_service_fires_promptly(bench, threaded):
+    threaded.start()
+    record = {"id": "x", "event": TICK, "every": {"seconds": 1.7}}
+    bench.emit("ovos.scheduler.schedule", record, skill_id=OWNER)
+
+    for fire in bench.elapse(6).some(TICK):
+        block = fire.context["scheduler"]
+        assert moment(block["fired"]) - moment(block["due"]) <= timedelta(seconds=1)
+
+
+@clause("SCHEDULER-1/6.3/unheard-fire-is-no-error")
+def test_series_goes_on_with_nobody_listening(scheduler):
+    scheduler.schedule({"every": {"seconds": 10}})
+
+    for expected in (10, 20):
+        scheduler.elapse(11)
+        assert second(scheduler.state()["last_fired"]) == expected
