@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import _compat, _m2v_model, probes
-from . import registrations
+from . import fits, registrations
 from .calls import call, seen
 from .registrations import KEYWORD, LEGACY, SPEC, TEMPLATE, Intent
 
@@ -116,6 +116,8 @@ class Engine:
         settings = dict(row.config(core.folder / "engine-cache"))
         core.configure({"intents": dict.fromkeys((row.plugin_id, row.name), settings)})
         core.use_pipeline(*self.stages)
+        if row.name == "linha-fina":
+            core.cleanup.enter_context(fits.remembered())
 
     @property
     def plugin(self) -> Any:

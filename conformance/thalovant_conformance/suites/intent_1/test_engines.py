@@ -19,9 +19,11 @@ def test_slot_holds_the_words_said(engine):
 
 @pytest.mark.clause("INTENT-1/5.1/absent-optional-slot-has-no-value")
 def test_optional_slot_left_out_has_no_value(engine):
-    intent = engine.register(samples=["ring the bell [for {who}]"])
+    intent = engine.register(samples=["please do ring the bell [for {who}]"])
+    engine.entity("who", ["ana"])
+    filling(engine, intent, "please do ring the bell for ana", "who")
 
-    assert slots(engine, intent, "ring the bell").get("who") is None
+    assert slots(engine, intent, "please do ring the bell").get("who") is None
 
 
 @pytest.mark.clause("INTENT-1/5.3/slot-value-stays-surface-text")
@@ -109,7 +111,8 @@ def test_malformed_template_is_refused_or_reported(engine, caplog):
     intent = engine.register(samples=["open the (garage door"])
     engine.matches(control, "feed the zebra")
 
-    trained = engine.say("open the garage door").all(intent.topic)
+    spellings = ("open the garage door", "open the (garage door")
+    trained = any(engine.say(said).all(intent.topic) for said in spellings)
 
     warnings = engine.core.everything().all("@log", level="WARNING")
     reported = "garage" in caplog.text + "".join(line.data["text"] for line in warnings)
@@ -121,6 +124,7 @@ def test_intent_whose_lines_differ_in_slots_trains(engine):
     intent = engine.register(samples=["take me home now", "drive the car over to {place}"])
 
     engine.matches(intent, "take me home now")
+    engine.matches(intent, "drive the car over to oslo")
 
 
 @pytest.mark.clause("INTENT-1/6.2/engine-trains-on-expansion")

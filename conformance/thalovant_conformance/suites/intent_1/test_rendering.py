@@ -2,6 +2,7 @@ import contextlib
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.calls import call, refused, seen
 
 
@@ -63,11 +64,27 @@ def test_inline_phrases_that_disagree_are_refused(library):
     assert isinstance(error, ValueError)
 
 
+def need_comparison(loader):
+    """How slot sets are compared can be judged only where they are."""
+    with contextlib.suppress(ValueError):
+        loader.renderings("Hi {a}", "Hi {b}", a="A", b="B")
+        probes.guard("slot-sets", "the loader does not compare the slots of a dialog's phrases")
+
+
 @pytest.mark.clause("INTENT-1/5.5/optional-slot-counts-as-declared")
 def test_optional_slot_is_declared(loader):
+    need_comparison(loader)
+
     assert call(loader.renderings, "Hi [{a}]", "Hey {a}", a="A") <= {"Hi", "Hi A", "Hey A"}
 
 
 @pytest.mark.clause("INTENT-1/5.5/slot-sets-compared-by-bare-name")
 def test_type_prefix_does_not_make_another_slot(loader):
+    need_comparison(loader)
+
     assert call(loader.renderings, "Got {n}", "Have {number:n}", n="3") == {"Got 3", "Have 3"}
+
+
+@pytest.mark.clause("INTENT-1/3.4/type-prefix-not-part-of-name")
+def test_typed_slot_takes_the_value_of_its_bare_name(loader):
+    assert call(loader.renderings, "Have {number:n}", n="3") == {"Have 3"}

@@ -77,15 +77,17 @@ def test_registrations_have_a_name_a_language_and_data(bench):
 
 @pytest.mark.clause("INTENT-1/5.6/lookup-by-span-then-surface")
 @pytest.mark.needs("entry-point:opm.transformer.typed_slots")
-def test_lookup_without_a_span_takes_the_first_entry_of_that_surface(bench):
+def test_lookup_without_a_span_takes_the_first_entry_of_its_type_and_surface(bench):
     from ovos_workshop.skills import OVOSSkill
 
-    skill = load(bench, OVOSSkill, files={})
+    skill = load(bench, OVOSSkill, files={"en-US/count.intent": "count to {duration:n}"})
+    bench.do(lambda: skill.register_intent_file("count.intent", lambda message: None))
     entries = [
         {"span": [0, 3], "surface": "six", "value": 6},
         {"span": [4, 7], "surface": "ten", "value": 10},
         {"span": [8, 11], "surface": "ten", "value": 10.5},
     ]
-    data = {"utterance": "six ten ten", "n": "ten", "typed_slots": {"number": entries}}
+    typed = {"number": [{**entries[1], "value": -1}], "duration": entries}
+    data = {"utterance": "six ten ten", "n": "ten", "typed_slots": typed}
 
     assert call(skill.typed_slot, bench.message(f"{skill.skill_id}:count", data), "n") == 10

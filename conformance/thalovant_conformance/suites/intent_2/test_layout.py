@@ -64,6 +64,9 @@ def test_every_language_has_every_resource(shipped):
 
 @pytest.mark.clause("INTENT-2/2.3/blacklist-counterparts")
 def test_every_language_has_every_blacklist(shipped):
+    if not shipped(".blacklist"):
+        probes.guard(".blacklist", "the skill ships no .blacklist file")
+
     assert missing_somewhere(shipped, ".blacklist") == []
 
 

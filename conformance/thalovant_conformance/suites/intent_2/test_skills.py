@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.skills import load
 from thalovant_conformance.drivers.templates import registering, registration
 
@@ -57,6 +58,10 @@ def test_required_keywords_go_out_with_their_intent(bench):
 
 @pytest.mark.clause("INTENT-2/4.5/no-file-no-required-keywords")
 def test_no_file_means_no_required_keywords(bench):
-    trace = registering(bench, {"en-US/find.intent": "find {thing}"})
+    files = {"en-US/a.intent": "play {it}", "en-US/b.intent": "stop it", "en-US/a.required": "song"}
 
-    assert not registration(trace, "find").get("required_keywords")
+    trace = registering(bench, files)
+
+    if not registration(trace, "a").get("required_keywords"):
+        probes.guard("required_keywords", "the skill sends none, with or without a .required")
+    assert not registration(trace, "b").get("required_keywords")

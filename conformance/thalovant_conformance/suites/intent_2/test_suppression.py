@@ -16,11 +16,18 @@ def test_blacklisted_phrase_rules_out_even_a_sample(engine):
     engine.misses(intent, "show me the bad news")
 
 
+def need_suppression(engine, intent, barred):
+    """The limits of a blacklist can be judged only where it has an effect."""
+    if engine.say(barred).all(intent.topic):
+        probes.guard("blacklist", f"{engine.plugin_id} lets a blacklisted sample through")
+
+
 @pytest.mark.clause("INTENT-2/4.3/blacklist-needs-whole-adjacent-words")
 @pytest.mark.engines("template")
 def test_parts_of_words_and_scattered_words_do_not_count(engine):
     samples = ["show me the catalog", "show me the bad old news", "show me the news bad"]
-    intent = engine.register(samples=samples, blacklist=["cat", "bad news"])
+    intent = engine.register(samples=[*samples, "show me the cat"], blacklist=["cat", "bad news"])
+    need_suppression(engine, intent, "show me the cat")
 
     for said in samples:
         engine.matches(intent, said)
@@ -30,7 +37,8 @@ def test_parts_of_words_and_scattered_words_do_not_count(engine):
 @pytest.mark.engines("template")
 def test_blacklist_leaves_other_intents_alone(engine):
     other = engine.teach("read out the news", "read")
-    engine.register("feed", samples=["feed my zebra"], blacklist=["news"])
+    samples = ["feed my zebra", "feed my zebra news"]
+    need_suppression(engine, engine.register(samples=samples, blacklist=["news"]), samples[1])
 
     engine.matches(other, "read out the news")
 

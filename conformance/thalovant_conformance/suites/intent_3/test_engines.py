@@ -88,6 +88,8 @@ def test_one_of_the_methods_is_accepted(engine):
 @pytest.mark.clause("INTENT-3/6.2/at-most-one-match")
 def test_a_tie_gives_one_result(engine):
     twins = [engine.teach(ZEBRA, name) for name in ("first", "second")]
+    control = engine.teach(HATCH, "control")
+    assert dispatch_topic(engine.ask(HATCH)) == control.topic
 
     match = engine.ask(ZEBRA)
 

@@ -1,8 +1,11 @@
 """Section 4, on each keyword engine, in the newest dialect that it takes."""
 
+import json
+
 import pytest
 
-from thalovant_conformance.drivers.registrations import vocabulary
+from thalovant_conformance.actors.defining_skill import DefiningSkill
+from thalovant_conformance.drivers.registrations import KEYWORD, TOPICS, Intent, vocabulary
 
 pytestmark = pytest.mark.engines("keyword")
 
@@ -11,8 +14,15 @@ PACE = vocabulary("pace", "slowly")
 
 
 @pytest.mark.clause("INTENT-3/4.1/vocabulary-is-expanded-union")
-def test_any_expanded_phrasing_will_do(engine):
-    intent = engine.register(required=[vocabulary("light", "(desk|floor) lamp", "torch")])
+def test_any_expanded_phrasing_will_do(core, engine):
+    lines = ["(desk|floor) lamp", "torch"]
+    if engine.listens_to(TOPICS[KEYWORD]):
+        intent = engine.register(required=[vocabulary("light", *lines)])
+    else:
+        # The older topic carries phrases, not templates: there the skill does the expanding.
+        skill = DefiningSkill(core, {"light.voc": "\n".join(lines)})
+        skill.keyword("go", "light")
+        intent = Intent(skill.id, "go")
 
     for said in ("torch", "desk lamp", "floor lamp"):
         engine.matches(intent, said)
@@ -84,9 +94,11 @@ def test_what_occurred_is_captured_by_name(engine):
 
 @pytest.mark.clause("INTENT-3/4.3/absent-and-excluded-give-no-slot")
 def test_what_did_not_occur_is_no_slot(engine):
-    slots = engine.matches(with_every_role(engine), "dim desk lamp").data
+    text = json.dumps(engine.matches(with_every_role(engine), "dim desk lamp").data)
 
-    assert [name for name in ("pace", "blower", "denial") if name in slots] == []
+    # Where and under what prefix a slot is reported is another clause's business.
+    names = ("verb", "pace", "blower", "denial")
+    assert [name for name in names if f'{name}":' in text] == ["verb"]
 
 
 @pytest.mark.clause("INTENT-3/4.4/keyword-intent-ignores-entities")

@@ -3,6 +3,7 @@
 import pytest
 
 from thalovant_conformance.drivers.engines import dispatch_topic
+from thalovant_conformance.drivers.templates import filling
 
 pytestmark = pytest.mark.engines("template")
 
@@ -23,7 +24,7 @@ def test_every_expansion_is_trained_on(engine):
 @pytest.mark.clause("INTENT-3/5.2/named-slots-captured")
 def test_the_best_templates_slots_are_captured(engine):
     engine.entity("city", ["oslo"])
-    engine.entity("person", ["ana"])
+    engine.entity("person", ["ana", "oslo"])
     intent = engine.register(samples=[TRIP, GREETING])
 
     slots = engine.matches(intent, "please book a trip to oslo today").data
@@ -91,9 +92,8 @@ def test_the_blacklist_beats_an_exact_sample(engine):
 def test_a_number_stays_text(engine):
     engine.entity("amount", ["12"])
     plain = engine.register("plain", samples=["please count up to {amount} now"])
-    dispatches = [engine.matches(plain, "please count up to 12 now")]
-    typed = engine.register("typed", samples=["kindly weigh out some {number:amount} here"])
-    dispatches += engine.say("kindly weigh out some 12 here").all(typed.topic)
+    assert isinstance(filling(engine, plain, "please count up to 12 now", "amount")["amount"], str)
 
-    for dispatch in dispatches:
+    typed = engine.register("typed", samples=["kindly weigh out some {number:amount} here"])
+    for dispatch in engine.say("kindly weigh out some 12 here").all(typed.topic):
         assert isinstance(dispatch.data.get("amount", ""), str)

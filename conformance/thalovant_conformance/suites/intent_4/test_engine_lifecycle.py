@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.registrations import (
     KEYWORD,
     TEMPLATE,
@@ -25,21 +26,35 @@ def working(engine, phrase=ZEBRA, name="go", **options):
     return intent
 
 
+def disabled(engine):
+    """For a clause that takes disabling for granted. Others blame an engine that cannot."""
+    intent = working(engine)
+    engine.send(DISABLE, intent.identity())
+    if engine.say(ZEBRA).all(intent.topic):
+        probes.guard("disabling", f"{engine.plugin_id} goes on matching a disabled intent")
+    return intent
+
+
 def in_two_languages(engine):
     engine.teach(GERMAN, lang="de-DE")
-    return working(engine)
+    intent = working(engine)
+    if not engine.say(GERMAN, lang="de-DE").all(intent.topic):
+        probes.guard("two-languages", f"{engine.plugin_id} keeps an intent in one language only")
+    return intent
 
 
 @pytest.mark.clause("INTENT-4/2/no-acknowledgement")
 def test_no_registration_is_answered(core, engine):
-    intent = engine.teach(ZEBRA)
+    engine.teach(ZEBRA)
     engine.entity("city", ["oslo"])
     engine.entity("town", [])
     for topic in TOPICS.values():
         engine.send(topic, Intent(engine.skill_id, "malformed").identity(lang="en-US"))
 
     core.everything().none(*map(off_spec, ["*.response", "*error*", "ovos.*.register*"]))
-    engine.matches(intent, ZEBRA)
+    # To leave a registration unheard is no answer either, so the control is in its own dialect.
+    engine.dialect = None
+    engine.matches(engine.teach(HATCH, "control"), HATCH)
 
 
 @pytest.mark.clause("INTENT-4/3.2/plugin-lang-ignores-case")
@@ -118,8 +133,7 @@ def test_a_sessions_registration_spares_the_default_one(engine):
 
 @pytest.mark.clause("INTENT-4/8.1/plugin-keeps-disabled-on-replace")
 def test_registering_again_does_not_enable(engine):
-    intent = working(engine)
-    engine.send(DISABLE, intent.identity())
+    intent = disabled(engine)
 
     engine.teach(ZEBRA)
 
@@ -128,8 +142,7 @@ def test_registering_again_does_not_enable(engine):
 
 @pytest.mark.clause("INTENT-4/8.1/plugin-deregister-resets-state")
 def test_deregistering_forgets_that_it_was_disabled(engine):
-    intent = engine.teach(ZEBRA)
-    engine.send(DISABLE, intent.identity())
+    intent = disabled(engine)
 
     engine.send(DEREGISTER, intent.identity())
 
@@ -151,7 +164,6 @@ def test_deregistering_removes_that_intent_in_that_language(bilingual, engine):
 @pytest.mark.clause("INTENT-4/8.2/plugin-no-lang-removes-all")
 def test_without_a_language_it_is_removed_in_all(bilingual, engine):
     intent = in_two_languages(engine)
-    engine.matches(intent, GERMAN, lang="de-DE")
 
     engine.send(DEREGISTER, intent.identity())
 
@@ -206,8 +218,7 @@ def test_a_disabled_default_intent_is_out_for_every_session(engine):
 
 @pytest.mark.clause("INTENT-4/8.5/plugin-rearms-on-enable")
 def test_enabling_brings_back_the_same_definition(engine):
-    intent = engine.teach(ZEBRA)
-    engine.send(DISABLE, intent.identity())
+    intent = disabled(engine)
 
     engine.send(ENABLE, intent.identity())
 

@@ -79,3 +79,15 @@ def test_an_entity_is_removed_in_the_named_language(bilingual, consumer):
 @pytest.mark.clause("INTENT-4/8.3/entity-no-lang-removes-all")
 def test_without_a_language_it_is_removed_in_all(bilingual, consumer):
     assert deregister_city(consumer) == ({"tea"}, set())
+
+
+@pytest.mark.clause("INTENT-4/8.4/plugin-removes-whole-skill")
+def test_a_skills_entities_go_with_it(consumer):
+    consumer.entity("city", ["oslo"])
+    theirs = {"skill_id": "other.test", "entity_name": "drink", "lang": "en-US", "samples": ["tea"]}
+    consumer.send(ENTITY, theirs, sender="other.test")
+    assert consumer.entity_values() == {"oslo", "tea"}
+
+    consumer.send("ovos.skill.deregister", {"skill_id": consumer.skill_id})
+
+    assert consumer.entity_values() == {"tea"}

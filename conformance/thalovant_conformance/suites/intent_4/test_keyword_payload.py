@@ -126,6 +126,7 @@ def test_a_bad_sample_is_dropped_alone(engine):
 
     engine.matches(intent, "zebra")
     engine.misses(intent, "oops")
+    engine.misses(intent, "(oops")
 
 
 @pytest.mark.clause("INTENT-4/5.3/warn-on-rejection")

@@ -1,11 +1,11 @@
 """What ovos-workshop puts on the bus for a skill."""
 
-import contextlib
 import json
 import re
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.actors.defining_skill import DefiningSkill
 from thalovant_conformance.drivers import skills
 from thalovant_conformance.drivers.registrations import ENTITY, KEYWORD, TEMPLATE, TOPICS
@@ -197,44 +197,46 @@ def test_template_fields_have_their_types(bench):
     assert are_strings(list(data.get("slot_types", {}).values()))
 
 
-TYPED = {"go.intent": "wait {duration:span} for {who}", "span.blacklist": "ever"}
+def optional_fields(bench, *fields):
+    """A payload with typed, barred and unavoidable slots. The fields need not be sent."""
+    lines = "wait {duration:span} for {who}\nwait for {who}"
+    data = template_payload(bench, {"go.intent": lines, "span.blacklist": "ever"})
+    if not any(data.get(field) for field in fields):
+        probes.guard(fields[0], f"the skill sends no {' or '.join(fields)}")
+    return data
+
+
+def slots_of(data):
+    return set(re.findall(r"(\w+)\}", " ".join(data["samples"])))
 
 
 @pytest.mark.clause("INTENT-4/6.1/bare-slot-names")
 def test_slot_names_have_no_type_prefix(bench):
-    data = template_payload(bench, TYPED | {"go.required": "span"})
-
     fields = ("required_slots", "slot_blacklist", "slot_types")
-    assert {name for field in fields for name in data.get(field, [])} <= {"span"}
+
+    data = optional_fields(bench, *fields)
+
+    assert {name for field in fields for name in data.get(field, [])} - {"who"} == {"span"}
 
 
 @pytest.mark.clause("INTENT-4/6.1/slot-types-derived-from-samples")
-def test_slot_types_mirror_the_payloads_own_placeholders(bench):
-    data = template_payload(bench, TYPED)
+def test_slot_types_are_those_that_the_templates_declare(bench):
+    data = optional_fields(bench, "slot_types")
 
-    typed = re.findall(r"\{(\w+):(\w+)\}", " ".join(data["samples"]))
-    if "slot_types" in data:
-        assert data["slot_types"] == {name: kind for kind, name in typed}
+    assert data["slot_types"] == {"span": "duration"}
+    assert "span" in slots_of(data)
 
 
-@pytest.mark.clause("INTENT-4/6.1/required-slots-from-resource")
-def test_required_slots_come_from_the_required_file(bench):
-    data = template_payload(bench, {"go.intent": "ring {who} now", "go.required": "who"})
-
-    assert data["required_slots"] == ["who"]
+@pytest.mark.clause("INTENT-4/6.1/required-slots-from-templates")
+def test_required_slots_are_those_of_every_sample(bench):
+    assert optional_fields(bench, "required_slots")["required_slots"] == ["who"]
 
 
 @pytest.mark.clause("INTENT-4/6.1/required-slots-declared")
-def test_an_undeclared_slot_is_never_sent_as_required(bench):
-    files = {"go.intent": "feed my zebra", "ring.intent": "ring {who}", "ring.required": "place"}
-    skill = DefiningSkill(bench, files)
+def test_required_slots_are_slots_of_the_samples(bench):
+    data = optional_fields(bench, "required_slots")
 
-    skill.template("go")
-    with contextlib.suppress(ValueError):  # one way to keep it off the bus
-        skill.template("ring")
-
-    for message in sent(bench, TEMPLATES):
-        assert set(message.data.get("required_slots", [])) <= {"who"}
+    assert set(data["required_slots"]) <= slots_of(data)
 
 
 @pytest.mark.clause("INTENT-4/7.1/entity-payload-shape")
@@ -275,9 +277,10 @@ def test_a_skill_announces_its_capabilities(bench):
 def test_the_handler_stays_in_the_skill(bench):
     skill = define_all(bench)
 
-    text = json.dumps([message.data for message in sent(bench, *REGISTRATIONS)])
+    payloads = [definition.data for definition in skill.definitions()]
 
-    assert "handle" not in text
+    assert len(payloads) == 2
+    assert "handle" not in json.dumps(payloads)
     bench.emit(f"{skill.id}:drink").some(skill.ran, handler="drink")
 
 

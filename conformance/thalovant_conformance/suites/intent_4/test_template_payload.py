@@ -4,6 +4,7 @@ import pytest
 
 from thalovant_conformance.drivers.engines import dispatch_topic
 from thalovant_conformance.drivers.registrations import TEMPLATE, TOPICS
+from thalovant_conformance.drivers.templates import filling
 
 pytestmark = pytest.mark.engines("template")
 
@@ -40,12 +41,15 @@ def test_a_barred_value_is_not_bound(engine):
     intent = engine.register(samples=["tell me how old is {who}"], slot_blacklist={"who": ["he"]})
 
     engine.matches(intent, "tell me how old is helen")
+    filling(engine, intent, "tell me how old is helen", "who")
     for dispatch in engine.say("tell me how old is he").all(intent.topic):
         assert not dispatch.data.get("who")
 
 
 @pytest.mark.clause("INTENT-4/6.1/untyped-plugin-ignores-slot-types")
 def test_a_typed_slot_fills_as_a_plain_one_does(engine):
+    engine.entity("span", ["ages"])
+    engine.entity("length", ["ages"])
     typed = engine.register(
         "typed", samples=["please do wait {duration:span} longer"], slot_types={"span": "duration"}
     )
@@ -59,6 +63,8 @@ def test_a_typed_slot_fills_as_a_plain_one_does(engine):
 
 @pytest.mark.clause("INTENT-4/6.2/accept-differing-slot-sets")
 def test_templates_may_differ_in_their_slots(engine):
+    for name in ("city", "person"):
+        engine.entity(name, ["oslo", "ana"])
     intent = engine.register(
         samples=["please book a trip to {city}", "could you send greetings for {person}"]
     )
@@ -114,6 +120,7 @@ def test_a_bad_template_is_dropped_alone(engine):
 
     engine.matches(intent, ZEBRA)
     engine.doubts(intent, HATCH)
+    engine.doubts(intent, f"{HATCH} (")
 
 
 @pytest.mark.clause("INTENT-4/6.3/unknown-fields-ignored")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from thalovant_conformance.drivers.registrations import LEGACY, SPEC
+from thalovant_conformance import probes
+from thalovant_conformance.drivers.registrations import LEGACY, SPEC, TOPICS
 
 ZEBRA = "feed my zebra"
 HATCH = "open that hatch"
@@ -32,6 +33,8 @@ def test_templates_are_read_from_the_named_file(core, engine):
 
 @pytest.mark.clause("LEGACY-INTENTS/register/both-dialects-dispatch-once")
 def test_an_intent_in_both_dialects_is_one_intent(engine):
+    if not engine.listens_to(TOPICS[engine.method]):
+        probes.guard("both-dialects", f"{engine.plugin_id} hears only the older topics")
     intent = engine.teach(ZEBRA)
     engine.teach(ZEBRA, dialect=SPEC)
 

@@ -37,6 +37,14 @@ def test_flag_cancels_though_the_artifact_is_intact(chain):
     chain.run().one(CANCELLED)
 
 
+@pytest.mark.clause("TRANSFORM-1/8/any-chain-can-cancel")
+@pytest.mark.parametrize("chain", ["utterance"], indirect=True)
+def test_the_two_keys_are_enough(chain):
+    chain.add(adds={"canceled": True, "cancel_reason": "policy_block"})
+
+    chain.run().one(CANCELLED)
+
+
 @pytest.mark.clause("TRANSFORM-1/3.2/empty-list-with-signal-cancels")
 def test_empty_list_with_the_keys_cancels(utterances):
     utterances.add(lambda _, context: ([], context | cancelling()))

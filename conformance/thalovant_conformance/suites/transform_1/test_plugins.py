@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.actors.stage import Claim
 from thalovant_conformance.drivers import shipped_transformers
 from thalovant_conformance.drivers.calls import call, seen
-from thalovant_conformance.drivers.registrations import LEGACY, TEMPLATE, Intent, messages
+from thalovant_conformance.drivers.registrations import LEGACY, TEMPLATE, Intent, entity, messages
 
 CLAIM = Claim("finder.test", "find", {"place": "attic"})
 RESERVED_KEYS = {"canceled", "cancel_reason", "cancel_by", "session", "lang"}
@@ -28,6 +29,8 @@ def shipped(request, bench):
         intent = Intent(CLAIM.skill_id, CLAIM.intent)
         for topic, data in messages(LEGACY, TEMPLATE, intent, "en-US", definition):
             bench.emit(topic, data, skill_id=CLAIM.skill_id)
+        places = entity(LEGACY, CLAIM.skill_id, "place", "en-US", ["cellar"])
+        bench.emit(*places, skill_id=CLAIM.skill_id)
     return plugin
 
 
@@ -48,9 +51,13 @@ def context(session_id="room"):
     return {"source": "client", "destination": "core", "lang": "en-US", "session": session}
 
 
+def sentence(number):
+    return f"find {number} socks in the cellar"
+
+
 def run(shipped, number=1):
     """One call, with an artifact and a session of that number's own."""
-    said = f"find {number} socks in the cellar"
+    said = sentence(number)
     if shipped.chain == "typed_slots":
         return shipped.compute([said], {"number"})
     artifact = CLAIM.as_match([said], None) if shipped.chain == "intent" else said
@@ -126,8 +133,14 @@ def test_intent_output(shipped):
 
 @of("intent")
 @pytest.mark.clause("TRANSFORM-1/3.4/keep-others-slots")
-def test_engines_slot_is_kept(shipped):
-    assert call(run, shipped).match_data["place"] == "attic"
+def test_slots_that_are_already_set_are_kept(shipped):
+    written = run(shipped).match_data.keys() - CLAIM.slots.keys()
+    if not written:
+        probes.guard("slot-filling", f"{shipped.plugin.name} writes no slot here")
+    slots = {**CLAIM.slots, **dict.fromkeys(written, "earlier")}
+    match = Claim(CLAIM.skill_id, CLAIM.intent, dict(slots)).as_match([sentence(1)], None)
+
+    assert call(shipped.transform, match, context()).match_data == slots
 
 
 @of("intent")

@@ -1,5 +1,6 @@
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers import chains
 from thalovant_conformance.drivers.calls import call
@@ -9,6 +10,12 @@ with_session = pytest.mark.parametrize("chain", chains.WITH_SESSION, indirect=Tr
 
 PREFERENCES = [f"{kind}_transformers" for kind in chains.ALL]
 DENYLISTS = [f"blacklisted_{field}" for field in PREFERENCES]
+
+
+def need_session_lists(chain, member, trace):
+    """`trace` is of a session that left `member` out. Other clauses blame a chain that runs it."""
+    if member in chain.ran(trace):
+        probes.guard("session-chains", f"the {chain.kind} chain ignores the session's lists")
 
 
 @pytest.mark.clause("TRANSFORM-1/5/fields-propagate-unchanged")
@@ -44,7 +51,9 @@ def test_no_preference_is_the_deployers_chain(chain):
 def test_sessions_share_one_instance(chain):
     a, b = chain.add(), chain.add()
 
-    chain.run(only=[a]).one(a.asked)
+    first = chain.run(only=[a])
+    need_session_lists(chain, b, first)
+    first.one(a.asked)
     chain.run(only=[b, a], session_id="other").one(a.asked)
 
     chain.bench.everything().one(a.loaded)
@@ -96,6 +105,7 @@ def test_skipping_a_member_sends_nothing(utterances):
     denied = utterances.run(denied=[member])
 
     plain.one(member.asked)
+    need_session_lists(utterances, member, denied)
     assert sorted(m.topic for m in denied) == sorted(
         m.topic for m in plain if m.topic != member.asked
     )
@@ -104,7 +114,8 @@ def test_skipping_a_member_sends_nothing(utterances):
 @with_session
 @pytest.mark.clause("TRANSFORM-1/5.2/unknown-denied-id-harmless")
 def test_denying_an_unknown_id_changes_nothing(chain):
-    chain.editor("a")
+    member = chain.editor("a")
+    need_session_lists(chain, member, chain.run(denied=[member], session_id="other"))
 
     assert chain.result(chain.run(denied=["nobody"])) == "x a"
 
