@@ -17,6 +17,7 @@ from pathlib import Path
 from . import _m2v_model, catalogue, probes
 from ._files import ROOT, Refused, check_writable, read_text, write_text
 from .ledger import Ledgers
+from .mixed import command as mixed
 from .report import diff, explain, files, junit, markdown, model, terminal
 from .runner import DEFAULT_TIMEOUT, Job, run_suites
 
@@ -115,6 +116,7 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     add("runs", nargs="*", type=Path, metavar="RUN.json", help="show its status in these runs too")
 
     command("fetch-model", _fetch_model, "build the small model that the m2v engine is judged with")
+    mixed.add_arguments(command("mixed", mixed.run, "run a skill on the core of another stack"))
     command("mutate", None, "prove that the tests can fail, by sabotaging the stack")
     return parser, dict(commands.choices)
 

@@ -1,0 +1,1 @@
+"""A skill of one stack on the core of another, over a real ovos-messagebus."""

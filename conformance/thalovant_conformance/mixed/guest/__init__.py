@@ -1,0 +1,1 @@
+"""What runs inside the judged environments. It imports OVOS, and nothing of this project."""
