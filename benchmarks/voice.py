@@ -104,7 +104,8 @@ def run(tests, count=1, *, arguments=(), conftest="", environment=None):
 
 def cost():
     def one_more(tests, count):
-        return statistics.median(sample["seconds"] for sample in run(tests, count)[0][1:])
+        samples, _ = run(tests, count, conftest=HIDE_ALERTS)
+        return statistics.median(sample["seconds"] for sample in samples[1:])
 
     ours, theirs = one_more(VOICE, 21), one_more(OVOSCOPE, 4)
     print(f"one more isolated test: voice {ours:.3f} s, plain ovoscope {theirs:.2f} s")

@@ -14,7 +14,7 @@ from pytest_thalovant._watch import Watch
 from pytest_thalovant.rig.boot import OFFLINE_AND_SYNCHRONOUS
 from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
 from thalovant_skillkit import testing_ovos
-from thalovant_skillkit._harness import paths
+from thalovant_skillkit._harness import paths, upstream
 from thalovant_skillkit._harness.state import fresh_ovos
 
 _SENTENCE_SESSION = "capture"
@@ -91,7 +91,11 @@ def start_minicroft(
     if stages := _compat.minicroft_stages(options):
         only[PIPELINE_GROUP] = [_compat.plugin_of_stage(stage) for stage in stages]
     cleanup.enter_context(offering(only=only, extra={group: found}))
+    after_stop = cleanup.enter_context(ExitStack())
     croft = cleanup.enter_context(testing_ovos.managed_minicroft(skill_ids, **options))
+    for loader in croft.plugin_skills.values():
+        if loader.instance is not None:
+            after_stop.callback(upstream.disarm_finalizer, loader.instance)
 
     for skill_id, skill_type in classes.items():
         if getattr(croft.plugin_skills.get(skill_id), "instance", None) is None:

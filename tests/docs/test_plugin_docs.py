@@ -8,6 +8,19 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = ("tutorial", "recipes", "plugin-reference", "from-ovoscope")
+# Plain ovoscope imports every installed skill and engine, which takes most of a minute.
+CONFTEST = """
+import pytest
+from pytest_thalovant import _compat
+from pytest_thalovant.rig.plugins import offering
+
+@pytest.fixture(autouse=True)
+def fewer_imports():
+    engines = [_compat.plugin_of_stage(stage) for stage in _compat.minicroft_stages({})]
+    skills = ["ovos-skill-hello-world.openvoiceos"]
+    with offering(only={"opm.skill": skills, "opm.pipeline": engines}):
+        yield
+"""
 
 
 def blocks(page, language):
@@ -20,6 +33,7 @@ def test_the_examples_pass_and_the_transcript_is_real(pytester, monkeypatch):
     litter = shutil.ignore_patterns("tests", "__pycache__", ".*")
     shutil.copytree(ROOT / "examples/tea-skill", pytester.path, ignore=litter, dirs_exist_ok=True)
     tests = pytester.mkdir("tests")
+    (tests / "conftest.py").write_text(CONFTEST)
     sources = {page: "\n\n".join(blocks(page, "python")) for page in PAGES}
     for page, source in sources.items():
         (tests / f"test_{page.replace('-', '_')}.py").write_text(source, encoding="utf-8")

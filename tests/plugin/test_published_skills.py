@@ -63,7 +63,7 @@ class TestParrot:
 
 
 @pytest.mark.ovos_requires("ovos-skill-count>=0.6.2a2")
-@pytest.mark.ovos(skills=[COUNT])
+@pytest.mark.ovos(skills=[COUNT], pipeline=["padacioso"])
 def test_stopping_one_room_leaves_the_other_counting(voice):
     kitchen, office = voice.room("kitchen"), voice.room("office")
     in_kitchen, in_office = kitchen.start("count forever"), office.start("count forever")
@@ -103,7 +103,7 @@ class TestRandomness:
 
 
 @pytest.mark.ovos_requires("ovos-skill-volume>=0.12.2a1")
-@pytest.mark.ovos(skills=[VOLUME])
+@pytest.mark.ovos(skills=[VOLUME], pipeline=["padacioso"])
 class TestVolume:
     def test_a_stand_in_for_the_mixer(self, voice):
         requests = voice.reply_to("mycroft.volume.get", {"percent": 0.4})

@@ -54,6 +54,10 @@ def shut_down(skill: Any) -> None:
             skill.shutdown()
     finally:
         skill.default_shutdown()
-        if not hasattr(skill, "_shutdown_done"):
-            # An older finalizer would run both again, in the middle of some later test.
-            skill.shutdown = skill.default_shutdown = lambda: None
+        disarm_finalizer(skill)
+
+
+def disarm_finalizer(skill: Any) -> None:
+    """An older framework shuts a skill down again when it is collected, in some later test."""
+    if not hasattr(skill, "_shutdown_done"):
+        skill.shutdown = skill.default_shutdown = lambda: None
