@@ -65,7 +65,11 @@ class Voice:
     def match(self, text: str, lang: str | None = None) -> Match:
         """Where `text` would go from a new session. No intent handler runs."""
         __tracebackhide__ = True
-        session = Session(f"match-{next(self._match_numbers)}").serialize()
+        return self._match(text, lang, {})
+
+    def _match(self, text: str, lang: str | None, session_fields: Mapping[str, Any]) -> Match:
+        __tracebackhide__ = True
+        session = {**Session(f"match-{next(self._match_numbers)}").serialize(), **session_fields}
         session["lang"] = self._loaded(lang or self._langs[0])
         session["pipeline"] = _compat.stages_that_only_match(self._engine.stages)
         message = _utterance(self.bus, text, session)

@@ -147,7 +147,7 @@ class Audit:
 
     @cached_property
     def _templates(self) -> dict[Path, tuple[_project.Subject, Locale]]:
-        found = {}
+        found: dict[Path, tuple[_project.Subject, Locale]] = {}
         for subject in (*self._own, *self._others):
             for lang in filter(self._is_chosen, sorted(self._langs)):
                 exact = subject.skill_id in self.own_ids

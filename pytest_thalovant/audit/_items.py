@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -142,12 +142,11 @@ class Sentence(Check):
     def problems(self, outcome: Outcome) -> Iterator[str]:
         row, stage = self.row, self.stage()
         outcome.tally = "unreviewed" if row.needs_manual else "rows"
-        match = stage.match(row.text)
+        match = stage.match(row.text, self.contexts(stage))
         if row.intent is None:
             if self.is_ours(match) and (not row.high_only or str(match.stage).endswith("high")):
                 yield f"{_shown(row.text)} must match no intent, but {_taker(match)}"
         elif not self.reaches(match):
-            self.skip_if_dormant(stage)
             yield self.miss(row.text, match, outcome) + self._unknown_intent(stage)
         elif row.intent == "common_query":
             yield from self._answer_problems(stage)
@@ -166,10 +165,14 @@ class Sentence(Check):
     def is_ours(self, match: Match) -> bool:
         return match.skill_id in self.audit.own_ids and match.intent not in _NOT_INTENTS
 
-    def skip_if_dormant(self, stage: Stage) -> None:
+    def contexts(self, stage: Stage) -> Collection[str]:
+        """What the session needs for the intent to be open to it. Skips a disabled intent."""
         for owner in self.owners:
-            if (found := stage.registered.get((owner, self.row.intent or ""))) and found.dormant:
-                pytest.skip(f"{self.row.intent} {found.dormant}")
+            if found := stage.registered.get((owner, self.row.intent or "")):
+                if found.disabled:
+                    pytest.skip(f"{self.row.intent} is disabled when the skill starts")
+                return found.contexts
+        return ()
 
     def miss(self, sentence: str, match: Match, outcome: Outcome) -> str:
         if match.skill_id in self.audit.skill_ids and match.intent not in _NOT_INTENTS:
@@ -220,14 +223,14 @@ class Template(Sentence):
         registered = stage.registered.get((row.skill_id or "", row.intent or ""))
         if registered is None:
             pytest.skip(f"{row.intent}.intent is not registered")
-        self.skip_if_dormant(stage)
+        contexts = self.contexts(stage)
         for fillings in self.locale.sentences(row.text, self.config.option.ovos_samples):
             # One slot value may be another intent's own word: it takes a miss with each to fail.
             misses = []
             for sentence in fillings:
                 if any(_has_phrase(sentence, phrase) for phrase in registered.blacklist):
                     continue
-                match = stage.match(sentence)
+                match = stage.match(sentence, contexts)
                 if self.reaches(match) if own else not self.is_ours(match):
                     break
                 misses.append((sentence, match))

@@ -90,12 +90,12 @@ def _answer(row: Row, options: Node) -> Row:
     return row
 
 
-def _is_empty(node: Node | None) -> bool:
-    return node is None or (isinstance(node, ScalarNode) and node.value in ("", "~", "null"))
+def _is_empty(node: Node) -> bool:
+    return isinstance(node, ScalarNode) and node.value in ("", "~", "null")
 
 
-def _pairs(node: Node, keys: str) -> list[tuple[Node, Node]]:
-    if _is_empty(node):
+def _pairs(node: Node | None, keys: str) -> list[tuple[Node, Node]]:
+    if node is None or _is_empty(node):
         return []
     if not isinstance(node, MappingNode):
         raise _Malformed(node, f"expected {keys}, each followed by a colon")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from pytest_thalovant.audit._rows import bare
 from pytest_thalovant.rig.recorder import Frame, Record
@@ -24,8 +25,9 @@ _SWITCHED_OFF = (
 
 @dataclass
 class Registration:
-    #: Why a new session cannot reach it, by the skill's own wish.
-    dormant: str | None = None
+    disabled: bool = False
+    #: The keys that a session's `intent_context` needs for it to match.
+    contexts: set[str] = field(default_factory=set)
     blacklist: set[str] = field(default_factory=set)
 
 
@@ -45,12 +47,19 @@ def registrations(records: Iterable[Record]) -> dict[tuple[str, str], Registrati
             switched_off.discard(intent_named_in(frame))
             words = frame.data.get("blacklist") or frame.data.get("blacklisted_words") or ()
             one.blacklist.update(str(word).lower() for word in words)
-            if frame.data.get("requires_context"):
-                one.dormant = "needs a context that a new session lacks"
+            gates = frame.data.get("requires_context") or ()
+            one.contexts.update(_context_key(gate, intent_named_in(frame)[0]) for gate in gates)
         elif frame.topic in _SWITCHED_OFF:
             switched_off.add(intent_named_in(frame))
         elif frame.topic == "ovos.intent.enable":
             switched_off.discard(intent_named_in(frame))
     for name in switched_off & found.keys():
-        found[name].dormant = "is disabled when the skill starts"
+        found[name].disabled = True
     return found
+
+
+def _context_key(gate: Any, skill_id: str) -> str:
+    gate = gate if isinstance(gate, dict) else {"key": gate}
+    return (
+        str(gate.get("key")) if gate.get("scope") == "shared" else f"{skill_id}:{gate.get('key')}"
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
@@ -47,14 +47,15 @@ class Stage:
             return
         self.registered = registrations(self._voice._engine.records)
 
-    def match(self, sentence: str) -> Match:
+    def match(self, sentence: str, contexts: Collection[str] = ()) -> Match:
+        fields = {"intent_context": {key: {"value": None} for key in contexts}} if contexts else {}
         engine = self._voice._engine
         mark = len(engine.records)
         try:
             with warnings.catch_warnings():
                 # OVOS's own deprecations, which pytest would keep for every row.
                 warnings.simplefilter("ignore", DeprecationWarning)
-                return self._voice.match(sentence, self.lang)
+                return self._voice._match(sentence, self.lang, fields)
         finally:
             frames = (record.frame for record in engine.records[mark:])
             self.answers = [f.data for f in frames if f.topic in _ANSWERS and f.data.get("answer")]
