@@ -63,7 +63,7 @@ class Personas:
 
     def active(self, name: str) -> dict[str, Any]:
         """The session fields with which `name` is active. An old stack has to be told aloud."""
-        if probes.holds("session:persona_id"):
+        if _compat.personas_are_per_session():
             return {"persona_id": name}
         self.core.say(SUMMON.format(name))
         return {}
@@ -99,6 +99,13 @@ class Personas:
     def listed(self) -> list[str]:
         __tracebackhide__ = True
         return sorted(persona["persona_id"] for persona in self.listing()["personas"])
+
+
+def need_session_personas() -> None:
+    """Skip a test that has to arrange a persona through the session."""
+    probes.need("ovos-persona", "session:persona_id")
+    if not _compat.personas_are_per_session():
+        probes.guard("feature:session-personas", "ovos-persona ignores persona_id: upgrade it")
 
 
 def spoken(trace: Trace) -> list[str]:

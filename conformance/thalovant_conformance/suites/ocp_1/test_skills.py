@@ -68,7 +68,7 @@ def test_skill_acts_on_its_own_verbs(bench):
 def test_skill_sends_none_of_its_own_verbs(bench):
     skill, trace = render(bench)
 
-    trace.some("@skill.stop")
+    trace.some("@skill.pause")
     trace.none(f"{OCP}.{skill.skill_id}.*")
 
 
@@ -76,5 +76,5 @@ def test_skill_sends_none_of_its_own_verbs(bench):
 def test_skill_reports_no_state(bench):
     _, trace = render(bench)
 
-    trace.some("@skill.play")
+    trace.some("@skill.pause")
     trace.none(f"{OCP}.player.state", f"{OCP}.media.state", f"{OCP}.track.state")

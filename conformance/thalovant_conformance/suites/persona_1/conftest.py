@@ -1,9 +1,14 @@
 import pytest
 
-from thalovant_conformance.drivers.personas import Personas
+from thalovant_conformance.drivers.personas import Personas, need_session_personas
 
 
 @pytest.fixture
 def personas(core):
     """Real ovos-persona, hosting alice and bob. Its catch-all entry answers as bob."""
     return Personas(core)
+
+
+@pytest.fixture
+def session_personas():
+    need_session_personas()

@@ -22,6 +22,7 @@ from thalovant_conformance.drivers.personas import (
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs
+per_session = pytest.mark.usefixtures("session_personas")
 
 LONG_REPLY = 10
 
@@ -33,8 +34,11 @@ def ramble(name):
 
 
 def begin_rambling(personas, **fields):
+    """Leave a long reply under way, and give what has happened so far."""
     personas.solver.generate = ramble
-    return personas.core.begin_saying(CHAT, **personas.active("alice"), **fields)
+    pending = personas.core.begin_saying(CHAT, **fields)
+    pending.wait_for(ASKED)
+    return pending.so_far
 
 
 @clause("PERSONA-1/8.1/handler-speaks-reply")
@@ -58,7 +62,7 @@ def test_parts_are_spoken_in_order(personas):
 
 
 @clause("PERSONA-1/8.2/emissions-carry-mutated-session")
-@needs("session:persona_id")
+@per_session
 def test_speech_carries_a_change_made_in_the_handler(personas):
     def hand_over(name):
         SessionManager.get(dig_for_message(30)).persona_id = "bob"
@@ -72,7 +76,8 @@ def test_speech_carries_a_change_made_in_the_handler(personas):
 
 
 @clause("PERSONA-1/8.3/persona-is-converse-eligible")
-@needs("session:converse_handlers", "session:persona_id")
+@needs("session:converse_handlers")
+@per_session
 def test_persona_may_converse_until_a_global_stop(personas, core):
     first = personas.chat()
     handler = dispatch(first).context["skill_id"]
@@ -107,9 +112,9 @@ def test_history_is_there_after_a_new_summon(personas, core):
 
 
 @clause("PERSONA-1/6/dismiss-ends-generation")
-@needs("session:persona_id")
+@per_session
 def test_release_ends_a_reply(personas, core):
-    begin_rambling(personas)
+    begin_rambling(personas, persona_id="alice")
     assert spoken(core.elapse(1.5))
 
     core.say(RELEASE, persona_id="alice")
@@ -120,8 +125,9 @@ def test_release_ends_a_reply(personas, core):
 @clause("PERSONA-1/8.6/stop-ends-generation")
 @pytest.mark.parametrize("kind", ["targeted", "global"])
 def test_stop_ends_the_reply_in_its_session_only(personas, core, kind):
-    handler = dispatch(begin_rambling(personas).so_far).context["skill_id"]
-    begin_rambling(personas, session_id="elsewhere")
+    fields = personas.active("alice")
+    handler = dispatch(begin_rambling(personas, **fields)).context["skill_id"]
+    begin_rambling(personas, session_id="elsewhere", **fields)
     assert spoken(core.elapse(1.5).of_session(core.session_id))
 
     targeted = kind == "targeted"

@@ -67,6 +67,7 @@ def test_failure_has_an_error_and_no_response(personas):
 
 @clause("PERSONA-1/8.5/history-session-from-context")
 def test_query_sees_no_other_sessions_history(personas):
+    personas.need_topic("ovos.persona.query")
     assert repliers(personas.chat(said="my secret is rhubarb", session_id="elsewhere"))
     personas.chat()
 

@@ -18,7 +18,7 @@ from thalovant_conformance.drivers.personas import (
 )
 
 clause = pytest.mark.clause
-has_field = pytest.mark.needs("session:persona_id")
+per_session = pytest.mark.usefixtures("session_personas")
 
 SENTENCES = [CHAT, "how tall is mount everest", "dim every lamp upstairs"]
 
@@ -29,13 +29,13 @@ def persona_after(match):
 
 
 @clause("PERSONA-1/3/one-persona-per-session")
-@has_field
+@per_session
 def test_summon_replaces_the_active_persona(personas):
     assert persona_after(personas.claimed(SUMMON.format("bob"), persona_id="alice")) == "bob"
 
 
 @clause("PERSONA-1/3/empty-id-equals-absent")
-@has_field
+@per_session
 def test_empty_id_means_no_persona(personas, core):
     personas.then(CATCH_ALL)
 
@@ -66,7 +66,7 @@ def test_release_clears_the_id(personas):
 
 
 @clause("PERSONA-1/7.1/commands-come-first")
-@has_field
+@per_session
 @pytest.mark.parametrize("current", [None, "bob", "ghost"], ids=["none", "hosted", "unhosted"])
 def test_commands_are_found_whoever_is_active(personas, current):
     chat = personas.claimed(CHAT, persona_id="bob")
@@ -91,7 +91,7 @@ def test_list_and_check_leave_the_session_alone(personas, core, current):
 
 
 @clause("PERSONA-1/7.1/unsupported-id-declines")
-@has_field
+@per_session
 def test_main_stage_declines_for_a_persona_that_it_does_not_host(personas):
     assert personas.offer(CHAT, persona_id="ghost") is None
     personas.claimed(CHAT, persona_id="alice")
@@ -109,7 +109,7 @@ def test_catch_all_claims_for_a_hosted_persona(personas):
 
 
 @clause("PERSONA-1/7.1/fallback-entry-declines-foreign-persona")
-@has_field
+@per_session
 def test_catch_all_leaves_another_plugins_persona_alone(personas, core):
     host = core.stage(core.skill().handles("chat"))
     personas.then(CATCH_ALL, host)

@@ -18,6 +18,7 @@ from thalovant_conformance.drivers.personas import (
 
 clause = pytest.mark.clause
 has_field = pytest.mark.needs("session:persona_id")
+per_session = pytest.mark.usefixtures("session_personas")
 
 SIGNALS = ("ovos.persona.activated", "ovos.persona.dismissed")
 DEFAULT = {"session_id": "default"}
@@ -48,7 +49,7 @@ def test_session_without_a_persona_has_no_such_field(bench):
 
 
 @clause("PERSONA-1/3/persona-id-persists-across-utterances")
-@has_field
+@per_session
 def test_persona_stays_for_later_utterances(personas, core):
     trace = core.say(SUMMON.format("alice"))
 
@@ -113,7 +114,7 @@ def test_global_stop_dismisses(personas, core):
 
 
 @clause("PERSONA-1/6/default-session-omission-keeps-persona")
-@has_field
+@per_session
 def test_default_session_keeps_its_persona(personas, core):
     core.say(SUMMON.format("alice"), session=DEFAULT)
 
@@ -123,7 +124,7 @@ def test_default_session_keeps_its_persona(personas, core):
 
 
 @clause("PERSONA-1/6/default-session-explicit-clear")
-@has_field
+@per_session
 @pytest.mark.parametrize("by", ["release", "updated-session"])
 def test_default_session_is_cleared_explicitly(personas, core, by):
     clearing = core.stage()
@@ -139,7 +140,7 @@ def test_default_session_is_cleared_explicitly(personas, core, by):
 
 
 @clause("PERSONA-1/6/named-session-omission-dismisses")
-@has_field
+@per_session
 def test_client_dismisses_by_dropping_the_id(personas, core):
     assert core.say(SUMMON.format("alice")).end.session["persona_id"] == "alice"
 
@@ -163,7 +164,7 @@ def test_id_set_by_a_declining_stage_is_discarded(core):
 
 
 @clause("PERSONA-1/11/signals-only-for-own-transitions")
-@has_field
+@per_session
 def test_changes_by_the_client_are_not_signalled(personas, core):
     assert repliers(core.say(CHAT, persona_id="alice")) == ["alice"]
     core.say(CHAT, persona_id="bob")
@@ -173,7 +174,7 @@ def test_changes_by_the_client_are_not_signalled(personas, core):
 
 
 @clause("PERSONA-1/11/signal-payload")
-@has_field
+@per_session
 def test_signals_name_persona_and_session(personas, core):
     dispatch(core.say(SUMMON.format("alice")))
     dispatch(core.say(RELEASE, persona_id="alice"))
