@@ -103,7 +103,7 @@ class TestRandomness:
 
 
 @pytest.mark.ovos_requires("ovos-skill-volume>=0.12.2a1")
-@pytest.mark.ovos(skills=[VOLUME], pipeline=["padacioso"])
+@pytest.mark.ovos(skills=[VOLUME])
 class TestVolume:
     def test_a_stand_in_for_the_mixer(self, voice):
         requests = voice.reply_to("mycroft.volume.get", {"percent": 0.4})
