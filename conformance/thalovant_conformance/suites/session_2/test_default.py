@@ -46,6 +46,14 @@ def test_left_out_field_keeps_its_stored_value(core):
     assert (session["site_id"], session["blacklisted_skills"]) == ("hall", ["a.test"])
 
 
+@clause("SESSION-2/5.1/store-keeps-unknown-fields")
+def test_made_up_field_outlives_the_message_that_brought_it(core):
+    skill = greeter(core)
+    hear(core, {"session_id": "default", "made_up": "kept"}, GIBBERISH)
+
+    assert hear(core).one(skill.ran).session["made_up"] == "kept"
+
+
 @clause("SESSION-2/5.1/outbound-derives-from-store")
 def test_bare_default_session_comes_back_as_the_stored_one(core):
     earlier, skill = greeter(core, said=OTHER), greeter(core)
