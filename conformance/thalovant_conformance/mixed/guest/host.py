@@ -56,7 +56,7 @@ class Work:
                 thread.run = self._followed(thread.run)
             start(thread)
 
-        ThreadPoolExecutor.submit = submit_followed  # type: ignore[method-assign, assignment]
+        ThreadPoolExecutor.submit = submit_followed  # type: ignore[method-assign]
         threading.Thread.start = start_followed  # type: ignore[method-assign, assignment]
 
     def wait(self, until: Callable[[], object]) -> None:
@@ -147,9 +147,11 @@ def host_core() -> None:
         separator = "_"
     else:
         from ovos_core.intent_services.service import IntentService
-        from ovos_plugin_manager.pipeline import OVOSPipelineFactory
+        from ovos_plugin_manager import pipeline as finder
 
-        OVOSPipelineFactory.get_installed_pipeline_ids = staticmethod(lambda: _PLUGINS)
+        installed = metadata.entry_points(group="opm.pipeline")
+        plugins = {entry.name: entry.load() for entry in installed if entry.name in _PLUGINS}
+        finder.find_pipeline_plugins = lambda: plugins
         service = IntentService(bus, preload_pipelines=False)
         service.handle_reload_pipelines(None)
         if missing := sorted(set(_PLUGINS) - set(service.pipeline_plugins)):
