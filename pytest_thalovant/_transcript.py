@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ _MAX_STEPS = 12
 _MAX_LINES = 14
 _MAX_MESSAGES = 200
 _MAX_WIDTH = 160
+_LEAST_LIKENESS = 0.5
 _TEMPLATE_TOPICS = ("padatious:register_intent", "ovos.intent.register.template")
 
 
@@ -72,7 +74,8 @@ class Transcript:
             ):
                 name = (data.get("name") or data.get("intent_name") or "").rpartition(":")[2]
                 intent_of_sample |= dict.fromkeys(data.get("samples") or (), name)
-        for sample in difflib.get_close_matches(said, list(intent_of_sample), n=1, cutoff=0.4):
+        sample = max(intent_of_sample, key=lambda line: _likeness(said, line), default="")
+        if _likeness(said, sample) > _LEAST_LIKENESS:
             name = intent_of_sample[sample].removesuffix(".intent")
             yield f"nearest sample: {sample!r} in {name}.intent"
         names = sorted({name.removesuffix(".intent") for name in intent_of_sample.values()})
@@ -125,7 +128,7 @@ def _events(records: Iterable[Record], room: str | None) -> Iterator[str]:
         topic, data = record.frame.topic, record.frame.data
         where = _in(session_of(record), room)
         if topic in captured.SPEECH:
-            dialog = (data.get("meta") or {}).get("dialog")
+            dialog = meta.get("dialog") if isinstance(meta := data.get("meta"), dict) else None
             yield f"spoke {data.get('utterance')!r}{f' (dialog {dialog})' if dialog else ''}{where}"
         elif topic in captured.AUDIO_STOP:
             yield f"stopped the audio{where}"
@@ -144,6 +147,13 @@ def _in(session: str, room: str | None) -> str:
         "on the device itself (the default session)" if session == "default" else f"in {session}"
     )
     return f" {place}, not in {room}" if room else f" {place}"
+
+
+def _likeness(said: str, template: str) -> float:
+    """Up to 1 for the words that the template has, and up to 1 for looking alike."""
+    words = set(re.findall(r"\w+", said.casefold()))
+    shared = words & set(re.findall(r"\w+", template.casefold()))
+    return len(shared) / max(len(words), 1) + difflib.SequenceMatcher(None, said, template).ratio()
 
 
 def _language(data: Any) -> str:

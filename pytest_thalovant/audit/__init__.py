@@ -22,6 +22,7 @@ def is_audited(path: Path) -> bool:
 
 
 def add_options(parser: pytest.Parser) -> None:
+    parser.addini("ovos_spec_ignore", "clause ids and topics for --ovos-spec to pass", type="args")
     add = parser.getgroup("ovos", "OVOS skill audit").addoption
     add(
         "--ovos-audit",

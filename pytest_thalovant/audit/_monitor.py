@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ class Finding(NamedTuple):
 class Monitor:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
+        self._ignored: list[str] = config.getini("ovos_spec_ignore")
         self._sent: deque[Sent] = deque()
         self._unreported: list[Finding] = []
         self._judged = 0
@@ -49,6 +51,8 @@ class Monitor:
         if fault := _schemas.schema_fault(sent.topic, sent.data):
             broken.append((False, _schemas.SCHEMA, fault))
         for chosen, clause, text in broken:
+            if any(fnmatchcase(n, glob) for n in (clause, sent.topic) for glob in self._ignored):
+                continue
             by_skill = chosen or sent.by_hand
             where = self._place(*sent.where) if by_skill and sent.where else ""
             yield Finding(by_skill, clause, sent.skill_id, sent.topic, text, where)
@@ -67,7 +71,6 @@ class Monitor:
         return [finding for finding in found if finding.by_skill]
 
     def _then_judge(self) -> Generator[None, None, None]:
-        __tracebackhide__ = True
         try:
             yield
         finally:
@@ -77,12 +80,10 @@ class Monitor:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:
-        __tracebackhide__ = True
         yield from self._then_judge()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_teardown(self) -> Generator[None, None, None]:
-        __tracebackhide__ = True
         yield from self._then_judge()
 
     @pytest.hookimpl(wrapper=True)

@@ -119,12 +119,6 @@ _rule("FALLBACK-1/6.1/pong-is-a-reply", "ovos.fallback.pong", "ovos.skills.fallb
 _rule("GUI-1/8.1/carry-interaction-session", *_GUI)(_leaves_session)
 
 
-@_rule("MSG-1/2.1/topic-character-set")
-def _topic_characters(sent: Sent) -> Any:
-    plain = re.fullmatch(r"[A-Za-z0-9.:_-]+", sent.topic)
-    return not plain and "a topic has only ASCII letters, digits and . : _ -"
-
-
 @_rule("MSG-1/2.1/no-empty-segment")
 def _empty_segment(sent: Sent) -> Any:
     return re.search(r"^[.:]|[.:]$|[.:]{2}", sent.topic) and "the topic has an empty segment"

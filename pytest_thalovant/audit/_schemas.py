@@ -8,6 +8,8 @@ from collections import defaultdict
 from typing import Any
 
 SCHEMA = "ovos-pydantic-models"
+# Its model wants a whole `percent`, where OVOS's own volume skill sends a fraction.
+_MISMODELLED = ("mycroft.volume.set",)
 
 
 def is_installed() -> bool:
@@ -27,7 +29,7 @@ def _models() -> dict[str, list[Any]]:
         messages += message.__subclasses__()
         topic = message.model_fields["message_type"].default
         data = message.model_fields["data"].annotation
-        if isinstance(topic, str) and hasattr(data, "model_validate"):
+        if isinstance(topic, str) and topic not in _MISMODELLED and hasattr(data, "model_validate"):
             found[topic].append(data)
     return dict(found)
 

@@ -55,7 +55,7 @@ class Summary:
             more = [f"... {len(lines) - len(shown)} more; -v lists all"] if shown != lines else []
             for line in [title, *(f"  {line}" for line in shown + more)] if lines else ():
                 terminalreporter.line(line)
-        for line in self._accuracy():
+        for line in self._accuracy() or ["no template or sentence was tried"]:
             terminalreporter.line(line)
         if self._config.option.ovos_record_misses:
             terminalreporter.line(f"{self._known.path.name}: {len(self._known.entries)} recorded")
