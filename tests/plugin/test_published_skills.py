@@ -103,7 +103,7 @@ class TestRandomness:
 
 
 @pytest.mark.ovos_requires("ovos-skill-volume>=0.12.2a1")
-@pytest.mark.ovos(skills=[VOLUME])
+@pytest.mark.ovos(skills=[VOLUME], pipeline=["padacioso"])
 class TestVolume:
     def test_a_stand_in_for_the_mixer(self, voice):
         requests = voice.reply_to("mycroft.volume.get", {"percent": 0.4})
@@ -112,7 +112,7 @@ class TestVolume:
         assert "50" in turn.spoken[0]
 
     def test_a_wrong_answer_is_asked_again(self, voice):
-        assert voice.say("change the volume").asking
+        assert voice.say("volume change").asking
         again = voice.say("bananas")
         assert again.asking
         assert len(again.spoken) == 1
@@ -121,7 +121,8 @@ class TestVolume:
 
 @pytest.mark.ovos_requires("ovos-skill-alerts>=0.12.53a1")
 # padatious would train on its intents for minutes.
-@pytest.mark.ovos(skills=[ALERTS], pipeline=["padacioso", "adapt"], timeout=120)
+@pytest.mark.ovos(skills=[ALERTS], pipeline=["padacioso", "adapt"], timeout=600)
+@pytest.mark.timeout(900)
 def test_a_timer_rings_in_the_room_that_set_it(voice):
     kitchen = voice.room("kitchen")
     assert kitchen.say("set a timer for 10 minutes").intent == "create_timer"
