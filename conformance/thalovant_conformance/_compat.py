@@ -102,3 +102,10 @@ def personas_are_per_session() -> bool:
     from ovos_persona import PersonaService
 
     return hasattr(PersonaService, "get_active_persona")
+
+
+def without_keyword_registration(plugin_class: str) -> Any:
+    """A context in which a plugin announces no vocabulary, which takes old stacks seconds."""
+    from unittest import mock
+
+    return mock.patch(f"{plugin_class}.load_vocab_files", lambda *args: None, create=True)

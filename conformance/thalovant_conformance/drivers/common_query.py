@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .. import probes
+from .. import _compat, probes
 from ..actors.contestant import OLD_REQUEST, OLD_RESPONSE, PING, REQUEST, RESPONSE, Contestant
 from . import matching, skills
 from .bench import Bench, Pending
@@ -32,6 +32,9 @@ class Contest:
         # The shipped reranker downloads a model.
         self.configure(reranker=_RERANKER)
         core.use_pipeline(PLUGIN)
+        core.cleanup.enter_context(
+            _compat.without_keyword_registration("ovos_commonqa.opm.CommonQAService")
+        )
         core.when_started(lambda: core.timeline.freeze_wall_clock())
 
     def configure(self, **settings: Any) -> None:

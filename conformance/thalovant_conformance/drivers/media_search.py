@@ -24,6 +24,9 @@ def use_pipeline(core: Core, *, stub_player: bool = True) -> None:
     settings = {"media_providers": {"enabled": False}, "filter_SEI": False, "filter_media": False}
     core.configure({"intents": {PLUGIN: settings, "OCP": settings}})
     core.use_pipeline(f"{PLUGIN}-high")
+    core.cleanup.enter_context(
+        _compat.without_keyword_registration("ocp_pipeline.opm.OCPPipelineMatcher")
+    )
     core.when_started(
         lambda: core.cleanup.callback(_compat.end_inference_threads, core.stack.pipelines[PLUGIN])
     )

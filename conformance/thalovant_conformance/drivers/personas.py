@@ -10,7 +10,7 @@ from .. import _compat, probes
 from ..actors import solver
 from . import matching, outcomes
 from .core import CONVERSE, STOP, Core
-from .trace import Seen, Trace
+from .trace import END_MARKER, Seen, Trace
 
 PLUGIN = "ovos-persona-pipeline-plugin"
 MAIN, CATCH_ALL = f"{PLUGIN}-high", f"{PLUGIN}-low"
@@ -48,6 +48,9 @@ class Personas:
         )
         self.then()
         core.cleanup.enter_context(_sharing_command_matchers())
+        core.cleanup.enter_context(
+            _compat.without_keyword_registration("ovos_persona.PersonaService")
+        )
         core.when_started(
             lambda: core.cleanup.callback(
                 _compat.end_inference_threads, core.stack.pipelines[PLUGIN]
@@ -124,6 +127,12 @@ def dispatch(trace: Trace) -> Seen:
     if len(found) != 1:
         raise AssertionError(f"expected one dispatch to the persona plugin, saw {found or 'none'}")
     return found[0]
+
+
+def returned(trace: Trace) -> Seen:
+    """The message whose session a client carries on with. Some stacks end no persona turn."""
+    __tracebackhide__ = True
+    return (trace.all(END_MARKER) or [dispatch(trace)])[-1]
 
 
 def _sharing_command_matchers() -> Any:

@@ -17,6 +17,7 @@ from thalovant_conformance.drivers.personas import (
     SUMMON,
     dispatch,
     repliers,
+    returned,
     spoken,
 )
 
@@ -81,11 +82,11 @@ def test_speech_carries_a_change_made_in_the_handler(personas):
 def test_persona_may_converse_until_a_global_stop(personas, core):
     first = personas.chat()
     handler = dispatch(first).context["skill_id"]
-    second = core.say(CHAT, session=dict(first.end.session))
-    stopped = core.say("stop everything", session=dict(second.end.session))
+    second = core.say(CHAT, session=dict(returned(first).session))
+    stopped = core.say("stop everything", session=dict(returned(second).session))
 
-    assert handler in first.end.handlers("converse_handlers")
-    assert handler in second.end.handlers("converse_handlers")
+    assert handler in returned(first).handlers("converse_handlers")
+    assert handler in returned(second).handlers("converse_handlers")
     assert handler not in stopped.end.handlers("converse_handlers")
 
 

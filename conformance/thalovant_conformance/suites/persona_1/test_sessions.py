@@ -13,6 +13,7 @@ from thalovant_conformance.drivers.personas import (
     SUMMON,
     dispatch,
     repliers,
+    returned,
     spoken,
 )
 
@@ -54,9 +55,9 @@ def test_persona_stays_for_later_utterances(personas, core):
     trace = core.say(SUMMON.format("alice"))
 
     for _ in range(2):
-        trace = core.say(CHAT, session=dict(trace.end.session))
+        trace = core.say(CHAT, session=dict(returned(trace).session))
         assert dispatch(trace).session["persona_id"] == "alice"
-        assert trace.end.session["persona_id"] == "alice"
+        assert returned(trace).session["persona_id"] == "alice"
 
 
 @clause("PERSONA-1/4/sessions-start-without-persona")
@@ -81,7 +82,7 @@ def test_one_off_question_changes_no_persona(personas, core, current):
     fields = personas.active(current) if current else {}
 
     trace = core.say(ASK.format("alice"), **fields)
-    ending = trace.some("ovos.utterance.handled")[-1].session
+    ending = returned(trace).session
 
     assert repliers(trace) == ["alice"]
     assert (ending.get("persona_id") or None) == fields.get("persona_id")
@@ -142,7 +143,7 @@ def test_default_session_is_cleared_explicitly(personas, core, by):
 @clause("PERSONA-1/6/named-session-omission-dismisses")
 @per_session
 def test_client_dismisses_by_dropping_the_id(personas, core):
-    assert core.say(SUMMON.format("alice")).end.session["persona_id"] == "alice"
+    assert returned(core.say(SUMMON.format("alice"))).session["persona_id"] == "alice"
 
     assert repliers(core.say(CHAT)) == []
 
