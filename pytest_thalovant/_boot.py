@@ -78,6 +78,8 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
             stages, config=config, plugins=transformers.plugins, only=_transformers.enabled(config)
         )
     )
+    live = [*_transformers.loaded(stack.service).values(), *stack.pipelines.values()]
+    cleanup.callback(_clear_method_caches, [*map(type, live), *classes.values()])
     cleanup.enter_context(user_layers())
     cleanup.enter_context(mock.patch.object(SkillApi, "bus", stack.bus))
     watch.recorders.append(stack.bus.recorder)
@@ -115,6 +117,15 @@ def _follow_patched_time(
         for name, function in unpatched.items():
             if getattr(module, "__dict__", {}).get(name) is function:
                 cleanup.enter_context(mock.patch.object(module, name, getattr(time, name)))
+
+
+def _clear_method_caches(types: Iterable[Any]) -> None:
+    """An `lru_cache` on a method keeps its instance, and through the bus the whole stack."""
+    for owner in types:
+        for base in getattr(owner, "__mro__", ()):
+            for member in vars(base).values():
+                if hasattr(type(member), "cache_clear"):
+                    member.cache_clear()
 
 
 def _languages(options: Options) -> list[str]:

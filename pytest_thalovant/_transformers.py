@@ -86,6 +86,15 @@ def enabled(config: Mapping[str, Any]) -> dict[str, list[str]]:
     return names
 
 
+def loaded(service: Any) -> dict[tuple[str, str], Any]:
+    """The live transformers, by chain and name."""
+    return {
+        (kind, name): plugin
+        for kind in _installed_kinds()
+        for name, plugin in getattr(service, f"{kind}_plugins").loaded_plugins.items()
+    }
+
+
 def _installed_kinds() -> list[str]:
     return [kind for kind in KINDS if kind != "intent" or _compat.has_pipeline_plugins()]
 
@@ -160,9 +169,8 @@ class Chains:
         self._watch = watch
         self._timeout = timeout
         self._order: list[str] = []
-        for kind in _installed_kinds():
-            for name, plugin in getattr(service, f"{kind}_plugins").loaded_plugins.items():
-                plugin.transform = functools.partial(self._run_one, name, plugin.transform)
+        for (_, name), plugin in loaded(service).items():
+            plugin.transform = functools.partial(self._run_one, name, plugin.transform)
 
     def run(
         self,

@@ -1,7 +1,9 @@
 """Skills that are not installed, and the models trained from their files."""
 
+import gc
 import shutil
 import sys
+import weakref
 
 import pytest
 
@@ -34,6 +36,17 @@ def test_layouts(boot, tea_checkout, layout):
         module = type(voice.skill()).__module__
         assert voice.skill().root_dir.startswith(str(root))
     assert module not in sys.modules
+
+
+def test_nothing_keeps_a_finished_voice_alive(boot, tea_checkout):
+    def bus_of_a_finished_voice():
+        with boot(skills=tea_checkout) as voice:
+            assert voice.say("brew green tea").asking
+            return weakref.ref(voice.bus)
+
+    bus = bus_of_a_finished_voice()
+    gc.collect()
+    assert bus() is None
 
 
 def test_a_checkout_that_cannot_be_imported(boot, tea_checkout):
