@@ -118,7 +118,8 @@ def test_release_ends_a_reply(personas, core):
     begin_rambling(personas, persona_id="alice")
     assert spoken(core.elapse(1.5))
 
-    core.say(RELEASE, persona_id="alice")
+    core.begin_saying(RELEASE, persona_id="alice")
+    core.elapse(2)
 
     assert spoken(core.elapse(LONG_REPLY)) == []
 
