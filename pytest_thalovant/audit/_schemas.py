@@ -6,6 +6,7 @@ import functools
 import importlib.util
 from collections import defaultdict
 from typing import Any
+from unittest import mock
 
 SCHEMA = "ovos-pydantic-models"
 # Its model wants a whole `percent`, where OVOS's own volume skill sends a fraction.
@@ -21,7 +22,11 @@ def _models() -> dict[str, list[Any]]:
     """The models of each topic's data."""
     if not is_installed():
         return {}
-    from ovos_pydantic_models.message import OpenVoiceOSMessage
+    from pydantic import BaseModel
+
+    # The package has hundreds of models, and a run needs the validators of a few.
+    with mock.patch.dict(BaseModel.model_config, defer_build=True):
+        from ovos_pydantic_models.message import OpenVoiceOSMessage
 
     found = defaultdict(list)
     messages = [OpenVoiceOSMessage]

@@ -18,6 +18,8 @@ from pytest_thalovant._routing import Match
 from pytest_thalovant.audit._project import Subject
 from pytest_thalovant.audit._registrations import registrations
 
+# The engines compile a skill's templates while it loads, which is slow for a large one.
+_LOAD_TIMEOUT = 600
 _ANSWERS = ("ovos.common_query.response", "question:query.response")
 
 
@@ -40,11 +42,13 @@ class Stage:
             if len(own) == 1 and options.settings and not ids & options.settings.keys():
                 # Neighbours must not make the project's own plain settings ambiguous.
                 options = replace(options, settings={own[0].skill_id: options.settings})
+            patient = replace(options, timeout=max(options.timeout, _LOAD_TIMEOUT))
             with seeded(lang):
-                self._voice = self._cleanup.enter_context(open_voice(options))
+                self._voice = self._cleanup.enter_context(open_voice(patient))
         except (Exception, pytest.fail.Exception) as error:
             self.failure = error
             return
+        self._voice._engine.timeout = options.timeout
         self.registered = registrations(self._voice._engine.records)
 
     def match(self, sentence: str, contexts: Collection[str] = ()) -> Match:
