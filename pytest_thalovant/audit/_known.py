@@ -28,8 +28,8 @@ class Key(NamedTuple):
 class KnownMisses:
     def __init__(self, path: Path) -> None:
         self.path = path
-        empty = {"version": VERSION, "misses": []}
-        self._document: dict[str, Any] = _read(path) if path.exists() else empty
+        empty: dict[str, Any] = {"version": VERSION, "misses": []}
+        self._document = _read(path) if path.exists() else empty
         #: Each as it was read: keys that people add, such as a note, are kept.
         self.entries: dict[Key, dict[str, Any]] = {
             Key(*(entry[name] for name in Key._fields)): entry for entry in self._document["misses"]
