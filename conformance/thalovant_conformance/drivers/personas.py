@@ -28,7 +28,7 @@ class Personas:
     """Make it before the core starts. The pipeline is stop, converse and the main stage."""
 
     def __init__(self, core: Core) -> None:
-        probes.need("ovos-persona")
+        probes.need("ovos-persona", "padacioso")
         self.core = core
         self.solver = solver.ScriptedSolver(core)
         folder = core.folder / "personas"
@@ -42,19 +42,11 @@ class Personas:
             ignore_plugin_personas=True,
             default_persona="bob",
             handle_fallback=True,
-            # Only exact commands, since the fuzzy matcher is trained from random weights.
-            min_intent_confidence=0.99,
-            intent_cache=_intent_cache(),
         )
         self.then()
         core.cleanup.enter_context(_sharing_command_matchers())
         core.cleanup.enter_context(
             _compat.without_keyword_registration("ovos_persona.PersonaService")
-        )
-        core.when_started(
-            lambda: core.cleanup.callback(
-                _compat.end_inference_threads, core.stack.pipelines[PLUGIN]
-            )
         )
 
     def configure(self, **settings: Any) -> None:
@@ -138,20 +130,18 @@ def returned(trace: Trace) -> Seen:
 def _sharing_command_matchers() -> Any:
     """The plugin's commands never change, and building their matcher is most of its start."""
     from ovos_persona import PersonaService
+    from padacioso import IntentContainer
 
     build = PersonaService.load_intent_files
 
     def build_once(plugin: Any) -> None:
         if not _command_matchers:
-            build(plugin)
+            # Upstream's own alternative to padatious, whose training can outlast a test's limit.
+            with mock.patch.multiple(
+                "ovos_persona", IS_PADATIOUS=False, IntentContainer=IntentContainer
+            ):
+                build(plugin)
             _command_matchers.update(plugin.intent_matchers)
         plugin.intent_matchers = dict(_command_matchers)
 
     return mock.patch.object(PersonaService, "load_intent_files", build_once)
-
-
-def _intent_cache() -> str:
-    """In the run's home, and apart from the engines' intents, which it would load too."""
-    from ovos_utils.xdg_utils import xdg_data_home
-
-    return f"{xdg_data_home()}/persona-intents"
