@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import gc
+import itertools
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -40,6 +42,9 @@ from thalovant_skillkit._harness.work import Work, current_work
 _LOAD_TIMEOUT = 30
 # Leaves a started turn that speaks without end time to be interrupted.
 _BACKGROUND_SPEECH_SECONDS = 0.1
+# A finished stack is one big cycle, and Python would let dozens pile up before collecting them.
+_COLLECT_EVERY = 10
+_boots = itertools.count(1)
 
 
 @contextmanager
@@ -57,6 +62,8 @@ def open_voice(options: Options, *, allow_errors: bool = False) -> Iterator[Voic
 def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     """Boot inside a sandbox. Closing `cleanup` shuts everything down."""
     __tracebackhide__ = True
+    if next(_boots) % _COLLECT_EVERY == 0:
+        gc.collect()
     classes = _skills.resolve(options.skills, options.root, cleanup)
     for skill_type in classes.values():
         watch.watch_class(skill_type)
