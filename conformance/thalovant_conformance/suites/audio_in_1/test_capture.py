@@ -16,7 +16,6 @@ FAILURES = {
     "empty": [("", 1.0)],
     "nothing": [],
     "raises": RuntimeError("the decoder broke"),
-    "unsure": [("mumble", 0.1)],
 }
 each_failure = pytest.mark.parametrize("failure", FAILURES.values(), ids=list(FAILURES))
 

@@ -151,7 +151,14 @@ def test_no_persistence_means_the_default_time(bench, gui, screen):
 
 @pytest.mark.clause("GUI-1/4.3/idle-default-thirty-seconds")
 def test_default_time_is_half_a_minute(bench, gui, screen):
-    assert seconds_on_screen(bench, gui, screen, None) == pytest.approx(30, abs=1)
+    # A service that cannot do without the key breaks another clause; null asks it for its default.
+    if not gui.show("tea", idle=None).all(screen.shown):
+        bench.emit("gui.page.show", {"page_names": [TEXT], "__from": "tea", "__idle": None})
+    bench.elapse(AN_HOUR)
+
+    trace = bench.everything()
+    seconds = trace.one(screen.deactivated, skill_id="tea").at - trace.one(screen.shown).at
+    assert seconds == pytest.approx(30, abs=1)
 
 
 @pytest.mark.clause("GUI-1/4.3/superseded-namespace-is-deactivated")

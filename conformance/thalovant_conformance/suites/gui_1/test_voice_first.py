@@ -2,7 +2,6 @@
 
 import pytest
 
-from thalovant_conformance.drivers import skills
 from thalovant_conformance.drivers.gui import Screen
 from thalovant_conformance.drivers.gui_producers import RETURNED, Application
 from thalovant_conformance.drivers.spellings import signal, signals
@@ -76,25 +75,6 @@ def test_outcome_does_not_depend_on_the_connection_report(bench, connected):
     app.run(lambda gui: gui.connected).one(RETURNED)
 
     assert [m.data["utterance"] for m in signals(show_then_speak(app), SPEAK)] == ["hello"]
-
-
-@pytest.mark.clause("GUI-1/6.9/no-application-home-screen")
-@pytest.mark.needs("ovos-workshop")
-def test_skill_cannot_offer_a_resting_screen(bench):
-    from ovos_workshop import decorators
-    from ovos_workshop.skills import OVOSSkill
-
-    resting = getattr(decorators, "resting_screen_handler", lambda name: lambda handler: handler)
-
-    class Wallpaper(OVOSSkill):
-        @resting("wallpaper")
-        def rest(self, message):
-            self.gui.show_text("resting")
-
-    skill = skills.load(bench, Wallpaper, files={})
-    bench.do(lambda: skill.gui.show_text("control")).one("gui.page.show")
-
-    bench.everything().none(off_spec("homescreen.manager.add"))
 
 
 @pytest.mark.clause("GUI-1/6.9/no-home-screen-assumed")

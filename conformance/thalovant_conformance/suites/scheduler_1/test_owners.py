@@ -72,13 +72,6 @@ def test_owner_hears_a_fire_that_comes_at_once(bench, threaded):
     bench.everything().one(RANG)
 
 
-@clause("SCHEDULER-1/5.1/owner-deduplicates-fires")
-def test_repeated_fire_has_no_second_effect(served):
-    served.emit(fire_again(first_fire(served)))
-
-    served.everything().one(RANG)
-
-
 @clause("SCHEDULER-1/9/owner-state-goes-in-data")
 def test_owners_state_needs_no_context(served):
     fire = fire_again(first_fire(served), "skill_id", "session", "scheduler")

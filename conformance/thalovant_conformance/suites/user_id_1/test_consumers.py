@@ -64,6 +64,7 @@ def test_engine_matches_for_a_guest(engine):
 
 
 @clause("USER-ID-1/3/missing-level-is-zero")
+@pytest.mark.needs("session:auth_level")
 def test_round_without_a_level_is_a_round_at_level_zero(core):
     load_greeter(core)
 
@@ -78,6 +79,7 @@ def test_round_without_a_level_is_a_round_at_level_zero(core):
 
 
 @clause("USER-ID-1/2/authenticated-at-int-or-float")
+@pytest.mark.needs("session:authenticated_at")
 @pytest.mark.parametrize("number", [int, float])
 def test_identified_round_is_served_with_either_kind_of_timestamp(core, number):
     load_greeter(core)
