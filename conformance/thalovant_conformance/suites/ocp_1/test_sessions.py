@@ -54,15 +54,19 @@ def test_reports_name_the_session_that_is_playing(player):
     ending.every(f"{OCP}.player.state", lambda m: m.session.get("session_id") == "kitchen")
 
 
+def dispatch_stop(player, **session):
+    # The pipeline plugin and the service's own skill are the handlers that stand for the player.
+    for handler in (OCP, player.service.voice_skill.skill_id):
+        player.emit(f"{handler}:stop", **session)
+
+
 @clause("OCP-1/7/stop-dispatch-stops-playback")
 def test_stop_dispatch_stops_playback(core):
     media_search.use_pipeline(core, stub_player=False)
     player = Player(core)
     assert played(player.play("a")) == ["a"]
 
-    # The pipeline plugin and the service's own skill are the handlers that stand for the player.
-    for handler in (OCP, player.service.voice_skill.skill_id):
-        player.emit(f"{handler}:stop")
+    dispatch_stop(player)
 
     assert player.status["player_state"] == STOPPED
 
@@ -78,10 +82,16 @@ def test_global_stop_stops_playback(player):
 
 
 @clause("OCP-1/7/stop-is-session-scoped")
-@pytest.mark.parametrize("topic", ["ovos.stop", f"{OCP}:stop"], ids=["global", "dispatch"])
-def test_stop_in_another_session_leaves_playback_alone(player, topic):
-    player.play("a")
+@pytest.mark.parametrize("kind", ["global", "dispatch"])
+def test_stop_in_another_session_leaves_playback_alone(core, kind):
+    media_search.use_pipeline(core, stub_player=False)
+    player = Player(core)
+    assert played(player.play("a")) == ["a"]
 
-    player.emit(topic, session_id=OTHER).none("@tape.stop")
+    if kind == "global":
+        player.emit("ovos.stop", session_id=OTHER)
+    else:
+        dispatch_stop(player, session_id=OTHER)
 
+    core.everything().none("@tape.stop")
     assert player.status["player_state"] == PLAYING
