@@ -7,6 +7,15 @@ from typing import Any
 
 #: The probe for a core that loads pipeline plugins; ovos-core 1 has its stages built in.
 PLUGGABLE_CORE = "module:ovos_core.intent_services.service"
+#: ovos-classifiers has plugins here that try a download each time that they are imported.
+OLD_SOLVER_GROUPS = (
+    "intentbox.keywords",
+    "neon.plugin.lang.detect",
+    "neon.plugin.solver",
+    "opm.solver.multiple_choice",
+    "opm.solver.reading_comprehension",
+    "opm.solver.summarization",
+)
 
 
 def move_resources(skill: Any, folder: Path) -> None:

@@ -148,7 +148,7 @@ def skipping_waits(patience: float = 30) -> Iterator[Timeline]:
     with ExitStack() as cleanup:
         timeline = Timeline(cleanup, patience)
         _rebind(cleanup)
-        threading.Thread.join = _join  # type: ignore[method-assign]
+        threading.Thread.join = _join  # type: ignore[method-assign, assignment]
         cleanup.callback(setattr, threading.Thread, "join", _real_join)
         _active.append(timeline)
         cleanup.callback(_active.remove, timeline)

@@ -83,6 +83,7 @@ class Bench:
         self.session_id = self.fresh("room")
         self._config: dict[str, Any] = {}
         self._plugins: dict[str, dict[str, type]] = {}
+        self._only: dict[str, tuple[str, ...]] = {}
         self._mirror = os.environ.get("THALOVANT_CONFORMANCE_TOPIC_MIRROR") != "0"
         self._bus: RigBus | None = None
         self._timeline: Timeline | None = None
@@ -105,6 +106,11 @@ class Bench:
         """Let OVOS find `plugin` as if it were installed under this entry point."""
         self._must_be_unstarted()
         self._plugins.setdefault(group, {})[name] = plugin
+
+    def hide(self, *groups: str) -> None:
+        """Keep the installed plugins of these groups from OVOS, which would import them all."""
+        self._must_be_unstarted()
+        self._only.update(dict.fromkeys(groups, ()))
 
     def when_started(self, action: Callable[[], Any]) -> None:
         if self._bus is None:
@@ -239,7 +245,9 @@ class Bench:
 
     def _boot(self, bus_options: dict[str, Any]) -> RigBus:
         return self.cleanup.enter_context(
-            bare_bus(config=self._config, plugins=self._plugins, bus_options=bus_options)
+            bare_bus(
+                config=self._config, plugins=self._plugins, only=self._only, bus_options=bus_options
+            )
         )
 
     def _must_be_unstarted(self) -> None:

@@ -31,6 +31,7 @@ class Contest:
         self.core = core
         # The shipped reranker downloads a model.
         self.configure(reranker=_RERANKER)
+        core.hide(*_compat.OLD_SOLVER_GROUPS)
         core.use_pipeline(PLUGIN)
         core.cleanup.enter_context(
             _compat.without_keyword_registration("ovos_commonqa.opm.CommonQAService")

@@ -163,6 +163,7 @@ class Core(Bench):
                 also_load=[*self._stages, *self._also_load],
                 config=self._config,
                 plugins=self._plugins,
+                only=self._only,
                 bus_options=bus_options,
             )
         )

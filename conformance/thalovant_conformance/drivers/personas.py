@@ -30,6 +30,7 @@ class Personas:
     def __init__(self, core: Core) -> None:
         probes.need("ovos-persona", "padacioso")
         self.core = core
+        core.hide(*_compat.OLD_SOLVER_GROUPS)
         self.solver = solver.ScriptedSolver(core)
         folder = core.folder / "personas"
         folder.mkdir()
