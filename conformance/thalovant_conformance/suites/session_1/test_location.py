@@ -11,6 +11,7 @@ from thalovant_conformance.drivers.sessions import (
     greeter,
     session_of,
 )
+from thalovant_conformance.drivers.topics import off_spec
 
 clause = pytest.mark.clause
 
@@ -69,7 +70,7 @@ def hour_in_utc_of_an_alarm_at_seven(core, **session):
     trace = core.everything()
     if requests := trace.all("ovos.scheduler.schedule"):
         return datetime.fromisoformat(requests[0].data["at"]).astimezone(timezone.utc).hour
-    request = trace.one("mycroft.scheduler.schedule_event")
+    request = trace.one(off_spec("mycroft.scheduler.schedule_event"))
     return datetime.fromtimestamp(request.data["time"], timezone.utc).hour
 
 
