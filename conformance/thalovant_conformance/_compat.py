@@ -71,14 +71,6 @@ def debug_logging() -> Any:
     return mock.patch.object(LOG, "level", "DEBUG")
 
 
-def forget_default_lang() -> None:
-    """ovos-config 1 and 2 keep the first default language that they read, for the process."""
-    from ovos_config import locale
-
-    if hasattr(locale, "_lang"):
-        locale._lang = None
-
-
 def watch_built_in_stages(service: Any, watch: Any) -> None:
     """ovos-core 1 takes no pipeline plugin: call `watch` as one would be, ahead of its stages."""
     built_in = service.get_pipeline

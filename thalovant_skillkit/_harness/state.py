@@ -39,7 +39,7 @@ def packaged_config() -> Mapping[str, Any]:
 def fresh_ovos(config: Mapping[str, Any] | None = None) -> Iterator[None]:
     """Give OVOS its packaged defaults plus `config`, and no sessions; put everything back after."""
     from ovos_bus_client.session import Session, SessionManager
-    from ovos_config import Configuration
+    from ovos_config import Configuration, locale
     from ovos_config.models import LocalConf
 
     # In the default layer, because a merge cannot clear a section and a reload keeps it there.
@@ -64,6 +64,9 @@ def fresh_ovos(config: Mapping[str, Any] | None = None) -> Iterator[None]:
         replace(Configuration, _RUNTIME_LAYER, LocalConf(None))
         replace(Configuration, "bus", None)
         replace(Configuration, "_callbacks", [])
+        # ovos-config 1 and 2 keep the first default language that they read.
+        if hasattr(locale, "_lang"):
+            replace(locale, "_lang", None)
 
         session = Session("default")
         replace(SessionManager, "default_session", session)

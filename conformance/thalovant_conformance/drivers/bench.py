@@ -135,8 +135,6 @@ class Bench:
 
     def start(self) -> RigBus:
         self._must_be_unstarted()
-        _compat.forget_default_lang()
-        self.cleanup.callback(_compat.forget_default_lang)
         self.cleanup.enter_context(rig_compat.logging_to(self._logger()))
         options = {} if self._mirror else {"modernize": False, "emit_legacy": False}
         try:

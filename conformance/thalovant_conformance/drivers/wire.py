@@ -21,7 +21,6 @@ from pytest_thalovant.rig.recorder import Frame, Record
 from thalovant_skillkit._harness.state import fresh_ovos, merged
 from thalovant_skillkit._harness.work import announce, wait_until
 
-from .. import _compat
 from . import sabotage
 from .bench import Bench
 from .core import _NO_TRANSFORMERS, PADACIOSO
@@ -172,8 +171,6 @@ class Wire(Bench):
 
     def _connect(self) -> Peer:
         if self._tap is None:
-            _compat.forget_default_lang()
-            self.cleanup.callback(_compat.forget_default_lang)
             self.cleanup.enter_context(rig_compat.logging_to(self._logger()))
             self.cleanup.enter_context(fresh_ovos(merged(self._config, self.relay.config)))
             self.cleanup.enter_context(offering(extra=self._plugins))

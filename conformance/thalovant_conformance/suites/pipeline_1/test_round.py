@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from thalovant_conformance._compat import forget_default_lang
 from thalovant_conformance.actors.stage import Claim
 from thalovant_conformance.drivers.outcomes import asked, traffic, unmatched
 
@@ -49,8 +48,6 @@ def test_language_comes_from_the_session(core):
 def test_language_defaults_to_the_deployments(core):
     core.configure({"lang": "fr-FR"})
     core.stage()
-    core.cleanup.callback(forget_default_lang)
-    core.when_started(forget_default_lang)
 
     trace = core.say(without_lang(core, session={"session_id": core.session_id}))
 
