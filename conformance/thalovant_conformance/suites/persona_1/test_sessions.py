@@ -3,6 +3,7 @@
 import pytest
 from ovos_bus_client.session import Session, SessionManager
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers import outcomes
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.personas import (
@@ -180,5 +181,8 @@ def test_signals_name_persona_and_session(personas, core):
     dispatch(core.say(SUMMON.format("alice")))
     dispatch(core.say(RELEASE, persona_id="alice"))
 
-    for signal in (each for topic in SIGNALS for each in core.everything().all(topic)):
+    signals = [each for topic in SIGNALS for each in core.everything().all(topic)]
+    if not signals:
+        probes.guard(SIGNALS[0], "this plugin sends neither of the optional signals")
+    for signal in signals:
         assert (signal.data["persona_id"], signal.data["session_id"]) == ("alice", core.session_id)
