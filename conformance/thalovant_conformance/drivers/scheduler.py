@@ -20,7 +20,6 @@ from pytest_thalovant.rig.bus import RigBus
 from pytest_thalovant.rig.clock import VirtualClock, virtual_clock
 from thalovant_skillkit._harness import upstream
 
-from .. import _compat
 from .bench import Bench
 from .skills import write_files
 from .trace import Seen, Trace, received, table
@@ -87,8 +86,6 @@ class Scheduler(Bench):
 
     def start(self) -> RigBus:
         self._must_be_unstarted()
-        _compat.forget_default_lang()
-        self.cleanup.callback(_compat.forget_default_lang)
         self.cleanup.enter_context(rig_compat.logging_to(self._logger()))
         self._bus = bus = self._boot({})
         self._store.mkdir()
