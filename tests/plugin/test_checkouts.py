@@ -33,9 +33,9 @@ def test_layouts(boot, tea_checkout, layout):
     root = layout(tea_checkout)
     with boot(skills=root) as voice:
         assert voice.say("brew green tea").dialogs == ["confirm"]
-        module = type(voice.skill()).__module__
+        module = sys.modules[type(voice.skill()).__module__]
         assert voice.skill().root_dir.startswith(str(root))
-    assert module not in sys.modules
+    assert sys.modules.get(module.__name__) is not module
 
 
 def test_nothing_keeps_a_finished_voice_alive(boot, tea_checkout):

@@ -156,7 +156,7 @@ def base_class(chain: str) -> Any:
 
     name = _BASE_CLASSES[chain]
     if not hasattr(transformers, name):
-        probes.guard("ovos-plugin-manager", f"ovos-plugin-manager has no {name}: upgrade it")
+        probes.guard(f"class:{name}", f"ovos-plugin-manager has no {name}: upgrade it")
     if chain == "intent":
         probes.need(_compat.PLUGGABLE_CORE)
     return getattr(transformers, name)

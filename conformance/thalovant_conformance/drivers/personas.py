@@ -18,7 +18,7 @@ HOSTED = ("alice", "bob")
 
 #: The plugin's own commands, and a sentence that is none of them.
 SUMMON, RELEASE, ASK = "connect me to {}", "goodbye", "ask {} about volcanoes"
-LIST, CHECK = "list personas", "who is active"
+LIST, CHECK = "what personas are available", "who is currently active"
 CHAT = "my zebra seems gloomy"
 
 _command_matchers: dict[str, Any] = {}

@@ -14,6 +14,7 @@ from thalovant_conformance.drivers.personas import (
     PLUGIN,
     RELEASE,
     SUMMON,
+    need_session_personas,
     repliers,
 )
 
@@ -130,6 +131,8 @@ def test_active_persona_claims_everything(personas):
 
 @clause("PERSONA-1/7.2/catch-all-uses-no-scoring")
 def test_active_persona_claims_nonsense_at_the_strictest_setting(personas):
+    # A spoken summon would not pass this setting.
+    need_session_personas()
     personas.configure(min_intent_confidence=1.0)
 
     personas.claimed("florp wibble zzyzx qwop blarg snorf", **personas.active("alice"))
