@@ -20,6 +20,11 @@ class _Malformed(ValueError):
 
 
 def read_rows(path: Path) -> list[Row]:
+    # A pasted no-break space would make a sentence miss for no visible reason.
+    return [replace(row, text=" ".join(row.text.split())) for row in _rows_as_typed(path)]
+
+
+def _rows_as_typed(path: Path) -> list[Row]:
     try:
         text = read_text(path, MAX_BYTES)
     except SourceError as error:

@@ -40,6 +40,7 @@ def meaning(rows):
         lambda text: f"\n# a comment\n  \n{text.rstrip()}  ",
         lambda text: text.replace("de-DE", "de_de").replace("open", "door.me:open.intent"),
         lambda text: text.replace("expected_intent", "intent_label"),
+        lambda text: text.replace(" auf", "\u00a0auf"),
     ],
 )
 def test_a_file_reads_the_same_however_it_is_saved(read, name, save):
