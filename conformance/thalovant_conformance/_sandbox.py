@@ -66,7 +66,8 @@ def environment(folder: Path) -> dict[str, str]:
         "HF_HUB_DISABLE_TELEMETRY": "1",
         "HF_HUB_OFFLINE": "1",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-        "PYTHONHASHSEED": env.get("PYTHONHASHSEED", "0"),
+        # Upstream iterates over sets, and tox would pick another order for each run.
+        "PYTHONHASHSEED": "0",
         "PYTHONPATH": os.pathsep.join([str(folder / "site"), *map(os.path.abspath, inherited)]),
         # Packages from `pip install --user` must survive the change of home.
         "PYTHONUSERBASE": site.getuserbase(),
