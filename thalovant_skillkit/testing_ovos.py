@@ -130,6 +130,7 @@ def managed_minicroft(skill_ids: list[str] | str, **options: Any) -> Iterator[An
         yield croft
     finally:
         croft.stop()
+        upstream.disarm_pipelines(croft)
 
 
 def capture_turn(

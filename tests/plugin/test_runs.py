@@ -244,6 +244,7 @@ def test_positional(voice): pass
         assert text in output
 
 
+@pytest.mark.ovos_requires("pytest-xdist")
 def test_a_root_package_with_ini_defaults_gives_the_same_words_in_any_run(
     pytester, run, tea_checkout, monkeypatch
 ):

@@ -57,6 +57,14 @@ def shut_down(skill: Any) -> None:
         disarm_finalizer(skill)
 
 
+def disarm_pipelines(croft: Any) -> None:
+    """Some pipeline plugins are skills underneath, finalizer and all."""
+    plugins = getattr(getattr(croft, "intents", None), "pipeline_plugins", {})
+    for plugin in plugins.values():
+        if hasattr(plugin, "default_shutdown"):
+            disarm_finalizer(plugin)
+
+
 def disarm_finalizer(skill: Any) -> None:
     """An older framework shuts a skill down again when it is collected, in some later test."""
     if not hasattr(skill, "_shutdown_done"):
