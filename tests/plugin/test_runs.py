@@ -118,7 +118,7 @@ def test_failures_explain_themselves_and_the_run_goes_on(pytester, run):
         PUPPET
         + """
 class Stuck(FallbackSkill):
-    def can_answer(self, message):
+    def can_answer(self, *args):
         threading.Event().wait()
 
     def initialize(self):
