@@ -135,7 +135,7 @@ def memory():
 def start_up():
     only = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     seconds = {(): [], ("-p", "pytest_thalovant.plugin"): []}
-    for _ in range(9):
+    for _ in range(25):
         for arguments, times in seconds.items():
             times.append(run(UNRELATED, arguments=arguments, environment=only)[1])
     without, loaded = (min(times) for times in seconds.values())
