@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import site
 from pathlib import Path
 
@@ -33,12 +32,22 @@ _FOLDERS = {
     "XDG_RUNTIME_DIR": "run",
     "XDG_STATE_HOME": "home/.local/state",
 }
+# OVOS puts its named locks and its speech cache in /dev/shm, where they would outlive the run
+# and be shared with a live assistant. With no such place to choose, it uses TMPDIR.
+_WITHOUT_SHARED_MEMORY = """
+try:
+    from memory_tempfile import SUITABLE_PATHS
+except ImportError:
+    pass
+else:
+    SUITABLE_PATHS.clear()
+"""
 #: Names the folder of a model for the m2v engine.
 M2V_SETTING = "THALOVANT_M2V_MODEL"
 
 
 def cache_folder() -> Path:
-    """Where suites keep what is worth building only once, such as a small model."""
+    """Where what is worth building only once is kept, such as a small model."""
     if chosen := os.environ.get("THALOVANT_CONFORMANCE_CACHE"):
         return Path(chosen).absolute()
     base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
@@ -60,7 +69,8 @@ def environment(folder: Path) -> dict[str, str]:
     if model := env.get(M2V_SETTING):
         env[M2V_SETTING] = os.path.abspath(os.path.expanduser(model))
     (folder / "site").mkdir()
-    shutil.copyfile(_loopback.__file__, folder / "site" / "sitecustomize.py")
+    guard = Path(_loopback.__file__).read_text(encoding="utf-8")
+    (folder / "site" / "sitecustomize.py").write_text(guard + _WITHOUT_SHARED_MEMORY, "utf-8")
     inherited = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     return env | {
         "HF_HUB_DISABLE_TELEMETRY": "1",

@@ -1,6 +1,7 @@
 """A small catalogue in a temporary folder, and the command line aimed at it."""
 
 import json
+import socket
 import textwrap
 from dataclasses import dataclass
 
@@ -116,3 +117,11 @@ class Project:
 @pytest.fixture
 def project(tmp_path, capfd):
     return Project(tmp_path / "a project", capfd)
+
+
+@pytest.fixture
+def listener():
+    """A server whose clients show, by hanging up, that they have ended."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(120)
+        yield server

@@ -3,19 +3,10 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 
 import pytest
-
-
-@pytest.fixture
-def listener():
-    """A server whose clients show, by hanging up, that they have ended."""
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        server.settimeout(120)
-        yield server
 
 
 def start_service(listener, **options):
