@@ -75,6 +75,8 @@ def environment(folder: Path) -> dict[str, str]:
     return env | {
         "HF_HUB_DISABLE_TELEMETRY": "1",
         "HF_HUB_OFFLINE": "1",
+        # onnxruntime reports to its maker from native code, which the socket guard cannot see.
+        "ORT_DISABLE_TELEMETRY": "1",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         # Upstream iterates over sets, and tox would pick another order for each run.
         "PYTHONHASHSEED": "0",
