@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from thalovant_skillkit._harness import upstream
+
 from .bench import Bench
 
 
@@ -37,5 +39,5 @@ def load(
         write_files(folder / "locale", files)
         options["resources_dir"] = str(folder)
     skill = bench.result_of(lambda: skill_class(bus=bench.bus, skill_id=skill_id, **options))
-    bench.cleanup.callback(skill.default_shutdown)
+    bench.cleanup.callback(upstream.shut_down, skill)
     return skill

@@ -8,7 +8,7 @@ from queue import Queue
 from typing import Any
 from unittest import mock
 
-from .. import probes
+from .. import _compat, probes
 from .bench import Bench
 from .trace import Trace
 
@@ -50,10 +50,11 @@ def start(bench: Bench) -> None:
         (playback, "play_audio", lambda path: bench.note(PLAYED, {"path": path})),
         (TTS, "queue", Queue()),
         (TTS, "playback", None),
-        # It would otherwise use the machine's shared memory, whatever the home.
+        # So that no test finds another's speech in the cache.
         (tts_cache, "get_tmp_cache_dir", lambda folder: str(bench.folder / folder)),
     ):
         bench.cleanup.enter_context(mock.patch.object(owner, name, value))
+    bench.cleanup.enter_context(_compat.without_config_watcher())
     service = bench.result_of(boot)
     bench.cleanup.callback(bench.do, service.playback_thread.shutdown)
 
