@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ovos_bus_client.message import Message
@@ -15,7 +15,13 @@ from ..drivers.bench import Bench
 STOPPING = "@stopping"
 
 
-def busy_skill(bench: Bench, *, sessions: Iterable[str] = (), takes: float = 0) -> Any:
+def busy_skill(
+    bench: Bench,
+    *,
+    sessions: Iterable[str] = (),
+    takes: float = 0,
+    files: Mapping[str, str] | None = None,
+) -> Any:
     """A skill with an activity in each of `sessions`, which `takes` seconds to end."""
     from ovos_bus_client.session import SessionManager
     from ovos_workshop.skills import OVOSSkill
@@ -33,4 +39,4 @@ def busy_skill(bench: Bench, *, sessions: Iterable[str] = (), takes: float = 0) 
             busy.discard(session.session_id)
             return was_busy
 
-    return skills.load(bench, BusySkill, files={})
+    return skills.load(bench, BusySkill, files=files or {})

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from thalovant_skillkit._harness.state import packaged_config
+
 from .. import _compat, probes
 from ..actors.contestant import OLD_REQUEST, OLD_RESPONSE, PING, REQUEST, RESPONSE, Contestant
 from . import matching, skills
@@ -39,7 +41,9 @@ class Contest:
         core.when_started(lambda: core.timeline.freeze_wall_clock())
 
     def configure(self, **settings: Any) -> None:
-        self.core.configure({"intents": {PLUGIN: settings, "common_query": settings}})
+        # Settings under the other key would hide the shipped ones, or be hidden by them.
+        key = PLUGIN if PLUGIN in packaged_config()["intents"] else "common_query"
+        self.core.configure({"intents": {key: settings}})
 
     def limit_collection(self) -> None:
         """Set the ceiling to `COLLECTION_CEILING`."""

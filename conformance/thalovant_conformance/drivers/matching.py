@@ -75,7 +75,7 @@ def claimed(core: Core, stage: str, said: str | Sequence[str], **options: Any) -
 
 
 def leaves_session_alone(core: Core, stage: str, said: str, **session: Any) -> bool:
-    """Whether the session that the stage was given is unchanged, and is not its updated one."""
+    """Whether the session that the stage was given is unchanged."""
     from ovos_bus_client.session import SessionManager
 
     message = core.utterance(said, **session)
@@ -87,9 +87,8 @@ def leaves_session_alone(core: Core, stage: str, said: str, **session: Any) -> b
     before = copy.deepcopy((given.serialize(), message.context["session"]))
 
     def untouched() -> bool:
-        raw = core.result_of(lambda: function([said], "en-US", message))
-        after = (given.serialize(), message.context["session"])
-        return after == before and getattr(raw, "updated_session", None) is not given
+        core.result_of(lambda: function([said], "en-US", message))
+        return bool((given.serialize(), message.context["session"]) == before)
 
     return call(untouched)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import re
 from typing import NamedTuple
 
 from .bench import Bench
@@ -70,3 +72,12 @@ def _heard(bench: Bench, topic: str, otherwise: str) -> str:
 
 def _originals(trace: Trace, topic: str) -> list[Seen]:
     return [message for message in trace.all(topic) if not message.mirrored]
+
+
+def timing_settings() -> set[str]:
+    """The spec names no setting for the poll's length, so these are the plugin's own candidates."""
+    from ovos_core.intent_services import stop_service
+
+    quoted = re.findall(r"""["'](\w+)["']""", inspect.getsource(stop_service))
+    timing = re.compile("time|wait|window|ceiling|grace|sec|ping|pong|poll")
+    return {"timeout", *filter(timing.search, quoted)}

@@ -47,6 +47,14 @@ def registration(trace: Trace, name: str, kind: str = "intent") -> Any:
     raise AssertionError(f"expected the {kind} {name} to be registered, saw {trace}")
 
 
+def intent_names(trace: Trace) -> set[str]:
+    """The bare names of the intents that were registered, in either dialect."""
+    names = [m.data["intent_name"] for m in trace.all("ovos.intent.register.*")]
+    for topic in ("padatious:register_intent", "register_intent"):
+        names += [m.data["name"].rpartition(":")[2] for m in trace.all(topic)]
+    return {name.removesuffix(".intent") for name in names}
+
+
 def filling(engine: Engine, intent: Intent, said: str, slot: str, **options: Any) -> Any:
     """The dispatch's data, for a clause that takes a filled slot for granted.
 

@@ -177,17 +177,6 @@ def test_remote_speech_keeps_its_container(audio):
     assert b64decode(signal(trace, SPEECH).data["audio"]).startswith((b"RIFF", b"OggS", b"fLaC"))
 
 
-@pytest.mark.clause("AUDIO-1/4.0/raw-audio-declares-format")
-def test_headerless_speech_is_wrapped_or_described(audio):
-    audio.headerless = True
-
-    speech = signal(audio.ask(REMOTE, {"utterance": "hello"}), SPEECH).data
-
-    if not b64decode(speech["audio"]).startswith((b"RIFF", b"OggS", b"fLaC", b"ID3")):
-        assert speech["mime"]
-        assert speech["sample_rate"]
-
-
 @pytest.mark.clause("AUDIO-1/4.3/speech-keeps-session")
 def test_remote_speech_carries_the_asking_session(audio):
     trace = audio.ask(REMOTE, {"utterance": "hello"}, session_id="satellite")

@@ -54,7 +54,7 @@ def test_strongest_signal_picks_the_language(bench, listener, detected, hints, e
     if detected:
         detecting(bench, detected)
 
-    listener.ask("ovos.mic.listen", session_id=bench.session_id, lang="de-DE", **hints)
+    listener.ask("ovos.mic.listen", lang="de-DE", **hints)
 
     assert decoded_in(listener.hear()) == expected
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.actors.contestant import PING, REQUEST
 from thalovant_conformance.drivers.common_query import (
     POLL_CEILING,
@@ -105,7 +106,11 @@ def test_ping_is_a_broadcast(contest, core):
     unrouted = core.utterance(QUESTION)
     del unrouted.context["source"], unrouted.context["destination"]
 
-    assert not poll_of(core.say(unrouted)).context.get("destination")
+    trace = core.say(unrouted)
+
+    if openings(trace) and not polls(trace):
+        probes.guard(PING, "this plugin opens a contest without a ping")
+    assert not poll_of(trace).context.get("destination")
 
 
 @clause("COMMON-QUERY-1/6.1/contest-language-is-the-argument")

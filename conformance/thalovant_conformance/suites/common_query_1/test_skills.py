@@ -2,7 +2,8 @@
 
 import pytest
 
-from thalovant_conformance.actors.contestant import OLD_RESPONSE, PING, PONG, RESPONSE
+from thalovant_conformance import probes
+from thalovant_conformance.actors.contestant import OLD_RESPONSE, PING, PONG, REQUEST, RESPONSE
 from thalovant_conformance.drivers import outcomes
 from thalovant_conformance.drivers.common_query import LOOKED_UP, QUESTION, request, response
 
@@ -96,6 +97,9 @@ def test_skill_without_an_answer_says_so(skill, bench):
 
 @clause("COMMON-QUERY-1/11/request-for-another-skill-is-ignored")
 def test_request_for_another_skill_is_ignored(skill, bench):
+    if not bench.bus.ee.listeners(REQUEST):
+        probes.guard(REQUEST, "this skill takes only the old broadcast, which names no skill")
+
     request(bench, "other.test").none(LOOKED_UP, RESPONSE, OLD_RESPONSE)
 
     response(request(bench, skill.skill_id))

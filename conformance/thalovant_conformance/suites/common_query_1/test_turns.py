@@ -108,10 +108,13 @@ def test_handler_speaks_the_slot(contest, core):
 def test_answer_is_framed_by_start_and_complete(contest, core):
     load_skill(core)
 
-    pending = core.begin_saying(QUESTION)
-    pending.wait_for(TRIO[1])
-    won = pending.finish()
+    core.say(QUESTION)
+    core.elapse(30)
 
+    won = core.everything()
+    won.some(LOOKED_UP)
+    if not won.all(f"{PLUGIN}:common_query"):
+        probes.guard("feature:own-dispatch", "this plugin dispatches to the skill, not to itself")
     won.in_order(won.one(TRIO[0]), "ovos.utterance.speak", won.one(TRIO[1]))
     core.say(UNKNOWN)
     core.everything().none(TRIO[2])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ... import probes
 from ...drivers.engines import dispatch_topic
 from ...drivers.intent_context import PAST, entries, entry
 from ...drivers.registrations import KEYWORD, vocabulary
@@ -224,6 +225,8 @@ def test_value_that_the_user_said_wins(engine):
     intent, said = teach_height(engine), f"{OPEN_QUESTION} of alice"
 
     unaided = person(engine, intent, {}, said)
+    if unaided is None:
+        probes.guard("slot-filling", f"{engine.plugin_id} takes no value from the utterance")
 
     assert person(engine, intent, {"person": entry("Bob")}, said) == unaided
 

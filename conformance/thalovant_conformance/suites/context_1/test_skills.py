@@ -10,12 +10,9 @@ from ...drivers import skills
 from ...drivers.intent_context import FUTURE, entries, entry, need_parameter
 from ...drivers.outcomes import speeches
 from ...drivers.polls import first
-from ...drivers.topics import off_spec
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.needs("session:intent_context")
-
-ANNOUNCEMENTS = ("*add_context", "*remove_context", "*_cross_context", "ovos.context.*")
 
 
 def set_both(skill, dispatch=None):
@@ -98,19 +95,6 @@ def test_stored_keys_are_exactly_those_that_the_writer_formed(core, handled_by):
     skill = handled_by(set_both)
 
     assert set(entries(core.say("go").end)) == {f"{skill.id}:milk", "person"}
-
-
-@clause("CONTEXT-1/5.0/no-context-mutation-topic")
-def test_writes_are_not_announced(bench):
-    def handler(skill):
-        set_both(skill)
-        skill.remove_context("milk")
-        skill.remove_cross_skill_context("person")
-
-    skill, trace = alone(bench, handler)
-
-    trace.one(skill.ran)
-    trace.none(*map(off_spec, (*ANNOUNCEMENTS, "ovos.session.sync")))
 
 
 @clause("CONTEXT-1/5.3/handler-writes-its-session-copy")

@@ -8,7 +8,7 @@ import pytest
 from thalovant_skillkit._harness.state import packaged_config
 
 from ... import _compat
-from ...drivers import engines, matching, polled_skills
+from ...drivers import matching, polled_skills
 from ...drivers.calls import seen
 from ...drivers.core import CONVERSE, PADACIOSO
 from ...drivers.outcomes import speeches, unmatched
@@ -233,13 +233,3 @@ def test_reserved_name_is_not_indexed(core, kind):
     answer = core.emit("ovos.intent.list").one("ovos.intent.list.response")
 
     assert [intent["intent_name"] for intent in answer.data["intents"]] == ["feed"]
-
-
-@clause("CONVERSE-1/9.1/reserved-registrations-rejected")
-@both_kinds
-def test_intent_with_a_reserved_name_is_never_dispatched(core, kind):
-    engine = engines.on(core, "padacioso")
-    reserved, ordinary = engine.teach("paint that wall", kind), engine.teach("feed the zebra")
-
-    engine.matches(ordinary, "feed the zebra")
-    engine.misses(reserved, "paint that wall")

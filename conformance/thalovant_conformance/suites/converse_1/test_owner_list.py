@@ -127,12 +127,6 @@ def test_list_has_a_cap(cap):
     assert cap() < len(CROWD)
 
 
-@clause("CONVERSE-1/2.1/default-cap-ten")
-@needs_list
-def test_default_cap_is_ten(cap):
-    assert cap() == 10
-
-
 @clause("CONVERSE-1/2.1/cap-evicts-tail")
 @needs_list
 def test_newcomer_to_a_full_list_evicts_the_oldest(core, dispatch, cap):

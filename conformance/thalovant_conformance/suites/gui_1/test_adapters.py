@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.gui import LISTENING, Adapter
 from thalovant_conformance.drivers.topics import off_spec
 
@@ -15,6 +16,14 @@ STATUS_TOPICS = [
     "ovos.intent.unmatched",
     "ovos.stt.failed",
 ]
+
+
+@pytest.fixture
+def loaded(bench, adapter):
+    """For a prohibition, which a service that loads no adapter cannot break."""
+    bench.start()
+    if not adapter.loaded:
+        probes.guard(probes.GUI_ADAPTERS, "this ovos-gui loads no adapters")
 
 
 def whole_life(bench, gui):
@@ -53,6 +62,7 @@ def test_service_keeps_state_with_no_adapter(bench, gui):
 
 
 @pytest.mark.clause("GUI-1/3.2/non-system-name-is-not-dispatched")
+@pytest.mark.usefixtures("loaded")
 def test_page_with_no_prefix_is_no_template(gui, adapter):
     gui.show("tea", TEXT, "page", index=0).one(adapter.shown, template=TEXT)
 
@@ -60,6 +70,7 @@ def test_page_with_no_prefix_is_no_template(gui, adapter):
 
 
 @pytest.mark.clause("GUI-1/4.2/non-template-first-page-is-not-dispatched")
+@pytest.mark.usefixtures("loaded")
 def test_show_that_starts_with_no_template_gives_none(gui, adapter):
     for index in (0, 1):
         gui.show("tea", "page", TEXT, index=index).none(adapter.shown)
@@ -202,6 +213,7 @@ def test_one_client_anywhere_is_a_connected_display(bench, gui, second):
 
 
 @pytest.mark.clause("GUI-1/6.8/unreported-means-disconnected")
+@pytest.mark.usefixtures("loaded")
 def test_adapter_with_no_report_has_no_client(bench, adapter):
     bench.everything().one(adapter.built)
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.topics import off_spec
 
 TEXT, IMAGE = "SYSTEM_text", "SYSTEM_image"
@@ -151,9 +152,9 @@ def test_no_persistence_means_the_default_time(bench, gui, screen):
 
 @pytest.mark.clause("GUI-1/4.3/idle-default-thirty-seconds")
 def test_default_time_is_half_a_minute(bench, gui, screen):
-    # A service that cannot do without the key breaks another clause; null asks it for its default.
+    # A service that cannot do without the key breaks idle-omitted-uses-default.
     if not gui.show("tea", idle=None).all(screen.shown):
-        bench.emit("gui.page.show", {"page_names": [TEXT], "__from": "tea", "__idle": None})
+        probes.guard("feature:idle-default", "this ovos-gui shows nothing without __idle")
     bench.elapse(AN_HOUR)
 
     trace = bench.everything()

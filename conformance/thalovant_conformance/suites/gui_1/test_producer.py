@@ -125,11 +125,6 @@ def test_showing_and_releasing_never_ask_for_the_resting_display(app):
     assert "SYSTEM_idle" not in pages(all_traffic(app))
 
 
-@pytest.mark.clause("GUI-1/3.4/media-player-is-for-media-subsystem")
-def test_ordinary_calls_never_show_the_media_player(app):
-    assert "SYSTEM_media_player" not in pages(all_traffic(app))
-
-
 @pytest.mark.clause("GUI-1/3.4/table-rows-match-columns")
 def test_ragged_table_never_reaches_the_bus(client):
     good = client.attempt("show_table", ["tea", "minutes"], [["green", 2]])

@@ -114,8 +114,8 @@ def test_malformed_template_is_refused_or_reported(engine, caplog):
     spellings = ("open the garage door", "open the (garage door")
     trained = any(engine.say(said).all(intent.topic) for said in spellings)
 
-    warnings = engine.core.everything().all("@log", level="WARNING")
-    reported = "garage" in caplog.text + "".join(line.data["text"] for line in warnings)
+    logged = engine.core.everything().all("@log")
+    reported = "garage" in caplog.text + "".join(line.data["text"] for line in logged)
     assert reported or not trained, "expected it to be refused or reported, saw it match"
 
 

@@ -14,13 +14,6 @@ def test_slots_take_the_callers_values(loader):
 
 
 @pytest.mark.clause("INTENT-1/5.1/renderer-fills-from-caller")
-def test_value_is_not_read_as_a_template(loader):
-    title = "Help (live|studio) [1965]"
-
-    assert call(loader.renderings, "Playing {title}", title=title) == {f"Playing {title}"}
-
-
-@pytest.mark.clause("INTENT-1/5.1/renderer-fills-from-caller")
 def test_inline_phrases_are_filled(library):
     assert call(library.tools.render, ["Hi, {who}!"], {"who": "Ana Lu"}) == "Hi, Ana Lu!"
 

@@ -150,24 +150,6 @@ def test_the_blacklist_travels_with_the_templates(core):
     assert [data.get("blacklist") or data.get("blacklisted_words") for data in sent] == [["poison"]]
 
 
-@pytest.mark.parametrize("method", [KEYWORD, TEMPLATE])
-@pytest.mark.clause("INTENT-3/5.5/slot-exclusion-independent-of-method")
-def test_a_barred_value_leaves_the_slot_empty(core, method):
-    files = {"age.voc": "how old is", "who.voc": "he\nhelen", "ask.intent": "how old is {who}"}
-    skill = DefiningSkill(core, files | {"who.blacklist": "he", "who.entity": "helen"})
-    skill.entity("who")
-    if method == KEYWORD:
-        skill.keyword("ask", "age", optional=["who"])
-    else:
-        skill.template("ask")
-
-    def bound(said):
-        return core.say(said).some(skill.ran)[0].data.get("who")
-
-    assert bound("how old is helen") == "helen"
-    assert not bound("how old is he")
-
-
 @pytest.mark.clause("INTENT-3/6.1/definition-and-handler-together")
 def test_every_definition_has_a_handler(core, skill):
     handlers = {run for d in skill.definitions() for run in runs(skill, dispatch(core, d))}

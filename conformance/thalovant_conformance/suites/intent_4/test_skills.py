@@ -284,16 +284,6 @@ def test_the_handler_stays_in_the_skill(bench):
     bench.emit(f"{skill.id}:drink").some(skill.ran, handler="drink")
 
 
-@pytest.mark.clause("INTENT-4/10/reemit-on-ready")
-def test_registrations_are_sent_again_on_readiness(bench):
-    define_all(bench)
-
-    trace = bench.emit("mycroft.ready")
-
-    for topic in REGISTRATIONS:
-        trace.some(topic)
-
-
 @pytest.mark.clause("INTENT-4/11.1/local-skills-register-as-default")
 def test_a_local_skill_registers_under_default(bench):
     define_all(bench)

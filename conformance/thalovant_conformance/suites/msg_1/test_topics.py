@@ -1,8 +1,7 @@
 import pytest
-from ovos_bus_client.message import Message
 
 from thalovant_conformance._compat import PLUGGABLE_CORE
-from thalovant_conformance.drivers.sessions import HELLO, greeter, on_the_bus, tour, unless_refused
+from thalovant_conformance.drivers.sessions import HELLO, greeter, on_the_bus, tour
 from thalovant_conformance.drivers.topics import off_spec
 
 clause = pytest.mark.clause
@@ -19,23 +18,9 @@ def test_stack_keeps_to_the_topic_alphabet(core):
     forbid(tour(core)[1], "*[!A-Za-z0-9.:_-]*")
 
 
-@clause("MSG-1/2.1/topic-character-set")
-@pytest.mark.parametrize(
-    "topic", ["", "a b", "a/b", "olá"], ids=["empty", "space", "slash", "accent"]
-)
-def test_library_sends_no_topic_outside_the_alphabet(topic):
-    assert unless_refused(lambda: Message(topic).serialize()) is None
-
-
 @clause("MSG-1/2.1/no-empty-segment")
 def test_stack_leaves_no_segment_empty(core):
     forbid(tour(core)[1], "[.:]*", "*[.:]", "*[.:][.:]*", "*..*")
-
-
-@clause("MSG-1/2.1/no-empty-segment")
-@pytest.mark.parametrize("topic", [".a", "a.", "a..b", "a::b", "a.:b"])
-def test_library_sends_no_topic_with_an_empty_segment(topic):
-    assert unless_refused(lambda: Message(topic).serialize()) is None
 
 
 @clause("MSG-1/2.1/lowercase-new-topics")

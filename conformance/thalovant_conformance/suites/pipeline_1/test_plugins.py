@@ -11,6 +11,7 @@ from thalovant_conformance.drivers import engines, registrations
 from thalovant_conformance.drivers.calls import call, seen
 from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, PADACIOSO, STOP, Core
 from thalovant_conformance.drivers.matching import claimed, leaves_session_alone
+from thalovant_conformance.drivers.polls import WEEK
 from thalovant_conformance.drivers.stopping import EVERYONE, stop_of, stopped
 from thalovant_conformance.fixtures import driving
 from thalovant_skillkit._harness.state import packaged_config
@@ -104,8 +105,12 @@ def test_updated_session_keeps_the_id(core, kind):
 @each_built_in
 def test_built_in_stage_leaves_the_session_alone(core, kind):
     stage, said, session = claiming_stage(core, kind)
+    # An owner that has expired gives the converse stage something to change.
+    listed = [*session["active"], (core.skill(), WEEK)]
 
-    assert leaves_session_alone(core, stage, said, **session) is True
+    for awaiting in (session["awaiting"], None):
+        fields = {"active": listed, "conversing": listed, "awaiting": awaiting}
+        assert leaves_session_alone(core, stage, said, **fields) is True
 
 
 @clause("PIPELINE-1/4.4/match-is-no-promise-of-dispatch")

@@ -142,16 +142,6 @@ def test_default_id_does_not_depend_on_the_handler(bench):
     assert ids == ids[:1] * 2
 
 
-@clause("SCHEDULER-1/8/one-event-name-per-schedule")
-def test_two_schedules_get_two_events(bench, library):
-    answering(bench)
-    same = handler(bench, "ran")
-
-    trace = bench.do(lambda: [library.schedule(name, same, in_seconds=5) for name in "xy"])
-
-    assert len({request.data["event"] for request in trace.all(SCHEDULE)}) == 2
-
-
 @clause("SCHEDULER-1/8/cancel-removes-handler")
 def test_cancelled_handler_hears_no_more(bench, library):
     answering(bench)

@@ -94,3 +94,23 @@ def test_fire_into_an_unknown_session_is_handled_like_any_message(served):
     assert session_spoken_in("gone-1", **fire.context) == session_spoken_in(
         "gone-2", skill_id=OWNER
     )
+
+
+@clause("SCHEDULER-1/8/one-event-name-per-schedule")
+def test_two_unnamed_schedules_get_two_events(served):
+    from ovos_workshop.skills import OVOSSkill
+
+    class Kitchen(OVOSSkill):
+        def initialize(self):
+            self.schedule_event(self.stir, 100)
+            self.schedule_event(self.serve, 200)
+
+        def stir(self, message):
+            pass
+
+        def serve(self, message):
+            pass
+
+    skills.load(served, Kitchen, skill_id=OWNER, files={})
+
+    assert len({request.data["event"] for request in served.everything().some(SCHEDULE)}) == 2

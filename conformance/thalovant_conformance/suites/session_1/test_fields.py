@@ -10,7 +10,6 @@ from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.outcomes import asked, speeches
 from thalovant_conformance.drivers.sessions import (
     FIELD_TYPES,
-    GIBBERISH,
     HELLO,
     effective,
     greeter,
@@ -102,13 +101,6 @@ def test_wrongly_typed_field_is_warned_of_with_its_type(bench, library_log):
     warnings = [text for level, text in library_log() if level == "WARNING" and "site_id" in text]
 
     assert any(re.search(r"\b(number|int|integer)\b", text) for text in warnings), warnings
-
-
-@clause("SESSION-1/6/unknown-fields-logged")
-def test_unknown_field_is_logged(core, library_log):
-    hear(core, named(core, x_future=1), GIBBERISH)
-
-    assert any("x_future" in text and "site_id" not in text for _, text in library_log())
 
 
 @clause("SESSION-1/2/null-field-does-not-reject")

@@ -67,16 +67,13 @@ def test_fields_are_sent_in_their_registered_types(core):
 
 @clause("SESSION-1/3.2.2/secondary-langs-exclude-lang")
 @needs("session:secondary_langs")
-@pytest.mark.parametrize("first_lang", ["en-US", "de-DE"], ids=["at-once", "changed-later"])
-def test_secondary_languages_leave_out_the_primary(bench, first_lang):
-    bench.start()
+def test_secondary_languages_leave_out_the_primary(core):
+    core.configure({"lang": "en-US", "secondary_langs": ["pt-PT"]})
+    bilingual = {"session_id": core.session_id, "lang": "en-US", "secondary_langs": ["pt-PT"]}
 
-    def serialized():
-        session = Session("s", lang=first_lang, secondary_langs=["en-US", "pt-PT"])
-        session.lang = "en-US"
-        return session.serialize()["secondary_langs"]
+    trace = hear(core, bilingual, GIBBERISH, lang="pt-PT").of_session(core.session_id)
 
-    assert unless_refused(serialized) in (None, ["pt-PT"])
+    trace.every("*", lambda m: m.session["lang"] not in m.session.get("secondary_langs", []))
 
 
 @clause("SESSION-1/3.2.2/secondary-langs-no-duplicates")

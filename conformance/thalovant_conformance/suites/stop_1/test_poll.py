@@ -2,7 +2,7 @@
 
 import pytest
 
-from thalovant_conformance.drivers.stopping import pings, stop_of, stopped
+from thalovant_conformance.drivers.stopping import pings, stop_of, stopped, timing_settings
 
 clause = pytest.mark.clause
 
@@ -70,8 +70,7 @@ def test_silent_handlers_share_one_wait(core):
 
 @clause("STOP-1/4.1/pongs-collected-within-timeout")
 def test_deployer_can_lengthen_the_wait(core, newer):
-    # The spec names no setting, so this sets the likely ones wherever the plugin reads any.
-    longer = dict.fromkeys(("timeout", "ping_timeout", "pong_timeout", "stop_timeout"), 0.9)
+    longer = dict.fromkeys(timing_settings(), 0.9)
     core.configure({"skills": {"stop": longer}, "intents": {"ovos-stop-pipeline-plugin": longer}})
     slow = core.skill(can_stop=None)
     slow.answers_stop_poll(pong(slow, True), after=0.7)

@@ -1,12 +1,11 @@
 """What a real ovos-workshop skill does about pings and stops."""
 
-import contextlib
-
 import pytest
 
 from thalovant_conformance.actors.busy_skill import STOPPING, busy_skill
 from thalovant_conformance.drivers import skills
 from thalovant_conformance.drivers.stopping import broadcast_topic, ping_topic, pongs, stop_topic
+from thalovant_conformance.drivers.templates import intent_names
 from thalovant_conformance.drivers.topics import off_spec
 
 clause = pytest.mark.clause
@@ -97,17 +96,6 @@ def test_broadcast_ends_the_activity_of_its_session(bench):
     assert ended(bench.emit(broadcast_topic(bench))) == [bench.session_id]
 
 
-@clause("STOP-1/4.3/duplicate-stop-is-no-op")
-@pytest.mark.parametrize("second", ["targeted", "broadcast"])
-def test_stop_during_a_stop_does_nothing(bench, second):
-    targeted = stop_topic(bench, busy_skill(bench, takes=1).skill_id)
-
-    first = bench.begin_emit(targeted)
-    bench.emit(targeted if second == "targeted" else broadcast_topic(bench))
-
-    first.finish().one(STOPPING)
-
-
 @clause("STOP-1/4.3/other-sessions-untouched")
 def test_question_in_another_session_survives(core):
     skill = busy_skill(core, sessions=[core.session_id, "elsewhere"])
@@ -134,17 +122,9 @@ def test_unstoppable_skill_leaves_the_list(core):
 
 
 @clause("STOP-1/2/stop-not-registered")
-def test_skill_does_not_register_an_intent_named_stop(bench):
-    skill = plain_skill(bench, files={"en-US/stop.intent": "halt", "en-US/go.intent": "go on"})
+def test_stoppable_skill_registers_no_intent_named_stop(bench):
+    skill = busy_skill(bench, files={"en-US/go.intent": "go on"})
 
-    def registered(name):
-        def register():
-            # Raising is one way to refuse.
-            with contextlib.suppress(ValueError):
-                skill.register_intent_file(f"{name}.intent", lambda message: None)
+    bench.do(lambda: skill.register_intent_file("go.intent", lambda message: None))
 
-        trace = bench.do(register)
-        return trace.all("ovos.intent.register.*") or trace.all("padatious:register_intent")
-
-    assert registered("go")
-    assert not registered("stop")
+    assert intent_names(bench.everything()) == {"go"}

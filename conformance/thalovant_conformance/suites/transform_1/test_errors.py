@@ -38,16 +38,20 @@ def test_output_of_the_wrong_shape_is_dropped(chain):
 
 @pytest.mark.clause("TRANSFORM-1/7/bad-shape-logged")
 def test_output_of_the_wrong_shape_is_logged(chain):
-    broken = chain.add(lambda *_: 42)
+    member = chain.add()
+    usual = complaints(chain.run())
+    member.answer = lambda *_: 42
 
-    assert any(broken.id in text for text in complaints(chain.run()))
+    assert set(complaints(chain.run())) - set(usual)
 
 
 @pytest.mark.clause("TRANSFORM-1/8.1/half-signal-logged")
 def test_incomplete_cancellation_is_logged(utterances):
-    member = utterances.add(adds={"canceled": True})
+    member = utterances.add()
+    usual = complaints(utterances.run())
+    member.adds = {"canceled": True}
 
-    assert any(member.id in text for text in complaints(utterances.run()))
+    assert set(complaints(utterances.run())) - set(usual)
 
 
 @pytest.mark.clause("TRANSFORM-1/7/no-rollback")

@@ -7,6 +7,7 @@ import time
 
 import pytest
 from ovos_bus_client.message import Message
+from ovos_bus_client.session import Session
 
 from thalovant_conformance.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.calls import call
@@ -76,6 +77,15 @@ def test_round_without_a_level_is_a_round_at_level_zero(core):
     assert said(absent) == said(zero) == ["hi"]
     assert sorted(traffic(absent)) == sorted(traffic(zero))
     assert speeches(absent)[0].session.get("auth_level", 0) == 0
+
+
+@clause("USER-ID-1/2/session-carries-identity-fields")
+def test_session_keeps_the_identity_fields(bench):
+    bench.start()
+
+    written = call(lambda: Session.deserialize({"session_id": "sat", **ALICE}).serialize())
+
+    assert identity_in(written) == ALICE
 
 
 @clause("USER-ID-1/2/authenticated-at-int-or-float")
