@@ -13,7 +13,7 @@ import pytest
 
 from thalovant_conformance import probes
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are found in /proc")
+pytestmark = pytest.mark.skipif(not hasattr(os, "pidfd_open"), reason="it needs /proc and pidfds")
 
 # A suite file, the distribution and module of its service, and the servers that it starts.
 SERVICES = {
