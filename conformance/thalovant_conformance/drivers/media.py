@@ -132,6 +132,11 @@ class Player:
         __tracebackhide__ = True
         return self.request(query, **options).one(f"{OCP}.{query}.response")
 
+    def need_collections(self) -> None:
+        """Skip unless it answers the query at all, which another clause demands."""
+        if not self.request("collection", name="mix").all(f"{OCP}.collection.response"):
+            probes.guard(f"{OCP}.collection", "this player answers no collection query")
+
     @property
     def status(self) -> Any:
         __tracebackhide__ = True

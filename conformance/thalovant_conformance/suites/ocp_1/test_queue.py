@@ -2,7 +2,6 @@
 
 import pytest
 
-from thalovant_conformance import probes
 from thalovant_conformance.drivers.media import album, code, member, names, played, track
 
 clause = pytest.mark.clause
@@ -126,8 +125,7 @@ def test_likes_come_as_a_reply(player):
 
 @clause("OCP-1/4.4.3/liked-songs-is-reserved")
 def test_likes_are_no_collection(player):
-    if not player.request("collection", name="mix").all("ovos.common_play.collection.response"):
-        probes.guard("ovos.common_play.collection", "this player answers no collection query")
+    player.need_collections()
     player.play(A)
     player.request("like")
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from thalovant_conformance import probes
 from thalovant_conformance.drivers import media_search
 from thalovant_conformance.drivers.media import OCP, PLAYING, STOPPED, Player, played, player_states
 
@@ -15,8 +14,8 @@ OTHER = "elsewhere"
 @pytest.mark.parametrize("query", ["status", "disambiguation", "likes", "collection"])
 def test_any_session_may_ask(player, query):
     data = {"name": "mix"} if query == "collection" else {}
-    if data and not player.request(query, **data).all("ovos.common_play.collection.response"):
-        probes.guard("ovos.common_play.collection", "this player answers no collection query")
+    if query == "collection":
+        player.need_collections()
 
     answer = player.ask(query, session_id=OTHER, **data)
 
