@@ -122,10 +122,10 @@ def test_list_names_the_catch_all_entry(personas):
 
 @clause("PERSONA-1/12/list-includes-tags")
 def test_list_has_tags(personas):
-    first, second = (persona["tags"] for persona in personas.listing()["personas"])
+    listed = [persona["tags"] for persona in personas.listing()["personas"]]
 
-    assert isinstance(first, list) and isinstance(second, list)
-    assert all(isinstance(tag, str) for tag in first + second)
+    assert [isinstance(tags, list) for tags in listed] == [True, True]
+    assert all(isinstance(tag, str) for tags in listed for tag in tags)
 
 
 @clause("PERSONA-1/9/register-adds-persona")
