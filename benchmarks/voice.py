@@ -55,7 +55,7 @@ def test(voice, n):
 OVOSCOPE = """
 from ovos_bus_client import Message, Session
 from ovoscope import CaptureSession, get_minicroft
-from pytest_thalovant._pipeline import stages_for
+from pytest_thalovant._voice.pipeline import stages_for
 
 @many
 def test(n):

@@ -9,12 +9,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pytest_thalovant._clock import Clock
     from pytest_thalovant._errors import MissingDialog, SetupError, SkillError
-    from pytest_thalovant._routing import Match
-    from pytest_thalovant._transformers import Chains, Transformed
-    from pytest_thalovant._turn import Gui, Turn
-    from pytest_thalovant._voice import Room, RunningTurn, Voice
+    from pytest_thalovant._voice.clock import Clock
+    from pytest_thalovant._voice.routing import Match
+    from pytest_thalovant._voice.transformers import Chains, Transformed
+    from pytest_thalovant._voice.turn import Gui, Turn
+    from pytest_thalovant._voice.voice import Room, RunningTurn, Voice
 
 __all__ = [
     "Chains",
@@ -30,7 +30,10 @@ __all__ = [
     "Turn",
     "Voice",
 ]
-_HOMES = ("_errors", "_routing", "_turn", "_clock", "_voice", "_transformers")
+_HOMES = (
+    "_errors",
+    *(f"_voice.{name}" for name in ("routing", "turn", "clock", "voice", "transformers")),
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -15,9 +15,9 @@ import pytest
 from pytest_thalovant._errors import SetupError
 
 if TYPE_CHECKING:
-    from pytest_thalovant._transformers import Chains
-    from pytest_thalovant._voice import Voice
-    from pytest_thalovant._watch import Watch
+    from pytest_thalovant._voice.transformers import Chains
+    from pytest_thalovant._voice.voice import Voice
+    from pytest_thalovant._watching.watch import Watch
 
 #: A test's watch, with its skills and bus traffic; there until its teardown has been reported.
 WATCH = pytest.StashKey["Watch"]()
@@ -47,7 +47,7 @@ def _require_testing_extra(*modules: str) -> None:
 @pytest.fixture
 def _ovos_watch(request: pytest.FixtureRequest) -> Iterator[Watch]:
     __tracebackhide__ = True
-    from pytest_thalovant._watch import watching
+    from pytest_thalovant._watching.watch import watching
 
     allow_errors = request.node.get_closest_marker("ovos_allow_errors") is not None
     with watching(allow_errors=allow_errors) as watch:
@@ -59,7 +59,7 @@ def _ovos_watch(request: pytest.FixtureRequest) -> Iterator[Watch]:
 @pytest.fixture
 def isolated_xdg() -> Iterator[Path]:
     """The test's private XDG root. OVOS has its packaged configuration, and no sessions."""
-    from pytest_thalovant._sandbox import sandbox
+    from pytest_thalovant._voice.harnesses import sandbox
 
     with sandbox() as root:
         yield root
@@ -77,7 +77,7 @@ def _ovos_cleanup(isolated_xdg: Path, _ovos_watch: Watch) -> Iterator[ExitStack]
 @pytest.fixture
 def skill_harness(_ovos_cleanup: ExitStack, _ovos_watch: Watch) -> Callable[..., Any]:
     """`skill_harness(SkillType, skill_id=..., **options)` gives a live skill with no core."""
-    from pytest_thalovant._sandbox import start_harness
+    from pytest_thalovant._voice.harnesses import start_harness
 
     return functools.partial(start_harness, _ovos_cleanup, _ovos_watch)
 
@@ -89,7 +89,7 @@ def managed_minicroft(
     """`managed_minicroft(skill_ids, **options)` gives a ready MiniCroft."""
     __tracebackhide__ = True
     _require_testing_extra("ovoscope")
-    from pytest_thalovant._sandbox import start_minicroft
+    from pytest_thalovant._voice.harnesses import start_minicroft
 
     return functools.partial(start_minicroft, _ovos_cleanup, _ovos_watch, request.config.rootpath)
 
@@ -98,7 +98,7 @@ def managed_minicroft(
 def capture_turn(_ovos_watch: Watch) -> Callable[..., Any]:
     """`capture_turn(croft, source, timeout=30, **options)`; `source` is a Message or a sentence."""
     # No sandbox of its own: the MiniCroft may belong to a fixture of wider scope.
-    from pytest_thalovant._sandbox import TurnCapturer
+    from pytest_thalovant._voice.harnesses import TurnCapturer
 
     return TurnCapturer(_ovos_watch)
 
@@ -108,8 +108,8 @@ def voice(request: pytest.FixtureRequest, _ovos_cleanup: ExitStack, _ovos_watch:
     """A running OVOS with the skills that the `ovos` marker names: `voice.say("hello")`."""
     __tracebackhide__ = True
     _require_testing_extra("ovos_core", "time_machine")
-    from pytest_thalovant._boot import start_voice
-    from pytest_thalovant._options import options_of
+    from pytest_thalovant._voice.boot import start_voice
+    from pytest_thalovant._voice.options import options_of
 
     with seeded(request.node.nodeid):
         return start_voice(_ovos_cleanup, _ovos_watch, options_of(request.node))
@@ -122,7 +122,7 @@ def transformers(
     """`transformers(utterance=[...], metadata=[...], intent=[...]).run(text)`."""
     __tracebackhide__ = True
     _require_testing_extra("ovos_core")
-    from pytest_thalovant._options import options_of
-    from pytest_thalovant._transformers import start_chains
+    from pytest_thalovant._voice.options import options_of
+    from pytest_thalovant._voice.transformers import start_chains
 
     return functools.partial(start_chains, _ovos_cleanup, _ovos_watch, options_of(request.node))

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from pytest_thalovant import _markers, audit
+from pytest_thalovant import _audit, _markers
 from pytest_thalovant._fixtures import (  # noqa: F401
     WATCH,
     _ovos_cleanup,
@@ -33,13 +33,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("ovos_settings", "skill settings for `voice`, as JSON")
     parser.addini("ovos_config", "OVOS configuration for `voice`, as JSON")
     parser.addini("ovos_timeout", "seconds that a turn of `voice` may take (default: 30)")
-    audit.add_options(parser)
+    _audit.add_options(parser)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     for description in _markers.DESCRIPTIONS:
         config.addinivalue_line("markers", description)
-    audit.configure(config)
+    _audit.configure(config)
 
 
 def pytest_report_header() -> list[str]:

@@ -9,9 +9,9 @@ from email.parser import HeaderParser
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import _archives
-from ._archives import Inventory
-from ._discovery import NOT_SKILL_CODE, Checkout, Skill
+from thalovant_skillkit._tools import archives as _archives
+from thalovant_skillkit._tools.archives import Inventory
+from thalovant_skillkit._tools.discovery import NOT_SKILL_CODE, Checkout, Skill
 
 __all__ = ["check_artifacts"]
 

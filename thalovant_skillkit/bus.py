@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from thalovant_skillkit._arguments import seconds
+from thalovant_skillkit._runtime.arguments import seconds
 
 if TYPE_CHECKING:
     from ovos_bus_client.message import Message

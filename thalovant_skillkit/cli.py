@@ -105,7 +105,7 @@ def _new_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _new(options: argparse.Namespace) -> int:
-    from . import _scaffold
+    from thalovant_skillkit._tools import scaffold as _scaffold
 
     try:
         folder = _scaffold.create(
@@ -145,8 +145,11 @@ def _check_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _check(options: argparse.Namespace) -> int:
-    from . import _fleet_models, _output, fleet
-    from ._discovery import Checkout
+    from thalovant_skillkit import fleet
+    from thalovant_skillkit._tools import fleet_models as _fleet_models
+    from thalovant_skillkit._tools import output as _output
+    from thalovant_skillkit._tools.discovery import Checkout
+
     from .checks import Finding, _fleet, _run
 
     for model in (options.model, options.near_model):
@@ -221,7 +224,8 @@ def _locale_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _locales(options: argparse.Namespace) -> int:
-    from ._discovery import NoSkillError, find_skills
+    from thalovant_skillkit._tools.discovery import NoSkillError, find_skills
+
     from .regions import sync_regions
 
     try:
@@ -241,7 +245,7 @@ def _locales(options: argparse.Namespace) -> int:
 
 
 def _report(problems: list[str], success: str) -> int:
-    from ._output import printable
+    from thalovant_skillkit._tools.output import printable
 
     _print(
         [*map(printable, problems), f"failed: {len(problems)} problem(s)" if problems else success]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from thalovant_skillkit import _compat
+from thalovant_skillkit._runtime import upstream as _compat
 
 __all__ = ["LOW_BAND", "register_once", "resolve_priority"]
 

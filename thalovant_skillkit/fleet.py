@@ -8,10 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from . import _fleet_models, _locale_tree, _output, intents
-from ._discovery import Skill, find_skills
-from ._fleet_models import Embedder, ModelUnavailable
-from ._sources import SourceError, table
+from thalovant_skillkit import intents
+from thalovant_skillkit._tools import fleet_models as _fleet_models
+from thalovant_skillkit._tools import locale_tree as _locale_tree
+from thalovant_skillkit._tools import output as _output
+from thalovant_skillkit._tools.discovery import Skill, find_skills
+from thalovant_skillkit._tools.fleet_models import Embedder, ModelUnavailable
+from thalovant_skillkit._tools.sources import SourceError, table
+
 from .intents import EXPANSIONS_PER_LINE, IntentLine
 
 __all__ = [

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import _locale_tree, _sources
-from ._sources import SourceError
-from ._templates import Grammar, Template, TemplateError
+from thalovant_skillkit._tools import locale_tree as _locale_tree
+from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools.sources import SourceError
+from thalovant_skillkit._tools.templates import Grammar, Template, TemplateError
 
 __all__ = [
     "CORPUS_VERSION",

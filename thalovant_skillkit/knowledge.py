@@ -8,7 +8,7 @@ from typing import Any
 
 import requests
 
-from thalovant_skillkit._log import LOG
+from thalovant_skillkit._runtime.log import LOG
 from thalovant_skillkit.network import RequestBudget
 from thalovant_skillkit.service import request_headers
 

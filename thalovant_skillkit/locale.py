@@ -8,9 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from thalovant_skillkit import _files, _groups
-from thalovant_skillkit._languages import DEFAULT_LANG, compatible_locales
-from thalovant_skillkit._log import log_once
+from thalovant_skillkit._runtime import files as _files
+from thalovant_skillkit._runtime import groups as _groups
+from thalovant_skillkit._runtime.languages import DEFAULT_LANG, compatible_locales
+from thalovant_skillkit._runtime.log import log_once
 from thalovant_skillkit.ssml._dialog import fill_line
 from thalovant_skillkit.text import fold, fold_words
 from thalovant_skillkit.vocab import _TermIndex, is_wordless

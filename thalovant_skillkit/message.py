@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from thalovant_skillkit._languages import DEFAULT_LANG, standardize
+from thalovant_skillkit._runtime.languages import DEFAULT_LANG, standardize
 
 __all__ = [
     "context_of",

@@ -16,9 +16,9 @@ from urllib.request import Request
 from urllib3.exceptions import HTTPError as Urllib3Error
 from urllib3.exceptions import TimeoutError as Urllib3Timeout
 
-from thalovant_skillkit import _arguments
-from thalovant_skillkit._log import LOG
-from thalovant_skillkit._transport import watched_opener
+from thalovant_skillkit._runtime import arguments as _arguments
+from thalovant_skillkit._runtime.log import LOG
+from thalovant_skillkit._runtime.transport import watched_opener
 from thalovant_skillkit.service import request_headers
 from thalovant_skillkit.sessions import SessionStateStore
 

@@ -8,10 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import _locale_tree, _sources
-from ._atomic import write_all
-from ._locale_tree import TEXT_SUFFIXES, file_placeholders, same_tag, suffix_of, tag_key
-from ._sources import SourceError
+from thalovant_skillkit._tools import locale_tree as _locale_tree
+from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools.atomic import write_all
+from thalovant_skillkit._tools.locale_tree import (
+    TEXT_SUFFIXES,
+    file_placeholders,
+    same_tag,
+    suffix_of,
+    tag_key,
+)
+from thalovant_skillkit._tools.sources import SourceError
 
 __all__ = ["regional_plan", "regional_sources", "sync_regions"]
 

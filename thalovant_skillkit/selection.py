@@ -8,7 +8,7 @@ from collections import OrderedDict
 from collections.abc import Hashable, Iterable
 from typing import Any, Generic, TypeVar
 
-from thalovant_skillkit._arguments import UNSET, positive_int
+from thalovant_skillkit._runtime.arguments import UNSET, positive_int
 
 __all__ = ["ShuffleBag", "ShuffleBagPool"]
 

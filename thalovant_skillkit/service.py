@@ -7,7 +7,7 @@ from uuid import uuid4
 
 import requests
 
-from thalovant_skillkit._log import LOG
+from thalovant_skillkit._runtime.log import LOG
 
 __all__ = ["post_json", "request_headers"]
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any, TypeVar
 
-from thalovant_skillkit._arguments import UNSET, finite, positive_int, seconds
+from thalovant_skillkit._runtime.arguments import UNSET, finite, positive_int, seconds
 
 __all__ = ["SessionStateStore"]
 

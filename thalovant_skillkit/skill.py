@@ -7,8 +7,8 @@ from typing import Any
 from ovos_workshop.skills.fallback import FallbackSkill
 from ovos_workshop.skills.ovos import OVOSSkill
 
-from thalovant_skillkit import _compat
-from thalovant_skillkit._helpers import SkillHelpers as _SkillHelpers
+from thalovant_skillkit._runtime import upstream as _compat
+from thalovant_skillkit._runtime.skill_members import SkillHelpers as _SkillHelpers
 from thalovant_skillkit.fallback import register_once, resolve_priority
 from thalovant_skillkit.message import standardize
 

@@ -6,8 +6,8 @@ from copy import deepcopy
 from functools import cache
 from typing import Any
 
-from thalovant_skillkit import _compat
-from thalovant_skillkit._languages import DEFAULT_LANG
+from thalovant_skillkit._runtime import upstream as _compat
+from thalovant_skillkit._runtime.languages import DEFAULT_LANG
 from thalovant_skillkit.message import context_of, message_lang
 from thalovant_skillkit.ssml import SSML_KEY, speech_parts
 

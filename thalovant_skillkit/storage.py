@@ -10,8 +10,8 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from thalovant_skillkit._backends import PostgresBackend, RedisBackend
-from thalovant_skillkit._log import LOG
+from thalovant_skillkit._runtime.backends import PostgresBackend, RedisBackend
+from thalovant_skillkit._runtime.log import LOG
 
 __all__ = ["JsonStateStore", "redis_sentinel_urls", "redis_url_options"]
 

@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from thalovant_skillkit._harness import paths, threads, upstream
-from thalovant_skillkit._harness.captured import (
+from thalovant_skillkit._testing import paths, threads, upstream
+from thalovant_skillkit._testing.captured import (
     CapturedAudio,
     CapturedTurn,
     latest_session,

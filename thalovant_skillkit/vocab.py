@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from thalovant_skillkit._languages import DEFAULT_LANG, standardize
+from thalovant_skillkit._runtime.languages import DEFAULT_LANG, standardize
 from thalovant_skillkit.text import WORD_CHAR
 
 __all__ = [

@@ -5,8 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 
-from thalovant_skillkit._arguments import seconds
-from thalovant_skillkit._log import LOG
+from thalovant_skillkit._runtime.arguments import seconds
+from thalovant_skillkit._runtime.log import LOG
 
 __all__ = ["PeriodicWorker"]
 

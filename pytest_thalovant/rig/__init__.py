@@ -1,1 +1,25 @@
-"""An OVOS core in this process, shared by the fixtures and the conformance drivers."""
+"""The one rig under `voice`, the audit and the conformance drivers. Import it by this door."""
+
+from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig.boot import (
+    OFFLINE_AND_SYNCHRONOUS,
+    BootedCore,
+    BootError,
+    bare_bus,
+    booted,
+)
+from pytest_thalovant.rig.bus import RigBus
+from pytest_thalovant.rig.plugins import PIPELINE_GROUP, installed, offering
+from pytest_thalovant.rig.recorder import Frame, Record, Recorder, record_hooks
+from pytest_thalovant.rig.state import fresh_ovos, merged, packaged_config
+from pytest_thalovant.rig.time.clock import VirtualClock, virtual_clock
+from pytest_thalovant.rig.time.parking import Naps, napping
+from pytest_thalovant.rig.time.timeline import StuckError, Timeline, skipping_waits
+from pytest_thalovant.rig.work import (
+    Work,
+    announce,
+    current_work,
+    following_threads,
+    thread_start_hooks,
+    wait_until,
+)

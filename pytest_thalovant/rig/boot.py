@@ -1,17 +1,17 @@
-"""Starts a real ovos-core intent service on a rig bus, and stops it."""
+"""Starts a real ovos-core intent service on a bus, and stops it."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_thalovant import _compat
+from pytest_thalovant.rig import upstream
 from pytest_thalovant.rig.bus import RigBus
 from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
-from thalovant_skillkit._harness.state import fresh_ovos, merged
-from thalovant_skillkit._harness.work import following_threads
+from pytest_thalovant.rig.state import fresh_ovos, merged
+from pytest_thalovant.rig.work import following_threads
 
 OFFLINE_AND_SYNCHRONOUS = {
     "open_data": {"intent_urls": []},
@@ -29,8 +29,8 @@ class BootError(RuntimeError):
 
 
 @dataclass(frozen=True)
-class Stack:
-    bus: RigBus
+class BootedCore:
+    bus: Any
     #: ovos-core's IntentService.
     service: Any
     #: The live pipeline plugins, by plugin id.
@@ -43,10 +43,10 @@ def bare_bus(
     config: Mapping[str, Any] | None = None,
     plugins: Mapping[str, Mapping[str, type]] | None = None,
     pipeline_plugins: Sequence[str] = (),
-    bus_options: Mapping[str, Any] | None = None,
+    bus: Callable[[], Any] = RigBus,
     only: Mapping[str, Collection[str]] | None = None,
-) -> Iterator[RigBus]:
-    """A bus in a pristine OVOS process, with nothing on it.
+) -> Iterator[Any]:
+    """What `bus` makes, in a pristine OVOS process, with nothing on it. It is closed afterwards.
 
     `plugins` maps entry-point groups to classes by name, which OVOS then finds as if installed.
     `only` narrows groups to some of their installed names.
@@ -55,12 +55,9 @@ def bare_bus(
         following_threads(),
         fresh_ovos(merged(OFFLINE_AND_SYNCHRONOUS, config or {})),
         offering(only={PIPELINE_GROUP: pipeline_plugins, **(only or {})}, extra=plugins),
+        closing(bus()) as opened,
     ):
-        bus = RigBus(**(bus_options or {}))
-        try:
-            yield bus
-        finally:
-            bus.close()
+        yield opened
 
 
 @contextmanager
@@ -70,29 +67,29 @@ def booted(
     also_load: Sequence[str] = (),
     config: Mapping[str, Any] | None = None,
     plugins: Mapping[str, Mapping[str, type]] | None = None,
-    bus_options: Mapping[str, Any] | None = None,
+    bus: Callable[[], Any] = RigBus,
     only: Mapping[str, Collection[str]] | None = None,
-) -> Iterator[Stack]:
+) -> Iterator[BootedCore]:
     """A core whose default pipeline is the stages in `pipeline`.
 
     Only their plugins and those of the stages in `also_load` are imported. Upstream just logs a
     plugin that fails to load; here that is a `BootError`.
     """
-    wanted = [_compat.plugin_of_stage(stage) for stage in (*pipeline, *also_load)]
-    stages = {"intents": {"pipeline": [_compat.stage_id(stage) for stage in pipeline]}}
+    wanted = [upstream.plugin_of_stage(stage) for stage in (*pipeline, *also_load)]
+    stages = {"intents": {"pipeline": [upstream.stage_id(stage) for stage in pipeline]}}
     with ExitStack() as stack:
-        bus = stack.enter_context(
+        opened = stack.enter_context(
             bare_bus(
                 config=merged(stages, config or {}),
                 plugins=plugins,
                 pipeline_plugins=wanted,
-                bus_options=bus_options,
+                bus=bus,
                 only=only,
             )
         )
-        service = _compat.start_intent_service(bus, wanted)
+        service = upstream.start_intent_service(opened, wanted)
         stack.callback(service.shutdown)
-        pipelines = _compat.loaded_pipelines(service)
+        pipelines = upstream.loaded_pipelines(service)
         if missing := sorted(set(wanted) - set(pipelines)):
             raise BootError(f"pipeline plugins did not load (see the log): {', '.join(missing)}")
-        yield Stack(bus, service, pipelines)
+        yield BootedCore(opened, service, pipelines)

@@ -12,7 +12,7 @@ from ovos_utils.fakebus import FakeBus
 from pyee import EventEmitter
 
 from pytest_thalovant.rig.recorder import Fault, Frame, Record, Recorder
-from thalovant_skillkit._harness.work import announce
+from pytest_thalovant.rig.work import announce
 
 _NOT_TOPICS = frozenset({"message", "error", "new_listener"})
 

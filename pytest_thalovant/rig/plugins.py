@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_thalovant import _compat
+from pytest_thalovant.rig import upstream
 
 PIPELINE_GROUP = "opm.pipeline"
 
@@ -50,11 +50,11 @@ def offering(
     def entry_points(group: str) -> Iterator[Any]:
         wanted = (only or {}).get(group)
         given = (extra or {}).get(group, {})
-        for point in _compat.scan_plugin_group(group):
+        for point in upstream.scan_plugin_group(group):
             if point.name not in given and (wanted is None or point.name in wanted):
                 yield point
         for name, plugin in given.items():
             yield _GivenPlugin(name, plugin)
 
-    with _compat.replacing_plugin_scan(entry_points):
+    with upstream.replacing_plugin_scan(entry_points):
         yield

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from thalovant_skillkit._harness.work import Work, announce, current_work
+from pytest_thalovant.rig.work import Work, announce, current_work
 
 
 @dataclass(frozen=True)

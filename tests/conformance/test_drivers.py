@@ -6,8 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pytest_thalovant.rig.boot import BootError
-from pytest_thalovant.rig.timeline import StuckError
+from pytest_thalovant.rig import BootError, StuckError
 from thalovant_conformance.drivers.bench import Bench
 from thalovant_conformance.drivers.calls import call, refused
 from thalovant_conformance.drivers.core import Core

@@ -12,7 +12,7 @@ PAGES = ("tutorial", "recipes", "plugin-reference", "from-ovoscope")
 CONFTEST = """
 import pytest
 from pytest_thalovant import _compat
-from pytest_thalovant.rig.plugins import offering
+from pytest_thalovant.rig import offering
 
 @pytest.fixture(autouse=True)
 def fewer_imports():

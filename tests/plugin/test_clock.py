@@ -8,8 +8,7 @@ from ovos_bus_client.message import Message
 from ovos_workshop.decorators import intent_handler
 from ovos_workshop.skills import OVOSSkill
 
-from pytest_thalovant.rig.boot import bare_bus
-from pytest_thalovant.rig.clock import virtual_clock
+from pytest_thalovant.rig import bare_bus, virtual_clock
 
 LISBON = ZoneInfo("Europe/Lisbon")
 

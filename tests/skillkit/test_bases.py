@@ -15,8 +15,9 @@ from ovos_bus_client.session import SessionManager
 from ovos_workshop.decorators.ocp import ocp_search
 from ovos_workshop.skills.ovos import OVOSSkill
 
-from thalovant_skillkit import _compat, register_once, speech
+from thalovant_skillkit import register_once, speech
 from thalovant_skillkit import skill as bases
+from thalovant_skillkit._runtime import upstream as _compat
 from thalovant_skillkit.ssml import pause, say, spell
 from thalovant_skillkit.testing import FakeBus, message
 

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from thalovant_skillkit import SkillResources, _groups
+from thalovant_skillkit import SkillResources
+from thalovant_skillkit._runtime import groups as _groups
 from thalovant_skillkit.assets import bundled_files
 
 

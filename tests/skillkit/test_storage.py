@@ -155,7 +155,7 @@ def open_store(monkeypatch):
     for name in VARIABLES:
         monkeypatch.delenv(name, raising=False)
     # A busy machine must not pass for a dead Redis.
-    monkeypatch.setattr("thalovant_skillkit._backends._REDIS_TIMEOUT", 10)
+    monkeypatch.setattr("thalovant_skillkit._runtime.backends._REDIS_TIMEOUT", 10)
     key = f"it's {uuid4().hex}"
     return lambda **settings: JsonStateStore("home", settings, env_prefix="KIT", default_key=key)
 
@@ -255,7 +255,7 @@ def test_redis_comes_back_with_older_records(store, open_store, cache):
 
 def test_a_frozen_redis_is_not_waited_for(open_store, cache, database, monkeypatch):
     open_store(database_url=database.url).save(OLD)
-    monkeypatch.setattr("thalovant_skillkit._backends._REDIS_TIMEOUT", 0.05)
+    monkeypatch.setattr("thalovant_skillkit._runtime.backends._REDIS_TIMEOUT", 0.05)
     cache.process.send_signal(signal.SIGSTOP)
     try:
         assert open_store(redis_url=cache.url, database_url=database.url).load() == OLD

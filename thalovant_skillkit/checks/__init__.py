@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from .._discovery import Checkout
-from .._locale_tree import SOURCE_LOCALE
-from .._packaging import SKILL_ENTRY_GROUPS
+from thalovant_skillkit._tools.discovery import Checkout
+from thalovant_skillkit._tools.locale_tree import SOURCE_LOCALE
+from thalovant_skillkit._tools.packaging import SKILL_ENTRY_GROUPS
+
 from . import _code, _grammar, _install, _markup, _run
 from ._code import LOW_BAND
 from ._findings import Finding

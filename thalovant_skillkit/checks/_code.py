@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
 
-from .._locale_tree import file_placeholders
-from .._setup_py import last_name
-from .._sources import SourceError
+from thalovant_skillkit._tools.locale_tree import file_placeholders
+from thalovant_skillkit._tools.setup_py import last_name
+from thalovant_skillkit._tools.sources import SourceError
+
 from ._findings import Finding
 from ._subject import Resource, Subject, source_finding
 

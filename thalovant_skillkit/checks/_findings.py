@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
-from .._sources import table
+from thalovant_skillkit._tools.sources import table
 
 Severity = Literal["error", "warning"]
 

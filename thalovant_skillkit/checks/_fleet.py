@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from .._discovery import Checkout
+from thalovant_skillkit._tools.discovery import Checkout
+
 from ..fleet import Collision, _Comparison
 from ._findings import Finding
 from ._install import packaging_files

@@ -8,7 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from string import Formatter
 
-from .._templates import Grammar, TemplateError, TemplateTooLarge, parse, refuse_if_long
+from thalovant_skillkit._tools.templates import (
+    Grammar,
+    TemplateError,
+    TemplateTooLarge,
+    parse,
+    refuse_if_long,
+)
+
 from ..ssml import looks_like_ssml
 from ._findings import Finding
 from ._subject import Language, Subject

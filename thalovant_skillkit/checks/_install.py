@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .. import _sources
-from .._discovery import Checkout, dangling_reason
-from .._setup_py import UNKNOWN
-from .._sources import SourceError, table
+from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools.discovery import Checkout, dangling_reason
+from thalovant_skillkit._tools.setup_py import UNKNOWN
+from thalovant_skillkit._tools.sources import SourceError, table
+
 from ._findings import Finding
 from ._subject import Subject, relative, source_finding
 

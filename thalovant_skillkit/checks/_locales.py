@@ -10,9 +10,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .. import _locale_tree, _sources, regions
-from .._locale_tree import SOURCE_LOCALE, TEMPLATE_SUFFIXES, file_placeholders, same_tag
-from .._sources import SourceError
+from thalovant_skillkit import regions
+from thalovant_skillkit._tools import locale_tree as _locale_tree
+from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools.locale_tree import (
+    SOURCE_LOCALE,
+    TEMPLATE_SUFFIXES,
+    file_placeholders,
+    same_tag,
+)
+from thalovant_skillkit._tools.sources import SourceError
+
 from ._findings import Finding, Severity
 from ._subject import Language, Resource, Subject, relative, source_finding
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .._locale_tree import placeholders
-from .._templates import MAX_LENGTH
+from thalovant_skillkit._tools.locale_tree import placeholders
+from thalovant_skillkit._tools.templates import MAX_LENGTH
+
 from ..ssml import looks_like_ssml, to_plain, validate
 from ..text import fold_words
 from ._findings import Finding

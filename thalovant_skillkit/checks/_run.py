@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from .._discovery import NO_SKILL, Checkout
-from .._sources import SourceError
+from thalovant_skillkit._tools.discovery import NO_SKILL, Checkout
+from thalovant_skillkit._tools.sources import SourceError
+
 from . import _code, _grammar, _install, _locales, _markup, _tables
 from ._findings import Finding, without_ignored
 from ._subject import Subject, source_finding

@@ -10,11 +10,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from .. import _locale_tree, _sources
-from .._discovery import NOT_SKILL_CODE, Checkout, Skill
-from .._files import _OLD_LAYOUT_FOLDERS, is_litter
-from .._locale_tree import TEXT_SUFFIXES, suffix_of
-from .._sources import SourceError
+from thalovant_skillkit._runtime.files import _OLD_LAYOUT_FOLDERS, is_litter
+from thalovant_skillkit._tools import locale_tree as _locale_tree
+from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools.discovery import NOT_SKILL_CODE, Checkout, Skill
+from thalovant_skillkit._tools.locale_tree import TEXT_SUFFIXES, suffix_of
+from thalovant_skillkit._tools.sources import SourceError
+
 from ._findings import Finding, Severity
 
 MAX_FILES = 50_000

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .._sources import content_lines
+from thalovant_skillkit._tools.sources import content_lines
+
 from ._findings import Finding
 from ._subject import Subject
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from thalovant_skillkit._log import log_once
+from thalovant_skillkit._runtime.log import log_once
 from thalovant_skillkit.ssml._speech import Speech, carries_markup, fill_markup
 from thalovant_skillkit.ssml._syntax import MalformedMarkup, looks_like_ssml, strip_tags
 

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from thalovant_skillkit._harness.state import packaged_config
+from pytest_thalovant.rig import packaged_config
 
 from .. import _compat, probes
 from ..drivers.bench import Bench

@@ -14,13 +14,19 @@ from typing import Any, TypeVar
 
 from ovos_bus_client.message import Message
 
-from pytest_thalovant import _compat as rig_compat
-from pytest_thalovant.rig.boot import bare_bus
-from pytest_thalovant.rig.bus import RigBus
-from pytest_thalovant.rig.recorder import Frame, Record
-from pytest_thalovant.rig.timeline import StuckError, Timeline, skipping_waits
-from thalovant_skillkit._harness.state import merged
-from thalovant_skillkit._harness.work import Work, wait_until
+from pytest_thalovant.rig import (
+    Frame,
+    Record,
+    RigBus,
+    StuckError,
+    Timeline,
+    Work,
+    bare_bus,
+    merged,
+    skipping_waits,
+    upstream,
+    wait_until,
+)
 
 from .. import _compat
 from . import sabotage
@@ -135,7 +141,7 @@ class Bench:
 
     def start(self) -> RigBus:
         self._must_be_unstarted()
-        self.cleanup.enter_context(rig_compat.logging_to(self._logger()))
+        self.cleanup.enter_context(upstream.logging_to(self._logger()))
         options = {} if self._mirror else {"modernize": False, "emit_legacy": False}
         try:
             bus = self._boot(options)
@@ -244,7 +250,10 @@ class Bench:
     def _boot(self, bus_options: dict[str, Any]) -> RigBus:
         return self.cleanup.enter_context(
             bare_bus(
-                config=self._config, plugins=self._plugins, only=self._only, bus_options=bus_options
+                config=self._config,
+                plugins=self._plugins,
+                only=self._only,
+                bus=lambda: RigBus(**bus_options),
             )
         )
 

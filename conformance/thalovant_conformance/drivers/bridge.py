@@ -12,8 +12,7 @@ from typing import Any
 import websocket
 from ovos_bus_client.message import Message
 
-from pytest_thalovant.rig.recorder import Frame, Record
-from thalovant_skillkit._harness.work import announce
+from pytest_thalovant.rig import Frame, Record, announce
 
 from . import sabotage
 from .hub import MARKER, NOTE, Account, Hub

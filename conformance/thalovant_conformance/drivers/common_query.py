@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from thalovant_skillkit._harness.state import packaged_config
+from pytest_thalovant.rig import packaged_config
 
 from .. import _compat, probes
 from ..actors.contestant import OLD_REQUEST, OLD_RESPONSE, PING, REQUEST, RESPONSE, Contestant

@@ -9,10 +9,7 @@ from typing import Any
 
 from ovos_bus_client.message import Message
 
-from pytest_thalovant import _compat as rig_compat
-from pytest_thalovant.rig.boot import Stack, booted
-from pytest_thalovant.rig.bus import RigBus
-from pytest_thalovant.rig.plugins import PIPELINE_GROUP
+from pytest_thalovant.rig import PIPELINE_GROUP, BootedCore, RigBus, booted, upstream
 
 from ..actors.skill import ScriptedSkill
 from ..actors.stage import ScriptedStage
@@ -52,7 +49,7 @@ class Core(Bench):
         self._pipeline: list[str] | None = None
         self._also_load: list[str] = []
         self._stages: list[str] = []
-        self._stack: Stack | None = None
+        self._stack: BootedCore | None = None
 
     def use_pipeline(self, *stages: Any, also_load: Sequence[Any] = ()) -> None:
         """Set the deployment's default pipeline. Scripted stages are loaded, listed or not."""
@@ -76,7 +73,7 @@ class Core(Bench):
         return skills.load(self, skill_class, **options)
 
     @property
-    def stack(self) -> Stack:
+    def stack(self) -> BootedCore:
         if self._stack is None:
             self.start()
         assert self._stack is not None
@@ -103,12 +100,12 @@ class Core(Bench):
                 continue
             aged = [e if isinstance(e, tuple) else (e, n) for n, e in enumerate(entries, 1)]
             stamps = [(id_of(skill), now - age) for skill, age in aged]
-            if rig_compat.session_has_field(field):
+            if upstream.session_has_field(field):
                 session[field] = [{"skill_id": s, "activated_at": at} for s, at in stamps]
             else:
                 known = dict(session.get("active_skills", []))
                 session["active_skills"] = [list(pair) for pair in (dict(stamps) | known).items()]
-        if awaiting is not None and rig_compat.session_has_field("response_mode"):
+        if awaiting is not None and upstream.session_has_field("response_mode"):
             session["response_mode"] = {"skill_id": id_of(awaiting), "expires_at": now + 60}
         elif awaiting is not None:
             session["utterance_states"] = {id_of(awaiting): "response"}
@@ -116,7 +113,7 @@ class Core(Bench):
             session[field] = ids(value) if isinstance(value, list) else value
         if isinstance(session.get("pipeline"), list):
             session["pipeline"] = [
-                rig_compat.stage_id(s) if isinstance(s, str) else s for s in session["pipeline"]
+                upstream.stage_id(s) if isinstance(s, str) else s for s in session["pipeline"]
             ]
         return session
 
@@ -130,7 +127,7 @@ class Core(Bench):
         **fields: Any,
     ) -> Message:
         """An entry message. `session` is a whole carrier; otherwise `fields` go to `session()`."""
-        topic = rig_compat.utterance_topic(self.bus)
+        topic = upstream.utterance_topic(self.bus)
         carrier = self.session(**fields) if session is None else session
         body: dict[str, Any] = {"utterances": [said] if isinstance(said, str) else list(said)}
         if isinstance(carrier, dict) and isinstance(carrier.get("lang"), str):
@@ -164,7 +161,7 @@ class Core(Bench):
                 config=self._config,
                 plugins=self._plugins,
                 only=self._only,
-                bus_options=bus_options,
+                bus=lambda: RigBus(**bus_options),
             )
         )
         return self._stack.bus

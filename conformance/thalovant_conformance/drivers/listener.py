@@ -8,7 +8,7 @@ from collections import Counter
 from queue import Queue
 from typing import Any
 
-from thalovant_skillkit._harness.state import packaged_config
+from pytest_thalovant.rig import packaged_config
 
 from .. import _compat, probes
 from . import sabotage, spellings

@@ -11,7 +11,7 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
-from pytest_thalovant import _compat as rig_compat
+from pytest_thalovant.rig import upstream
 
 from .. import probes
 from .skills import write_files
@@ -35,7 +35,7 @@ class Loader:
         self._log = BufferingHandler(capacity=10_000)
         self._log.setLevel(logging.WARNING)
         ovos = logging.Logger("ovos")
-        cleanup.enter_context(rig_compat.logging_to(ovos))
+        cleanup.enter_context(upstream.logging_to(ovos))
         for logger in (ovos, logging.getLogger("ovos_spec_tools")):
             logger.addHandler(self._log)
             cleanup.callback(logger.removeHandler, self._log)

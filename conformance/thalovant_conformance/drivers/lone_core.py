@@ -28,14 +28,13 @@ def lone_core(relay: Relay, folder: Path, config: Mapping[str, Any]) -> Iterator
 def _serve() -> None:
     from ovos_bus_client import MessageBusClient
 
-    from pytest_thalovant import _compat
-    from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
+    from pytest_thalovant.rig import PIPELINE_GROUP, offering, upstream
 
     bus = MessageBusClient()
     bus.run_in_thread()
     bus.connected_event.wait()
     with offering(only={PIPELINE_GROUP: (), "opm.transformer.text": (), "neon.plugin.text": ()}):
-        _compat.start_intent_service(bus, ())
+        upstream.start_intent_service(bus, ())
         print(_READY)
         threading.Event().wait()
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ovos_bus_client.message import Message
 
-from pytest_thalovant import _compat as rig_compat
+from pytest_thalovant.rig import upstream
 
 from .core import Core
 from .registrations import TEMPLATE, TOPICS, Intent, of_phrase
@@ -67,7 +67,7 @@ class Manifest:
     def restart(self) -> None:
         """Stop the orchestrator, and start another on the same bus."""
         self.core.stack.service.shutdown()
-        successor = self.core.result_of(lambda: rig_compat.start_intent_service(self.core.bus, []))
+        successor = self.core.result_of(lambda: upstream.start_intent_service(self.core.bus, []))
         self.core.cleanup.callback(successor.shutdown)
 
 

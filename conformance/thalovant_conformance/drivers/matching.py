@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_thalovant import _compat as rig_compat
+from pytest_thalovant.rig import upstream
 
 from .. import probes
 from .calls import call
@@ -95,6 +95,6 @@ def leaves_session_alone(core: Core, stage: str, said: str, **session: Any) -> b
 
 def need_match_bound() -> None:
     """The limit on a `match` call is optional, and the clauses on overruns presume one."""
-    module = sys.modules[rig_compat.intent_service_class().__module__]
+    module = sys.modules[upstream.intent_service_class().__module__]
     if not hasattr(module, "DEFAULT_MATCH_TIMEOUT"):
         probes.guard("feature:match-limit", "ovos-core sets no limit on a match call: upgrade it")

@@ -15,10 +15,7 @@ from unittest import mock
 
 from ovos_bus_client.message import Message
 
-from pytest_thalovant import _compat as rig_compat
-from pytest_thalovant.rig.bus import RigBus
-from pytest_thalovant.rig.clock import VirtualClock, virtual_clock
-from thalovant_skillkit._harness import upstream
+from pytest_thalovant.rig import RigBus, VirtualClock, upstream, virtual_clock
 
 from .bench import Bench
 from .skills import write_files
@@ -86,7 +83,7 @@ class Scheduler(Bench):
 
     def start(self) -> RigBus:
         self._must_be_unstarted()
-        self.cleanup.enter_context(rig_compat.logging_to(self._logger()))
+        self.cleanup.enter_context(upstream.logging_to(self._logger()))
         self._bus = bus = self._boot({})
         self._store.mkdir()
         self._clock = self.cleanup.enter_context(

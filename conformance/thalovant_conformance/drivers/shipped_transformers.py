@@ -7,8 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_thalovant.rig.plugins import installed
-from thalovant_skillkit._harness.state import packaged_config
+from pytest_thalovant.rig import installed, packaged_config
 
 from .. import probes
 from ..actors.transformer import base_class, entry_point_group

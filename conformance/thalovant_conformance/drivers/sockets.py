@@ -16,8 +16,7 @@ from ovos_bus_client import MessageBusClient
 from ovos_bus_client.message import Message
 from pyee.executor import ExecutorEventEmitter
 
-from pytest_thalovant.rig.recorder import Frame, Record
-from thalovant_skillkit._harness.work import announce, wait_until
+from pytest_thalovant.rig import Frame, Record, announce, wait_until
 
 from . import sabotage
 from .processes import HOST, PATIENCE, Relay

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from pytest_thalovant.rig.recorder import Record
+from pytest_thalovant.rig import Record
 
 from . import sabotage, topics
 

@@ -15,11 +15,17 @@ from typing import Any, NoReturn, TypeVar
 
 from ovos_bus_client.message import Message
 
-from pytest_thalovant import _compat as rig_compat
-from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
-from pytest_thalovant.rig.recorder import Frame, Record
-from thalovant_skillkit._harness.state import fresh_ovos, merged
-from thalovant_skillkit._harness.work import announce, wait_until
+from pytest_thalovant.rig import (
+    PIPELINE_GROUP,
+    Frame,
+    Record,
+    announce,
+    fresh_ovos,
+    merged,
+    offering,
+    upstream,
+    wait_until,
+)
 
 from . import sabotage
 from .bench import Bench
@@ -97,8 +103,8 @@ class Wire(Bench):
     @contextmanager
     def core_running(self, pipeline: Sequence[str] = (f"{PADACIOSO}-high",)) -> Iterator[Any]:
         """A real ovos-core intent service on a client of its own, inside this process."""
-        wanted = [rig_compat.plugin_of_stage(stage) for stage in pipeline]
-        stages = [rig_compat.stage_id(stage) for stage in pipeline]
+        wanted = [upstream.plugin_of_stage(stage) for stage in pipeline]
+        stages = [upstream.stage_id(stage) for stage in pipeline]
         config = {"intents": {"pipeline": stages, "disable_padacioso": False}}
         self._connect()
         with ExitStack() as stack:
@@ -106,7 +112,7 @@ class Wire(Bench):
             stack.enter_context(offering(only={PIPELINE_GROUP: wanted}, extra=self._plugins))
             client = self.client()
             stack.callback(client.hang_up)
-            service = rig_compat.start_intent_service(client, wanted)
+            service = upstream.start_intent_service(client, wanted)
             stack.callback(service.shutdown)
             self.settle()
             yield service
@@ -171,7 +177,7 @@ class Wire(Bench):
 
     def _connect(self) -> Peer:
         if self._tap is None:
-            self.cleanup.enter_context(rig_compat.logging_to(self._logger()))
+            self.cleanup.enter_context(upstream.logging_to(self._logger()))
             self.cleanup.enter_context(fresh_ovos(merged(self._config, self.relay.config)))
             self.cleanup.enter_context(offering(extra=self._plugins))
             self._tap = self._add_peer(Peer(self.relay, self._overhear))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pytest_thalovant.rig.recorder import Frame
+from pytest_thalovant.rig import Frame
 
 from ..drivers.processes import Process, ProcessError, messagebus, running
 from ..drivers.sockets import Peer, frame_of

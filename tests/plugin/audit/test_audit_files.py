@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_thalovant.audit._datafiles import read_rows
-from pytest_thalovant.audit._samples import Locale
+from pytest_thalovant._audit.datafiles import read_rows
+from pytest_thalovant._audit.samples import Locale
 
 CLEAN = {
     "golden_utterances_de-DE.jsonl": '{"utterance": "tür auf", "expected_intent": "open"}\n',

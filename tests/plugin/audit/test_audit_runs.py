@@ -200,7 +200,7 @@ def test_an_unrelated_run_imports_none_of_it(audit, pytester):
     pytester.makepyfile("""
         import sys
         def test_imports():
-            loaded = ("ovos", "pytest_thalovant.audit.")
+            loaded = ("ovos", "pytest_thalovant._audit.")
             assert [name for name in sys.modules if name.startswith(loaded)] == []
     """)
     audit().assert_outcomes(passed=1)

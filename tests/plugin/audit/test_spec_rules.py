@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from pytest_thalovant.audit._rules import RULES
+from pytest_thalovant._watching.rules import RULES
 from thalovant_conformance import catalogue
 
 HERE = Path(__file__).parent

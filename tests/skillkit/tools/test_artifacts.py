@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from thalovant_skillkit import _archives
+from thalovant_skillkit._tools import archives as _archives
 from thalovant_skillkit.artifacts import check_artifacts
 
 METADATA = b"Metadata-Version: 2.1\nName: ovos-skill-tea\nVersion: 1.0\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from thalovant_skillkit._discovery import NoSkillError, find_skills
+from thalovant_skillkit._tools.discovery import NoSkillError, find_skills
 from thalovant_skillkit.checks import check_all, find_package
 
 CLASS = "raise SystemExit\nclass TeaSkill(OVOSSkill): ...\n"

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from thalovant_skillkit import _fleet_models, fleet, intents
+from thalovant_skillkit import fleet, intents
+from thalovant_skillkit._tools import fleet_models as _fleet_models
 
 INTENT = "ovos_skill_tea/locale/en-US/brew.intent"
 TRAINING = {

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from thalovant_skillkit import checks
-from thalovant_skillkit._discovery import find_skills
+from thalovant_skillkit._tools.discovery import find_skills
 
 PROJECT = Path(__file__).parents[3]
 

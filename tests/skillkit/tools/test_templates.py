@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from ovos_spec_tools import MalformedTemplate, expand
 
 from thalovant_skillkit import intents
-from thalovant_skillkit._templates import TemplateError, TemplateTooLarge, parse
+from thalovant_skillkit._tools.templates import TemplateError, TemplateTooLarge, parse
 
 VOCABULARIES = {"v": ["x", "(y|z) w"], "slotted": ["a {s}"], "loop": ["a <loop>"], "e": ["[a]"]}
 LEAVES = ["a", "b ", " ", "{s}", "{t}", "{{s}}", "{number:u}", "<v>"]

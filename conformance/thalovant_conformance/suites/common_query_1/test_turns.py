@@ -2,6 +2,7 @@
 
 import pytest
 
+from pytest_thalovant.rig import packaged_config
 from thalovant_conformance import probes
 from thalovant_conformance.actors.contestant import NEVER
 from thalovant_conformance.drivers import outcomes
@@ -16,7 +17,6 @@ from thalovant_conformance.drivers.common_query import (
 )
 from thalovant_conformance.drivers.core import FALLBACK
 from thalovant_conformance.drivers.registrations import TEMPLATE, TOPICS, Intent
-from thalovant_skillkit._harness.state import packaged_config
 
 clause = pytest.mark.clause
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from thalovant_skillkit._harness.state import packaged_config
+from pytest_thalovant.rig import packaged_config
 
 from ... import _compat
 from ...drivers import matching, polled_skills

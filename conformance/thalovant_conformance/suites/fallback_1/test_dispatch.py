@@ -2,7 +2,7 @@
 
 import pytest
 
-from thalovant_skillkit._harness.state import packaged_config
+from pytest_thalovant.rig import packaged_config
 
 from ... import probes
 from ...drivers import matching, polled_skills

@@ -2,10 +2,10 @@
 
 import pytest
 
+from pytest_thalovant.rig import packaged_config
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.calls import seen
 from thalovant_conformance.drivers.personas import CATCH_ALL
-from thalovant_skillkit._harness.state import packaged_config
 
 clause = pytest.mark.clause
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from pytest_thalovant.rig import packaged_config
 from thalovant_conformance.drivers.matching import need_match_bound
 from thalovant_conformance.drivers.outcomes import asked, traffic
-from thalovant_skillkit._harness.state import packaged_config
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

@@ -6,6 +6,7 @@ from importlib import metadata
 
 import pytest
 
+from pytest_thalovant.rig import packaged_config
 from thalovant_conformance import probes
 from thalovant_conformance.drivers import engines, registrations
 from thalovant_conformance.drivers.calls import call, seen
@@ -14,7 +15,6 @@ from thalovant_conformance.drivers.matching import claimed, leaves_session_alone
 from thalovant_conformance.drivers.polls import WEEK
 from thalovant_conformance.drivers.stopping import EVERYONE, stop_of, stopped
 from thalovant_conformance.fixtures import driving
-from thalovant_skillkit._harness.state import packaged_config
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_thalovant.rig.plugins import PIPELINE_GROUP
+from pytest_thalovant.rig import PIPELINE_GROUP
 from thalovant_conformance.actors.stage import Claim, ScriptedStage
 
 clause = pytest.mark.clause

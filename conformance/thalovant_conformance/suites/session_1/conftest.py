@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from pytest_thalovant._compat import logging_to
+from pytest_thalovant.rig.upstream import logging_to
 from thalovant_conformance.drivers.calls import seen
 
 

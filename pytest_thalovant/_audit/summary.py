@@ -1,0 +1,90 @@
+"""Adds up an audit from its reports, so that it is the same under xdist."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from typing import Any
+
+import pytest
+
+from pytest_thalovant._audit.known import Key, KnownMisses
+
+_COLUMNS = {
+    "templates": "template lines",
+    "rows": "rows",
+    "unreviewed": "needs_manual rows",
+    "neighbours": "neighbours' lines",
+}
+_MAX_LISTED = 20
+
+
+class Summary:
+    def __init__(self, config: pytest.Config, known: KnownMisses) -> None:
+        self._config = config
+        self._known = known
+        self._outcomes: list[dict[str, Any]] = []
+        self._skipped: Counter[str] = Counter()
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if outcome := getattr(report, "ovos_audit", None):
+            self._outcomes.append(outcome)
+        elif report.skipped and "ovos_audit" in report.keywords:
+            self._skipped[report.longrepr[2].removeprefix("Skipped: ")] += 1
+
+    def pytest_sessionfinish(self) -> None:
+        if not self._config.option.ovos_record_misses or hasattr(self._config, "workerinput"):
+            return
+        missed: dict[Key, bool] = defaultdict(bool)
+        for outcome in self._outcomes:
+            missed[Key(*outcome["key"])] |= outcome["missed"] and outcome["recordable"]
+        gone = [Key(*outcome["key"]) for outcome in self._outcomes if outcome["tally"] == "stale"]
+        self._known.update(missed, gone)
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if not self._outcomes and not self._skipped:
+            return
+        terminalreporter.section("OVOS audit")
+        manual = [o["text"] for o in self._outcomes if o["tally"] == "unreviewed" and o["missed"]]
+        lists = {
+            "Taken by another skill:": self._thefts(),
+            "Missed, but marked needs_manual:": sorted(manual),
+            "Not tried:": [f"{why} ({n})" for why, n in sorted(self._skipped.items())],
+        }
+        for title, lines in lists.items():
+            shown = lines if terminalreporter.verbosity > 0 else lines[:_MAX_LISTED]
+            more = [f"... {len(lines) - len(shown)} more; -v lists all"] if shown != lines else []
+            for line in [title, *(f"  {line}" for line in shown + more)] if lines else ():
+                terminalreporter.line(line)
+        for line in self._accuracy() or ["no template or sentence was tried"]:
+            terminalreporter.line(line)
+        if self._config.option.ovos_record_misses:
+            terminalreporter.line(f"{self._known.path.name}: {len(self._known.entries)} recorded")
+
+    def _thefts(self) -> list[str]:
+        sentences = defaultdict(list)
+        for thief, owner, sentence in filter(None, (o["theft"] for o in self._outcomes)):
+            sentences[thief, owner].append(sentence)
+        return [
+            f"{thief} takes {len(taken)} from {owner}, such as {min(taken)!r}"
+            for (thief, owner), taken in sorted(sentences.items())
+        ]
+
+    def _accuracy(self) -> list[str]:
+        results: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+        for outcome in self._outcomes:
+            if outcome["tally"] in _COLUMNS:
+                results[Key(*outcome["key"]).lang][outcome["tally"]].append(not outcome["missed"])
+        return [
+            f"{lang}: "
+            + ", ".join(
+                f"{share(sum(hits), len(hits))} {title}"
+                for tally, title in _COLUMNS.items()
+                if (hits := by_tally.get(tally))
+            )
+            for lang, by_tally in sorted(results.items())
+        ]
+
+
+def share(part: int, whole: int) -> str:
+    """Rounded down, so that only all of it is 100%."""
+    return f"{part}/{whole} ({part * 1000 // whole / 10:g}%)" if whole else "0/0"

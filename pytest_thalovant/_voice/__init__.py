@@ -1,0 +1,1 @@
+"""The `voice` fixture: rooms, turns, and stand-ins for the other services of a device."""

@@ -1,0 +1,100 @@
+"""`voice.clock`: the virtual clock, with each move read back as a turn."""
+
+from __future__ import annotations
+
+import functools
+import time
+from datetime import datetime, timedelta
+from types import SimpleNamespace
+from typing import Any
+from unittest import mock
+from zoneinfo import ZoneInfo
+
+from pytest_thalovant._voice.turn import Turn
+from pytest_thalovant._voice.turn_runner import Step, TurnRunner
+from pytest_thalovant.rig import VirtualClock
+
+
+class Clock:
+    """The time that skills and the scheduler see. Between moves it runs at the usual speed."""
+
+    __module__ = "pytest_thalovant"
+
+    def __init__(self, engine: TurnRunner, clock: VirtualClock) -> None:
+        self._engine = engine
+        self._clock = clock
+
+    @property
+    def now(self) -> datetime:
+        """In the configured time zone."""
+        return datetime.now(_configured_zone())
+
+    def advance(self, **timedelta_args: float) -> Turn:
+        """Let time pass. Each event fires at its own instant, a repeating one every time."""
+        __tracebackhide__ = True
+        span = timedelta(**timedelta_args)
+        if span < timedelta(0):
+            raise ValueError("time cannot pass backwards: use voice.clock.set()")
+        step = self._engine.begin(f"the clock advances by {span}", None)
+        tick = functools.partial(self._tick, step)
+        self._clock.advance(span.total_seconds(), tick=tick, also_due=self._next_waking)
+        self._note_next_event(step)
+        return self._engine.finish(step)
+
+    def set(self, moment: datetime) -> Turn:
+        """Jump to `moment`; a naive one is in the configured time zone.
+
+        What is overdue fires once, late, as after a suspend. Going back fires nothing.
+        """
+        __tracebackhide__ = True
+        if not isinstance(moment, datetime):
+            raise TypeError(f"the clock is set to a datetime, not {moment!r}")
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=_configured_zone())
+        step = self._engine.begin(f"the clock is set to {moment}", None)
+        self._clock.skip(max(moment.timestamp() - time.time(), 0))
+        self._clock.set(moment.timestamp())
+        self._tick(step)
+        self._note_next_event(step)
+        return self._engine.finish(step)
+
+    def _note_next_event(self, step: Step) -> None:
+        due = self._clock.next_due()
+        if step.own_work:
+            step.note = "an event fired, and nothing was spoken"
+        elif due is None:
+            step.note = "nothing fired, and nothing is scheduled"
+        else:
+            left = timedelta(seconds=round(due - time.time()))
+            step.note = f"nothing fired; the next event is due in {left}"
+
+    def _next_waking(self) -> float | None:
+        untils = [nap.until for nap in self._engine.naps.taking.copy().values() if nap.until]
+        return time.time() + min(untils) - time.monotonic() if untils else None
+
+    def _tick(self, step: Step) -> None:
+        __tracebackhide__ = True
+        engine = self._engine
+        fired: list[Any] = []
+        now = time.monotonic() + 1e-3
+        for thread, nap in engine.naps.where(lambda nap: nap.until and nap.until <= now).items():
+            if nap.work not in step.works:
+                step.works.append(nap.work)
+            engine.naps.wake(thread)
+            engine.settle(step, None)
+        # Sent afterwards, each on a thread of its own: a handler must not hold up the scheduler.
+        with mock.patch.object(self._clock.scheduler, "bus", SimpleNamespace(emit=fired.append)):
+            self._clock.tick()
+        for message in fired:
+            engine.provoke(step, functools.partial(engine.bus.emit, message), on_the_clock=True)
+            engine.settle(step, None)
+        if not fired:
+            engine.settle(step, None)
+
+    def __repr__(self) -> str:
+        return f"<Clock at {self.now:%Y-%m-%d %H:%M:%S %Z}>"
+
+
+def _configured_zone() -> Any:
+    from ovos_config import Configuration
+
+    return ZoneInfo(Configuration()["location"]["timezone"]["code"])

@@ -1,0 +1,98 @@
+"""What `voice` boots: the `ovos` markers of a test, merged over the ini file's defaults."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_thalovant._errors import SetupError, near_misses
+from pytest_thalovant.rig import merged
+
+_MERGED_BY_KEY = ("settings", "config")
+
+
+@dataclass(frozen=True)
+class Options:
+    #: None is the skill project in `root`.
+    skills: Any = None
+    langs: Sequence[str] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    config: Mapping[str, Any] = field(default_factory=dict)
+    pipeline: Sequence[str] | None = None
+    transformers: Any = None
+    #: Seconds that a turn may take.
+    timeout: float = 30
+    root: Path = Path()
+    #: Where trained intent models are kept between tests and runs.
+    model_cache: Path | None = None
+
+
+_ARGUMENTS = [f.name for f in dataclasses.fields(Options) if f.name not in ("root", "model_cache")]
+
+
+def options_of(node: pytest.Item | pytest.Collector) -> Options:
+    __tracebackhide__ = True
+    layers = []
+    for marker in node.iter_markers("ovos"):
+        if marker.args:
+            raise SetupError("the ovos marker takes keywords only: ovos(skills=[...], langs=[...])")
+        layers.append(marker.kwargs)
+    return options_from(node.config, *reversed(layers))
+
+
+def options_from(config: pytest.Config, *layers: Mapping[str, Any]) -> Options:
+    """The ini defaults with marker arguments laid over them, the last winning."""
+    __tracebackhide__ = True
+    values: dict[str, Any] = {}
+    for layer in (_ini_defaults(config), *layers):
+        for name, value in layer.items():
+            value = _checked(name, value)
+            if name in _MERGED_BY_KEY:
+                value = merged(values.get(name, {}), value)
+            values[name] = value
+    return Options(**values, root=config.rootpath, model_cache=_model_cache(config))
+
+
+def _checked(name: str, value: Any) -> Any:
+    __tracebackhide__ = True
+    if name not in _ARGUMENTS:
+        hint = near_misses(name, _ARGUMENTS, noun="arguments")
+        raise SetupError(f"the ovos marker has no argument {name!r}. {hint}")
+    if name in _MERGED_BY_KEY and not isinstance(value, Mapping):
+        raise SetupError(f"ovos({name}=...) takes a dict, not {value!r}")
+    if name in ("langs", "pipeline"):
+        value = [value] if isinstance(value, str) else value
+        if not (isinstance(value, list | tuple) and all(isinstance(one, str) for one in value)):
+            raise SetupError(f"ovos({name}=...) takes a list of strings, not {value!r}")
+    if name == "timeout" and not (isinstance(value, int | float) and value > 0):
+        raise SetupError(f"ovos(timeout=...) takes a positive number of seconds, not {value!r}")
+    return value
+
+
+def _ini_defaults(config: pytest.Config) -> dict[str, Any]:
+    __tracebackhide__ = True
+    defaults: dict[str, Any] = {}
+    for name in ("skills", "langs", "pipeline"):
+        if words := [word.strip(",") for word in config.getini(f"ovos_{name}")]:
+            defaults[name] = [part for word in words for part in word.split(",") if part]
+    for name in ("settings", "config", "timeout"):
+        if text := str(config.getini(f"ovos_{name}")).strip():
+            try:
+                defaults[name] = json.loads(text)
+            except ValueError as error:
+                raise SetupError(f"{config.inipath}: ovos_{name} is not JSON: {error}") from None
+    return defaults
+
+
+def _model_cache(config: pytest.Config) -> Path | None:
+    cache = getattr(config, "cache", None)
+    try:
+        return cache.mkdir("ovos-intent-models") if cache else None
+    except OSError:
+        return None  # A read-only checkout trains each time.

@@ -1,0 +1,149 @@
+"""What came of one thing said, sent or waited for."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ovos_bus_client.message import Message
+
+from pytest_thalovant._voice.routing import Match
+from pytest_thalovant.rig import Frame, Record
+from thalovant_skillkit._testing import captured
+from thalovant_skillkit.testing_ovos import CapturedTurn
+
+QUESTION_OPENED = "skill.converse.get_response.enable"
+QUESTION_CLOSED = "skill.converse.get_response.disable"
+_SOUNDS = (captured.SPEECH, captured.QUEUED_SOUND, captured.INSTANT_SOUND, captured.AUDIO_STOP)
+AUDIBLE = frozenset(topic for topics in _SOUNDS for topic in topics)
+
+
+def session_of(record: Record) -> str:
+    session = record.frame.context.get("session")
+    return (session.get("session_id") if isinstance(session, dict) else None) or "default"
+
+
+def open_questions(records: Sequence[Record]) -> dict[str, Record]:
+    """The message that opened each question still open after `records`, by session id."""
+    questions = {}
+    for record in records:
+        if record.frame.topic == QUESTION_OPENED:
+            questions[session_of(record)] = record
+        elif record.frame.topic == QUESTION_CLOSED:
+            questions.pop(session_of(record), None)
+    return questions
+
+
+@dataclass(frozen=True)
+class Gui:
+    """What a turn put on the screen."""
+
+    #: The pages shown, in order.
+    pages: list[str] = field(default_factory=list)
+    #: The last value set under each name.
+    values: dict[str, Any] = field(default_factory=dict)
+
+
+class Turn(CapturedTurn):
+    """A `CapturedTurn` that also says what matched. Each message is in it once, as it was sent."""
+
+    __module__ = "pytest_thalovant"
+
+    def __init__(
+        self,
+        records: Sequence[Record],
+        session_id: str | None,
+        match: Match,
+        asked_in: frozenset[str],
+        errors: Sequence[BaseException] = (),
+    ) -> None:
+        messages = [_message(record.frame) for record in records]
+        super().__init__(messages, captured.latest_session(messages, session_id))
+        self._records = records
+        self._session_id = session_id
+        self._match = match
+        self._asked_in = asked_in
+        #: What the skill raised, under the `ovos_allow_errors` marker.
+        self.errors = list(errors)
+
+    @property
+    def matched(self) -> bool:
+        return self._match.matched
+
+    @property
+    def skill_id(self) -> str | None:
+        return self._match.skill_id
+
+    @property
+    def intent(self) -> str | None:
+        return self._match.intent
+
+    @property
+    def slots(self) -> dict[str, Any]:
+        return self._match.slots
+
+    @property
+    def stage(self) -> str | None:
+        return self._match.stage
+
+    @property
+    def dialogs(self) -> list[str]:
+        """The keys of the dialogs spoken, in order."""
+        metas = (message.data.get("meta") or {} for message in self._sent_as(captured.SPEECH))
+        return [meta["dialog"] for meta in metas if meta.get("dialog")]
+
+    @property
+    def asking(self) -> bool:
+        """Whether the turn ended with a skill waiting for an answer."""
+        return bool(self._asked_in)
+
+    @property
+    def stopped(self) -> list[str]:
+        """The ids of the skills that said they stopped something."""
+        answers = (m for m in self.messages if m.msg_type.endswith(".stop.response"))
+        ids = (m.msg_type.removesuffix(".stop.response") for m in answers if m.data.get("result"))
+        return list(dict.fromkeys(ids))
+
+    @property
+    def gui(self) -> Gui:
+        gui = Gui()
+        for message in self.messages:
+            if message.msg_type == "gui.page.show":
+                gui.pages.extend(message.data.get("page_names") or ())
+            elif message.msg_type == "gui.value.set":
+                gui.values.update((k, v) for k, v in message.data.items() if not k.startswith("__"))
+        return gui
+
+    def of_type(self, topic: str) -> list[Any]:
+        """The messages that a subscriber of `topic` got, whichever spelling they were sent in."""
+        found = []
+        for record, message in zip(self._records, self.messages, strict=True):
+            if message.msg_type == topic:
+                found.append(message)
+            elif mirror := next((frame for frame in record.mirrors if frame.topic == topic), None):
+                found.append(_message(mirror))
+        return found
+
+    def for_session(self, session_id: str) -> Turn:
+        super().for_session(session_id)
+        records = [record for record in self._records if session_of(record) == session_id]
+        match = self._match if session_id == self._session_id else Match()
+        return Turn(records, session_id, match, self._asked_in & {session_id}, self.errors)
+
+    def _sent_as(self, topics: tuple[str, str]) -> list[Any]:
+        return [message for message in self.messages if message.msg_type in topics]
+
+    def __repr__(self) -> str:
+        shown: dict[str, Callable[[], Any]] = {
+            "intent": lambda: self.intent,
+            "spoken": lambda: self.spoken,
+            "asking": lambda: self.asking,
+        }
+        parts = [f"{name}={value!r}" for name, read in shown.items() if (value := read())]
+        return f"<Turn {' '.join(parts) or 'with no match and no speech'}>"
+
+
+def _message(frame: Frame) -> Message:
+    return Message(frame.topic, copy.deepcopy(frame.data), copy.deepcopy(frame.context))

@@ -1,0 +1,268 @@
+"""What a test talks to."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ovos_bus_client.message import Message
+from ovos_bus_client.session import Session
+
+from pytest_thalovant._errors import SetupError, near_misses
+from pytest_thalovant._voice.clock import Clock
+from pytest_thalovant._voice.harnesses import require_lang
+from pytest_thalovant._voice.routing import MATCH_ONLY, Match
+from pytest_thalovant._voice.turn import Turn, open_questions, session_of
+from pytest_thalovant._voice.turn_runner import Step, TurnRunner
+from pytest_thalovant.rig import upstream, wait_until
+from thalovant_skillkit._testing.captured import SPEECH, session_id_of
+
+_OWN_ROOM = "voice"
+
+
+class Voice:
+    """A running OVOS with the skills under test."""
+
+    __module__ = "pytest_thalovant"
+
+    def __init__(
+        self, engine: TurnRunner, skills: Mapping[str, Any], langs: Sequence[str], clock: Clock
+    ) -> None:
+        #: The live bus.
+        self.bus = engine.bus
+        self.clock = clock
+        self._engine = engine
+        self._skills = skills
+        self._langs = langs
+        self._rooms: dict[str, Room] = {}
+        self._stand_ins: dict[str, Callable[[Message], None]] = {}
+        self._match_numbers = itertools.count(1)
+
+    def room(self, name: str, lang: str | None = None, **session_fields: Any) -> Room:
+        """The speaker whose session id is `name`. Asking again gives the same one, updated."""
+        __tracebackhide__ = True
+        if not isinstance(name, str) or not name.strip():
+            raise SetupError(f"a room needs a name, which is its session id, not {name!r}")
+        if lang is not None:
+            session_fields["lang"] = self._loaded(lang)
+        known = upstream.session_fields()
+        for unknown in session_fields.keys() - known:
+            hint = near_misses(unknown, sorted(known), noun="fields")
+            raise SetupError(f"a session has no field {unknown!r}. {hint}")
+        if name not in self._rooms:
+            self._rooms[name] = Room(self._engine, name)
+        self._rooms[name]._change(session_fields)
+        return self._rooms[name]
+
+    def say(self, text: str, timeout: float | None = None, *, lang: str | None = None) -> Turn:
+        """One turn in a room of the voice's own, in `lang` or else the first language."""
+        __tracebackhide__ = True
+        return self.room(_OWN_ROOM, lang or self._langs[0]).say(text, timeout)
+
+    def match(self, text: str, lang: str | None = None) -> Match:
+        """Where `text` would go from a new session. No intent handler runs."""
+        __tracebackhide__ = True
+        return self._match(text, lang, {})
+
+    def _match(self, text: str, lang: str | None, session_fields: Mapping[str, Any]) -> Match:
+        __tracebackhide__ = True
+        session = {**Session(f"match-{next(self._match_numbers)}").serialize(), **session_fields}
+        session["lang"] = self._loaded(lang or self._langs[0])
+        session["pipeline"] = upstream.stages_that_only_match(self._engine.stages)
+        message = _utterance(self.bus, text, session)
+        message.context[MATCH_ONLY] = True
+        step = self._engine.begin(f"match({text!r})", session["session_id"], said=text)
+        step.match_only = True
+        self._engine.provoke(step, lambda: self.bus.inject(message))
+        self._engine.settle(step, None)
+        self._engine.end(step)
+        self._engine.watch.check()
+        return self._engine.match_of(step)
+
+    def emit(self, message: Message, timeout: float | None = None) -> Turn:
+        """Send any message. The turn holds all that follows from it, in every room."""
+        __tracebackhide__ = True
+        if not hasattr(message, "msg_type"):
+            raise TypeError(f"emit takes a Message, such as Message({message!r})")
+        if "utterances" in message.data and isinstance(message.data.get("lang"), str):
+            self._loaded(message.data["lang"])
+        step = self._engine.begin(f"emit({message.msg_type!r})", None)
+        self._engine.provoke(step, lambda: self.bus.inject(message))
+        self._engine.settle(step, timeout)
+        return self._engine.finish(step, session_id_of(message))
+
+    def reply_to(
+        self,
+        topic: str,
+        data: Mapping[str, Any] | Callable[[Message], Mapping[str, Any]],
+        *,
+        reply_topic: str | None = None,
+    ) -> list[Message]:
+        """Stand in for a service: answer `topic` on `<topic>.response`, or on `reply_topic`.
+
+        `data` may be a function of the request. The list that is returned fills with the requests.
+        """
+        requests: list[Message] = []
+
+        def answer(request: Message) -> None:
+            requests.append(request)
+            try:
+                payload = dict(data(request) if callable(data) else data)
+                self.bus.inject(request.reply(reply_topic or f"{topic}.response", payload))
+            except Exception as error:
+                self._engine.watch.add(error)
+
+        if topic in self._stand_ins:
+            self.bus.remove(topic, self._stand_ins[topic])
+        self._stand_ins[topic] = answer
+        self.bus.on(topic, answer)
+        return requests
+
+    def skill(self, skill_id: str | None = None) -> Any:
+        """The live skill; with several loaded, the one of that id."""
+        __tracebackhide__ = True
+        if skill_id is None and len(self._skills) == 1:
+            return next(iter(self._skills.values()))
+        if skill_id is None or skill_id not in self._skills:
+            hint = near_misses(skill_id or "", list(self._skills), noun="skills")
+            raise SetupError(f"voice.skill() needs the id of a loaded skill. {hint}")
+        return self._skills[skill_id]
+
+    def _loaded(self, lang: str) -> str:
+        __tracebackhide__ = True
+        require_lang(lang, self._langs, f"add @pytest.mark.ovos(langs={[*self._langs, lang]!r})")
+        return lang
+
+    def __repr__(self) -> str:
+        return f"<Voice of {', '.join(self._skills) or 'no skill'}>"
+
+
+class Room:
+    """A speaker. Like a real client, it sends back the last session that it was sent."""
+
+    __module__ = "pytest_thalovant"
+
+    def __init__(self, engine: TurnRunner, name: str) -> None:
+        self.name = name
+        self._engine = engine
+        self._session = {**Session(name).serialize(), "pipeline": engine.stages}
+        self._read_up_to = 0
+        self._fields: dict[str, Any] = {"lang": self._session["lang"]}
+
+    @property
+    def session(self) -> Session:
+        """The session that its next utterance will carry."""
+        return Session.deserialize(self._carrier())
+
+    def say(self, text: str, timeout: float | None = None) -> Turn:
+        """Say `text`, and return when the skill is done or asks something."""
+        __tracebackhide__ = True
+        step = self._begin(text, background=False)
+        self._engine.settle(step, timeout)
+        return self._engine.finish(step)
+
+    def start(self, text: str) -> RunningTurn:
+        """Say `text` without waiting for the skill."""
+        __tracebackhide__ = True
+        step = self._begin(text, background=True)
+        self._engine.settle_in_background(step)
+        return RunningTurn(self._engine, step)
+
+    def stay_silent(self, timeout: float | None = None) -> Turn:
+        """Leave the open question unanswered: the skill gets None, as after its last retry."""
+        __tracebackhide__ = True
+        step = self._engine.begin(f"{self.name} stays silent", self.name)
+        polls = self._engine.naps.where(lambda nap: nap.question and nap.question[1] == self.name)
+        if not polls:
+            self._engine.end(step)
+            raise AssertionError(f"{self.name} cannot stay silent: no skill is asking it anything")
+        for nap in polls.values():
+            upstream.give_up_question(*nap.question or ())
+        self._engine.settle(step, timeout)
+        return self._engine.finish(step)
+
+    def _begin(self, text: str, *, background: bool) -> Step:
+        __tracebackhide__ = True
+        if not isinstance(text, str):
+            raise TypeError(f"a room says a sentence, not {text!r}; voice.emit sends a Message")
+        title = f"{self.name} says {text!r}"
+        step = self._engine.begin(title, self.name, said=text, background=background)
+        message = _utterance(self._engine.bus, text, self._carrier())
+        self._engine.provoke(step, lambda: self._engine.bus.inject(message))
+        return step
+
+    def _change(self, fields: Mapping[str, Any]) -> None:
+        self._carrier()
+        self._session = {**self._session, **copy.deepcopy(dict(fields))}
+        self._fields |= {k: v for k, v in fields.items() if k == "lang"}
+
+    def _carrier(self) -> dict[str, Any]:
+        records = self._engine.records[:]
+        for record in records[self._read_up_to :]:
+            if session_of(record) == self.name and "session" in record.frame.context:
+                self._session = record.frame.context["session"]
+        self._read_up_to = len(records)
+        # Another turn's late message must not close a question that is still open.
+        question = open_questions(records).get(self.name)
+        session = question.frame.context["session"] if question else self._session
+        return copy.deepcopy({**session, **self._fields, "is_speaking": False})
+
+    def __repr__(self) -> str:
+        return f"<Room {self.name}>"
+
+
+class RunningTurn:
+    """A turn that was started and may still be going."""
+
+    __module__ = "pytest_thalovant"
+
+    def __init__(self, engine: TurnRunner, step: Step) -> None:
+        self._engine = engine
+        self._step = step
+
+    @property
+    def done(self) -> bool:
+        return self._step.end is not None
+
+    @property
+    def spoken(self) -> list[str]:
+        """What the room has heard of it so far."""
+        return [
+            record.frame.data.get("utterance", "")
+            for record in self._engine.caused_by(self._step)
+            if record.frame.topic in SPEECH and self._engine.reaches(self._step, record)
+        ]
+
+    def wait_spoken(self, text: str, timeout: float | None = None) -> None:
+        """Wait until the room has heard a sentence that contains `text`, in any letter case."""
+        __tracebackhide__ = True
+
+        def heard() -> bool:
+            return any(text.casefold() in sentence.casefold() for sentence in self.spoken)
+
+        self._wait(heard, timeout, f"to hear {text!r}")
+        if not self._engine.watch.allow_errors:
+            self._engine.watch.check()
+        if not heard():
+            raise AssertionError(f"the turn ended without {text!r}; it spoke {self.spoken}")
+
+    def wait(self, timeout: float | None = None) -> Turn:
+        """Wait until the skill is done or asks something."""
+        __tracebackhide__ = True
+        self._wait(lambda: False, timeout, "for its end")
+        return self._engine.finish(self._step)
+
+    def _wait(self, condition: Callable[[], bool], timeout: float | None, what: str) -> None:
+        __tracebackhide__ = True
+        timeout = self._engine.timeout if timeout is None else timeout
+        if not wait_until(lambda: self.done or condition(), timeout):
+            text = f"{self._step.title} timed out after {timeout:g} s, waiting {what}"
+            self._engine.time_out(self._step, text)
+
+
+def _utterance(bus: Any, text: str, session: dict[str, Any]) -> Message:
+    context = {"session": session, "source": session["session_id"], "destination": "skills"}
+    data = {"utterances": [text], "lang": session["lang"]}
+    return Message(upstream.utterance_topic(bus), data, context)

@@ -1,0 +1,1 @@
+"""What observes a test: errors, coverage and the spec rules."""

@@ -1,0 +1,1 @@
+"""Time under a test's control."""

@@ -1,0 +1,97 @@
+"""Turns two kinds of sleep into waits for a signal.
+
+A skill that asks a question polls for the answer ten times a second; here it polls when told to.
+A scheduled handler that sleeps a second or more, as a ringing alarm does, sleeps on the virtual
+clock. Every other sleep is real.
+"""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+from unittest import mock
+
+from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig.work import Work, current_work
+from thalovant_skillkit._testing.threads import Abandoned, module_of
+
+SHORTEST_VIRTUAL_SLEEP = 1.0
+
+
+@dataclass(eq=False)
+class Nap:
+    work: Work
+    #: On the monotonic clock. None for a poll.
+    until: float | None
+    #: The skill and session id that a poll is for.
+    question: tuple[Any, str] | None = None
+    exception: type[BaseException] | None = None
+    over: threading.Event = field(default_factory=threading.Event)
+
+
+class Naps:
+    def __init__(self) -> None:
+        self.taking: dict[threading.Thread, Nap] = {}
+        #: The works whose long sleeps are virtual.
+        self.on_the_clock: set[Work] = set()
+        self._closed = False
+        self._real_sleep = time.sleep
+
+    def sleep(self, seconds: float) -> None:
+        work, caller = current_work(), sys._getframe(1)
+        if work is None:
+            return self._real_sleep(seconds)
+        if (module_of(caller), caller.f_code.co_name) in upstream.ANSWER_POLLERS:
+            names = caller.f_locals
+            nap = Nap(work, None, (names["self"], names["session"].session_id))
+        elif work in self.on_the_clock and seconds >= SHORTEST_VIRTUAL_SLEEP:
+            nap = Nap(work, time.monotonic() + seconds)
+        else:
+            return self._real_sleep(seconds)
+        self.taking[threading.current_thread()] = nap
+        if self._closed:
+            self.wake(threading.current_thread(), Abandoned)
+        nap.over.wait()
+        if nap.exception:
+            raise nap.exception
+        return None
+
+    def where(self, wanted: Callable[[Nap], object]) -> dict[threading.Thread, Nap]:
+        return {thread: nap for thread, nap in self.taking.copy().items() if wanted(nap)}
+
+    def wake(self, thread: threading.Thread, exception: type[BaseException] | None = None) -> bool:
+        """End the thread's nap, if it is taking one, by raising `exception` in it if given."""
+        nap = self.taking.pop(thread, None)
+        if nap:
+            nap.exception = exception
+            nap.over.set()
+        return nap is not None
+
+    def close(self) -> list[threading.Thread]:
+        """End every napping thread, and return them."""
+        self._closed = True
+        return [thread for thread in self.taking.copy() if self.wake(thread, Abandoned)]
+
+
+@contextmanager
+def napping() -> Iterator[Naps]:
+    from kthread import KThread
+
+    naps = Naps()
+    raise_later = KThread.raise_exc
+
+    def raise_exc(thread: Any, exception: type[BaseException]) -> None:
+        # OVOS kills a question with an asynchronous exception, which a waiting thread never sees.
+        if not naps.wake(thread, exception):
+            raise_later(thread, exception)
+
+    with (
+        mock.patch.object(time, "sleep", naps.sleep),
+        mock.patch.object(KThread, "raise_exc", raise_exc),
+    ):
+        yield naps

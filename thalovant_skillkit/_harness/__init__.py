@@ -1,1 +1,0 @@
-"""What the testing helpers and the pytest rig share."""

@@ -1,0 +1,1 @@
+"""What the public modules share on a device."""

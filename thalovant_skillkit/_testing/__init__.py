@@ -1,0 +1,1 @@
+"""What `testing_ovos` is made of."""

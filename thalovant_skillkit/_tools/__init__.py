@@ -1,0 +1,1 @@
+"""Finding, packaging and scaffolding skills: for development, never on a device."""
