@@ -14,12 +14,13 @@ from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
-from . import _m2v_model, catalogue, probes
-from ._files import ROOT, Refused, check_writable, read_text, write_text
-from .ledger import Ledgers
+from . import m2v_model, probes
+from .judging import catalogue
+from .judging.ledger import Ledgers
 from .mixed import command as mixed
 from .report import diff, explain, files, junit, markdown, model, terminal
-from .runner import DEFAULT_TIMEOUT, Job, run_suites
+from .running.runner import DEFAULT_TIMEOUT, Job, run_suites
+from .text_files import ROOT, Refused, check_writable, read_text, write_text
 
 _INTERRUPTED = 130
 
@@ -143,7 +144,7 @@ def _require(*modules: str) -> None:
 
 
 def _fetch_model(options: argparse.Namespace) -> int:
-    terminal.show(f"The m2v model is in {_m2v_model.fetch()}")
+    terminal.show(f"The m2v model is in {m2v_model.fetch()}")
     return 0
 
 
@@ -160,7 +161,7 @@ def _run(options: argparse.Namespace) -> int:
     _require("pytest", "pytest_timeout")
     if options.engine is not None and options.root == ROOT:
         _check_engine(options.engine)
-    _m2v_model.folder()  # refuses a wrong setting once, not in every m2v test
+    m2v_model.folder()  # refuses a wrong setting once, not in every m2v test
     clauses = catalogue.load(options.root / "clauses")
     is_filtered = bool(options.spec or options.clause)
     selected = clauses.select(options.spec, options.clause) if is_filtered else None
@@ -269,12 +270,12 @@ def _diff(options: argparse.Namespace) -> int:
 
 def _update_gaps(options: argparse.Namespace) -> int:
     _require("tomlkit")
-    from . import draft
+    from .report import ledger_update
 
     report = files.read_report(options.run)
     ledgers = Ledgers(options.root / "gaps", catalogue.load(options.root / "clauses").clauses)
     path = options.gaps or _ledger_of(report, ledgers)
-    update = draft.update(report, path, ledgers)
+    update = ledger_update.update(report, path, ledgers)
     if not path.exists() or update.closed or update.added:
         write_text(path, update.text)
     for clause in update.closed:

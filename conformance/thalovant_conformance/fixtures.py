@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, TypeVar
 import pytest
 
 if TYPE_CHECKING:
-    from .drivers.bench import Bench
+    from .drivers.base.bench import Bench
+    from .drivers.base.processes import Relay
+    from .drivers.base.wire import Wire
+    from .drivers.components.engines import Engine
     from .drivers.core import Core
-    from .drivers.engines import Engine
-    from .drivers.processes import Relay
-    from .drivers.wire import Wire
 
 B = TypeVar("B", bound="Bench")
 
@@ -42,7 +42,7 @@ def driving(driver_class: type[B], request: pytest.FixtureRequest) -> Iterator[B
 @pytest.fixture
 def bench(request: pytest.FixtureRequest) -> Iterator[Bench]:
     """A recorded bus with nothing on it."""
-    from .drivers.bench import Bench
+    from .drivers.base.bench import Bench
 
     with driving(Bench, request) as driver:
         yield driver
@@ -61,7 +61,7 @@ def core(request: pytest.FixtureRequest) -> Iterator[Core]:
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "engine" in metafunc.fixturenames:
-        from .drivers import engines
+        from .drivers.components import engines
 
         metafunc.parametrize("engine", engines.cases(_method(metafunc.definition)), indirect=True)
 
@@ -69,7 +69,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 @pytest.fixture
 def engine(request: pytest.FixtureRequest, core: Core) -> Engine:
     """Each intent engine in turn, as the whole pipeline of `core`."""
-    from .drivers import engines
+    from .drivers.components import engines
 
     return engines.on(core, request.param, _method(request.node))
 
@@ -84,7 +84,7 @@ def _method(test: pytest.Item) -> str | None:
 @pytest.fixture(scope="session")
 def relay() -> Iterator[Relay]:
     """A real ovos-messagebus on a free loopback port. It keeps no state, so tests share it."""
-    from .drivers.processes import messagebus
+    from .drivers.base.processes import messagebus
     from .probes import need
 
     need("ovos-messagebus")
@@ -95,7 +95,7 @@ def relay() -> Iterator[Relay]:
 @pytest.fixture
 def wire(request: pytest.FixtureRequest, relay: Relay) -> Iterator[Wire]:
     """Sockets, real clients and components on that bus."""
-    from .drivers.wire import Wire
+    from .drivers.base.wire import Wire
 
     with driving(Wire, request) as driver:
         driver.relay = relay

@@ -17,7 +17,7 @@ from typing import NoReturn
 
 from packaging.utils import canonicalize_name
 
-from . import _m2v_model
+from . import m2v_model
 
 #: The probe for a model that the m2v engine can load.
 M2V_MODEL = "model:m2v"
@@ -81,8 +81,8 @@ def missing(name: str) -> str | None:
             "or entry-point:<group>[:<name>]"
         )
     if name == M2V_MODEL:
-        hint = f"run `thalovant-conformance fetch-model`, or set {_m2v_model.M2V_SETTING}"
-        return None if _m2v_model.folder() else f"m2v has no model: {hint}"
+        hint = f"run `thalovant-conformance fetch-model`, or set {m2v_model.M2V_SETTING}"
+        return None if m2v_model.folder() else f"m2v has no model: {hint}"
     kind, _, subject = name.partition(":")
     if not subject:
         present = canonicalize_name(name) in installed()

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import pytest
 
-from thalovant_conformance import catalogue, cli
-from thalovant_conformance.ledger import Choice, Stack
+from thalovant_conformance import cli
+from thalovant_conformance.judging import catalogue
+from thalovant_conformance.judging.ledger import Choice, Stack
+from thalovant_conformance.judging.verdict import Result
 from thalovant_conformance.report import model
-from thalovant_conformance.runner import Job, Run
-from thalovant_conformance.verdict import Result
+from thalovant_conformance.running.runner import Job, Run
 
 SLUGS = ("alfa", "bravo", "charlie", "delta", "echo", "foxtrot", "golf", "hotel", "india", "kilo")
 

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pytest_thalovant.rig import BootError, StuckError
-from thalovant_conformance.drivers.bench import Bench
+from thalovant_conformance.drivers.base.bench import Bench
+from thalovant_conformance.drivers.base.trace import Seen, Trace
 from thalovant_conformance.drivers.calls import call, refused
 from thalovant_conformance.drivers.core import Core
-from thalovant_conformance.drivers.trace import Seen, Trace
 
 
 @pytest.fixture

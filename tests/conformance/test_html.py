@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from thalovant_conformance.verdict import Gap
+from thalovant_conformance.judging.verdict import Gap
 
 HOSTILE = '</script><img src=x onerror="document.title=\'run\'"> " & <!--'
 DRIVER = """<!doctype html><iframe src="report.html" width="1200" height="800"></iframe><pre></pre>

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from thalovant_conformance import _loopback
+from thalovant_conformance.running import loopback
 
 TCP = SimpleNamespace(family=socket.AF_INET)
 
@@ -16,20 +16,20 @@ def echo(*args):
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", b"localhost", "::1", "::ffff:7f00:1"])
 def test_loopback_passes(host):
-    assert _loopback.guard_sending(echo)(TCP, (host, 80)) == (host, 80)
-    assert _loopback.guard_lookup(echo)(host) == host
+    assert loopback.guard_sending(echo)(TCP, (host, 80)) == (host, 80)
+    assert loopback.guard_lookup(echo)(host) == host
 
 
 @pytest.mark.parametrize("host", ["192.0.2.1", "2001:db8::1", "x.invalid", "127.0.0.1.invalid"])
 def test_anything_else_is_refused(host):
     with pytest.raises(OSError, match="loopback-only"):
-        _loopback.guard_sending(echo)(TCP, b"datagram", (host, 80))
+        loopback.guard_sending(echo)(TCP, b"datagram", (host, 80))
     with pytest.raises(OSError, match="loopback-only"):
-        _loopback.guard_binding(echo)(TCP, (host, 80))
+        loopback.guard_binding(echo)(TCP, (host, 80))
     with pytest.raises(socket.gaierror):
-        _loopback.guard_lookup(echo)(host)
+        loopback.guard_lookup(echo)(host)
 
 
 @pytest.mark.parametrize("host", ["", "0.0.0.0"])
 def test_every_interface_becomes_loopback(host):
-    assert _loopback.guard_binding(echo)(TCP, (host, 8181)) == ("127.0.0.1", 8181)
+    assert loopback.guard_binding(echo)(TCP, (host, 8181)) == ("127.0.0.1", 8181)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from thalovant_conformance._files import Refused
 from thalovant_conformance.mixed import ledger
 from thalovant_conformance.mixed.judge import HANDLERS, Observation, Turn, judge
+from thalovant_conformance.text_files import Refused
 
 END = "ovos.utterance.handled"
 LOCKS = Path(__file__).parents[2] / "conformance" / "stacks"

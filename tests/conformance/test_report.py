@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from thalovant_conformance.verdict import Gap
+from thalovant_conformance.judging.verdict import Gap
 
 GAP = Gap("ovos-core", "Sends <b>a|b</b> to skill_id.", ("A-1/1/bravo", "A-1/1/kilo"))
 CHECKS = {"stop": {"status": "xfail", "reason": "No pong."}, "intent": {"status": "green"}}

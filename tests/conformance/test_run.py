@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from thalovant_conformance.runner import Job, run_suites
+from thalovant_conformance.running.runner import Job, run_suites
 
 EVERY_STATUS = """
     @pytest.fixture

@@ -5,13 +5,14 @@ import sys
 
 import pytest
 
-from thalovant_conformance import _sandbox, probes
+from thalovant_conformance import probes
+from thalovant_conformance.running import sandbox
 
 
 @pytest.mark.skipif(not probes.holds("onnxruntime"), reason="onnxruntime is not installed")
 def test_onnxruntime_starts_no_telemetry(tmp_path, monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
-    env = _sandbox.environment(tmp_path)
+    env = sandbox.environment(tmp_path)
 
     subprocess.run([sys.executable, "-c", "import onnxruntime"], env=env, check=True)
 

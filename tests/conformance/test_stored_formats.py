@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from thalovant_conformance.ledger import Ledgers
+from thalovant_conformance.judging.ledger import Ledgers
 from thalovant_conformance.report import files
 
 STORED = Path(__file__).with_name("stored")

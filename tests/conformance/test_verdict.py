@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from thalovant_conformance import plugin
-from thalovant_conformance.verdict import OUTCOMES, Gap, Result, judge
+from thalovant_conformance.judging.verdict import OUTCOMES, Gap, Result, judge
+from thalovant_conformance.running import plugin
 
 
 def results(**outcomes):

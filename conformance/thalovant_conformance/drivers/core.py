@@ -11,11 +11,11 @@ from ovos_bus_client.message import Message
 
 from pytest_thalovant.rig import PIPELINE_GROUP, BootedCore, RigBus, booted, upstream
 
-from ..actors.skill import ScriptedSkill
-from ..actors.stage import ScriptedStage
-from . import skills
-from .bench import Bench, Pending
-from .trace import END_MARKER, Trace, as_sent
+from .actors.skill import ScriptedSkill
+from .actors.stage import ScriptedStage
+from .base import skills
+from .base.bench import Bench, Pending
+from .base.trace import END_MARKER, Trace, as_sent
 
 STOP = "ovos-stop-pipeline-plugin"
 CONVERSE = "ovos-converse-pipeline-plugin"

@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from .. import _sandbox
-from .._files import check_writable, write_text
+from ..judging.verdict import RED
 from ..report.model import SCHEMA
 from ..report.terminal import show
-from ..verdict import RED
+from ..running import sandbox
+from ..text_files import check_writable, write_text
 from . import environments, judge, ledger
 from .ledger import Cell
 
@@ -83,7 +83,7 @@ def _throwaway_home() -> Iterator[Path]:
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with tempfile.TemporaryDirectory(prefix="thalovant-mixed-") as folder:
-            surroundings = _sandbox.environment(Path(folder, "judge"))
+            surroundings = sandbox.environment(Path(folder, "judge"))
             with mock.patch.dict(os.environ, surroundings, clear=True):
                 yield Path(folder)
     finally:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._files import Refused, read_toml, unknown
+from ..text_files import Refused, read_toml, unknown
 
 SCHEMA = 1
 BUILT_IN = Path(__file__).with_name("ledger.toml")

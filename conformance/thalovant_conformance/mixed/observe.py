@@ -11,8 +11,8 @@ from typing import Any
 
 from pytest_thalovant.rig import Frame
 
-from ..drivers.processes import Process, ProcessError, messagebus, running
-from ..drivers.sockets import Peer, frame_of
+from ..drivers.base.processes import Process, ProcessError, messagebus, running
+from ..drivers.base.sockets import Peer, frame_of
 from .judge import HANDLERS, Observation, Turn
 
 _HOST = Path(__file__).with_name("guest") / "host.py"

@@ -7,9 +7,9 @@ import collections
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from .. import catalogue
-from ..runner import Job, run_suites
-from ..verdict import Result
+from ..judging import catalogue
+from ..judging.verdict import Result
+from ..running.runner import Job, run_suites
 
 # One test is run up to a few dozen times under one limit.
 _TIMEOUT = 600.0

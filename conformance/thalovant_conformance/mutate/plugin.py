@@ -10,10 +10,10 @@ from typing import Any
 import pytest
 from _pytest.runner import runtestprotocol
 
-from .. import catalogue
-from ..drivers import sabotage
-from ..drivers.sabotage import SILENCE, Sabotage
-from ..plugin import _Worker, clauses_of
+from ..drivers.base import sabotage
+from ..drivers.base.sabotage import SILENCE, Sabotage
+from ..judging import catalogue
+from ..running.plugin import _Worker, clauses_of
 
 # The subtlest first, so that a test is credited with the finest thing that it notices.
 _KINDS = ["strip", "plant", "alter", "accept", "reorder", "double", "add", "drop", "blank"]

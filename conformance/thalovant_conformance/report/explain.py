@@ -6,11 +6,11 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .. import catalogue
-from .._files import Refused, unknown
-from .._layout import files_naming
-from ..ledger import Ledgers
-from ..runner import Job, run_suites
+from ..judging import catalogue
+from ..judging.ledger import Ledgers
+from ..running.runner import Job, run_suites
+from ..running.suite_files import files_naming
+from ..text_files import Refused, unknown
 from .model import Report
 
 

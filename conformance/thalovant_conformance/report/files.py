@@ -10,8 +10,8 @@ from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
-from .._files import Refused, read_text
-from ..verdict import OUTCOMES, STATUSES, Gap, Result
+from ..judging.verdict import OUTCOMES, STATUSES, Gap, Result
+from ..text_files import Refused, read_text
 from .model import SCHEMA, Entry, Report
 
 _REQUIRED = object()

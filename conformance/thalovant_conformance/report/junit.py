@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from xml.etree import ElementTree
 
-from ..verdict import RED
+from ..judging.verdict import RED
 from .model import Entry, Report
 
 _TAGS = {"fail": "failure", "gap-closed": "failure", "error": "error"}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..verdict import EXEMPT, RED
+from ..judging.verdict import EXEMPT, RED
 from .files import Matrix
 from .model import Entry, Report
 from .terminal import COLUMNS, cells

@@ -11,13 +11,14 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from .. import probes, verdict
-from ..verdict import DECIDED, EXEMPT, RED, Gap, Result
+from .. import probes
+from ..judging import verdict
+from ..judging.verdict import DECIDED, EXEMPT, RED, Gap, Result
 
 if TYPE_CHECKING:
-    from ..catalogue import Catalogue
-    from ..ledger import Choice
-    from ..runner import Job, Run
+    from ..judging.catalogue import Catalogue
+    from ..judging.ledger import Choice
+    from ..running.runner import Job, Run
 
 SCHEMA = 1
 

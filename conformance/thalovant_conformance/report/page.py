@@ -10,7 +10,7 @@ from typing import Any
 
 import jinja2
 
-from ..verdict import EXEMPT, RED
+from ..judging.verdict import EXEMPT, RED
 from .files import Matrix
 from .model import Report
 

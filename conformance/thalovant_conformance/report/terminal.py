@@ -9,8 +9,8 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..runner import Run
-from ..verdict import RED, Gap, Result, status_of_test
+from ..judging.verdict import RED, Gap, Result, status_of_test
+from ..running.runner import Run
 from .model import Entry, Figures, Report
 
 COLUMNS = (

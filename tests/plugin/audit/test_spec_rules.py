@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from pytest_thalovant._watching.rules import RULES
-from thalovant_conformance import catalogue
+from thalovant_conformance.judging import catalogue
 
 HERE = Path(__file__).parent
 CLAUSES = [rule.clause for rule in RULES]

@@ -4,8 +4,15 @@ from base64 import b64encode
 
 import pytest
 
-from thalovant_conformance.drivers.audio import CUT, FINISHED, PLAYING, AudioOutput, sounds, wav
-from thalovant_conformance.drivers.spellings import signal, signals
+from thalovant_conformance.drivers.components.audio import (
+    CUT,
+    FINISHED,
+    PLAYING,
+    AudioOutput,
+    sounds,
+    wav,
+)
+from thalovant_conformance.drivers.dialects.spellings import signal, signals
 
 INSTANT = "ovos.audio.play_sound"
 ENDED = "ovos.audio.output.ended"

@@ -4,8 +4,8 @@ from base64 import b64decode
 
 import pytest
 
-from thalovant_conformance.actors.transformer import ScriptedTransformer
-from thalovant_conformance.drivers.audio import (
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.components.audio import (
     FINISHED,
     PLAYING,
     SYNTHESISED,
@@ -13,7 +13,7 @@ from thalovant_conformance.drivers.audio import (
     label_of,
     sounds,
 )
-from thalovant_conformance.drivers.spellings import signal, signals
+from thalovant_conformance.drivers.dialects.spellings import signal, signals
 
 REMOTE = "ovos.utterance.speak.b64"
 SPEECH = "ovos.audio.speech"

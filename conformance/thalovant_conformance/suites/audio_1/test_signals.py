@@ -2,8 +2,8 @@
 
 import pytest
 
-from thalovant_conformance.drivers.audio import CUT, FINISHED, PLAYING, AudioOutput
-from thalovant_conformance.drivers.spellings import signal, signals
+from thalovant_conformance.drivers.components.audio import CUT, FINISHED, PLAYING, AudioOutput
+from thalovant_conformance.drivers.dialects.spellings import signal, signals
 
 STARTED = "ovos.audio.output.started"
 ENDED = "ovos.audio.output.ended"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from thalovant_conformance.drivers import skills
-from thalovant_conformance.drivers.audio import FINISHED, AudioOutput, sounds, wav
-from thalovant_conformance.drivers.spellings import signal
+from thalovant_conformance.drivers.base import skills
+from thalovant_conformance.drivers.components.audio import FINISHED, AudioOutput, sounds, wav
+from thalovant_conformance.drivers.dialects.spellings import signal
 
 pytestmark = pytest.mark.needs("ovos-workshop")
 

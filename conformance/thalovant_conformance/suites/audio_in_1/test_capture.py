@@ -3,9 +3,15 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.actors.transformer import ScriptedTransformer
-from thalovant_conformance.drivers.listener import FORMAT, TRANSCRIBED, VOICE, WAKE_WORD, Listener
-from thalovant_conformance.drivers.spellings import signal, signals
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.components.listener import (
+    FORMAT,
+    TRANSCRIBED,
+    VOICE,
+    WAKE_WORD,
+    Listener,
+)
+from thalovant_conformance.drivers.dialects.spellings import signal, signals
 
 UTTERANCE = "ovos.utterance.handle"
 STARTED = "ovos.listener.record.started"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from thalovant_conformance.actors.transformer import ScriptedTransformer
-from thalovant_conformance.drivers.listener import TRANSCRIBED, WAKE_WORD, reporting
-from thalovant_conformance.drivers.spellings import signal
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.components.listener import TRANSCRIBED, WAKE_WORD, reporting
+from thalovant_conformance.drivers.dialects.spellings import signal
 
 UTTERANCE = "ovos.utterance.handle"
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from thalovant_conformance.drivers.listener import STAND_UP_WORD, TRANSCRIBED, WAKE_WORD
-from thalovant_conformance.drivers.spellings import signals
+from thalovant_conformance.drivers.components.listener import STAND_UP_WORD, TRANSCRIBED, WAKE_WORD
+from thalovant_conformance.drivers.dialects.spellings import signals
 
 SLEEP = "ovos.listener.sleep"
 WAKE = "ovos.listener.wake"

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from thalovant_conformance.drivers.bridge import Bridge
-from thalovant_conformance.drivers.hub import hivemind
+from thalovant_conformance.drivers.components.bridge import Bridge
+from thalovant_conformance.drivers.components.hub import hivemind
 from thalovant_conformance.fixtures import driving
 from thalovant_conformance.probes import need
 

@@ -3,13 +3,19 @@
 import pytest
 from ovos_bus_client.message import Message
 
-from thalovant_conformance.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.base.trace import END_MARKER
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.manifest import Manifest
-from thalovant_conformance.drivers.outcomes import speeches
-from thalovant_conformance.drivers.registrations import Intent
-from thalovant_conformance.drivers.sessions import GIBBERISH, HELLO, greeter, mark, on_the_bus
-from thalovant_conformance.drivers.trace import END_MARKER
+from thalovant_conformance.drivers.components.manifest import Manifest
+from thalovant_conformance.drivers.components.sessions import (
+    GIBBERISH,
+    HELLO,
+    greeter,
+    mark,
+    on_the_bus,
+)
+from thalovant_conformance.drivers.dialects.outcomes import speeches
+from thalovant_conformance.drivers.dialects.registrations import Intent
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

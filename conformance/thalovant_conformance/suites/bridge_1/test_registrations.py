@@ -3,7 +3,7 @@
 import pytest
 from ovos_bus_client.message import Message
 
-from thalovant_conformance.drivers.registrations import TEMPLATE, TOPICS, Intent, of_phrase
+from thalovant_conformance.drivers.dialects.registrations import TEMPLATE, TOPICS, Intent, of_phrase
 from thalovant_conformance.probes import guard
 
 clause = pytest.mark.clause

@@ -5,10 +5,10 @@ import json
 import pytest
 from ovos_bus_client.message import Message
 
+from thalovant_conformance.drivers.base.trace import END_MARKER
 from thalovant_conformance.drivers.calls import seen
-from thalovant_conformance.drivers.hub import NOTE
-from thalovant_conformance.drivers.sessions import HELLO, greeter
-from thalovant_conformance.drivers.trace import END_MARKER
+from thalovant_conformance.drivers.components.hub import NOTE
+from thalovant_conformance.drivers.components.sessions import HELLO, greeter
 
 clause = pytest.mark.clause
 

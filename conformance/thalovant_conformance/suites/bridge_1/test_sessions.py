@@ -2,9 +2,9 @@
 
 import pytest
 
-from thalovant_conformance.drivers.hub import NOTE
-from thalovant_conformance.drivers.sessions import FIELD_TYPES, mark, marks
-from thalovant_conformance.drivers.trace import END_MARKER
+from thalovant_conformance.drivers.base.trace import END_MARKER
+from thalovant_conformance.drivers.components.hub import NOTE
+from thalovant_conformance.drivers.components.sessions import FIELD_TYPES, mark, marks
 
 clause = pytest.mark.clause
 

@@ -1,8 +1,8 @@
 import pytest
 from ovos_bus_client.message import CollectionMessage, Message
 
+from thalovant_conformance.drivers.base.processes import PATIENCE
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.processes import PATIENCE
 
 clause = pytest.mark.clause
 

@@ -4,8 +4,8 @@ import sys
 import pytest
 from ovos_bus_client.message import decrypt_from_dict, encrypt_as_dict
 
+from thalovant_conformance.drivers.base.processes import running
 from thalovant_conformance.drivers.calls import call, refused, seen
-from thalovant_conformance.drivers.processes import running
 
 clause = pytest.mark.clause
 needs_cipher = pytest.mark.needs("pycryptodomex")

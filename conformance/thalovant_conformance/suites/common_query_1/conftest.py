@@ -1,6 +1,6 @@
 import pytest
 
-from thalovant_conformance.drivers import common_query
+from thalovant_conformance.drivers.components import common_query
 
 
 @pytest.fixture

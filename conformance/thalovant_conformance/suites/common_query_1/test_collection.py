@@ -2,9 +2,9 @@
 
 import pytest
 
-from thalovant_conformance.actors.contestant import NEVER, OLD_REQUEST, REQUEST
-from thalovant_conformance.drivers import matching
-from thalovant_conformance.drivers.common_query import (
+from thalovant_conformance.drivers.actors.contestant import NEVER, OLD_REQUEST, REQUEST
+from thalovant_conformance.drivers.components import matching
+from thalovant_conformance.drivers.components.common_query import (
     COLLECTION_CEILING,
     PLUGIN,
     POLL_CEILING,

@@ -4,8 +4,13 @@ import itertools
 
 import pytest
 
-from thalovant_conformance.drivers import matching
-from thalovant_conformance.drivers.common_query import PLUGIN, QUESTION, answer_of, openings
+from thalovant_conformance.drivers.components import matching
+from thalovant_conformance.drivers.components.common_query import (
+    PLUGIN,
+    QUESTION,
+    answer_of,
+    openings,
+)
 from thalovant_conformance.drivers.core import CONVERSE
 
 clause = pytest.mark.clause

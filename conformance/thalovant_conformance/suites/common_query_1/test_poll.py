@@ -3,8 +3,8 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.actors.contestant import PING, REQUEST
-from thalovant_conformance.drivers.common_query import (
+from thalovant_conformance.drivers.actors.contestant import PING, REQUEST
+from thalovant_conformance.drivers.components.common_query import (
     POLL_CEILING,
     QUESTION,
     RERANKED,

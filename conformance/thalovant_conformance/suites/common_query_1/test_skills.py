@@ -3,9 +3,20 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.actors.contestant import OLD_RESPONSE, PING, PONG, REQUEST, RESPONSE
-from thalovant_conformance.drivers import outcomes
-from thalovant_conformance.drivers.common_query import LOOKED_UP, QUESTION, request, response
+from thalovant_conformance.drivers.actors.contestant import (
+    OLD_RESPONSE,
+    PING,
+    PONG,
+    REQUEST,
+    RESPONSE,
+)
+from thalovant_conformance.drivers.components.common_query import (
+    LOOKED_UP,
+    QUESTION,
+    request,
+    response,
+)
+from thalovant_conformance.drivers.dialects import outcomes
 
 clause = pytest.mark.clause
 

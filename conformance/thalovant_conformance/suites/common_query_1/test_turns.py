@@ -4,10 +4,9 @@ import pytest
 
 from pytest_thalovant.rig import packaged_config
 from thalovant_conformance import probes
-from thalovant_conformance.actors.contestant import NEVER
-from thalovant_conformance.drivers import outcomes
+from thalovant_conformance.drivers.actors.contestant import NEVER
 from thalovant_conformance.drivers.calls import seen
-from thalovant_conformance.drivers.common_query import (
+from thalovant_conformance.drivers.components.common_query import (
     LOOKED_UP,
     PLUGIN,
     QUESTION,
@@ -16,7 +15,8 @@ from thalovant_conformance.drivers.common_query import (
     requests,
 )
 from thalovant_conformance.drivers.core import FALLBACK
-from thalovant_conformance.drivers.registrations import TEMPLATE, TOPICS, Intent
+from thalovant_conformance.drivers.dialects import outcomes
+from thalovant_conformance.drivers.dialects.registrations import TEMPLATE, TOPICS, Intent
 
 clause = pytest.mark.clause
 

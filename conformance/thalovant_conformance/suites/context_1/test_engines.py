@@ -2,10 +2,11 @@
 
 import pytest
 
+from thalovant_conformance.drivers.components.engines import dispatch_topic
+from thalovant_conformance.drivers.components.intent_context import PAST, entries, entry
+from thalovant_conformance.drivers.dialects.registrations import KEYWORD, vocabulary
+
 from ... import probes
-from ...drivers.engines import dispatch_topic
-from ...drivers.intent_context import PAST, entries, entry
-from ...drivers.registrations import KEYWORD, vocabulary
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.needs("session:intent_context")

@@ -5,10 +5,17 @@ import time
 import pytest
 from ovos_bus_client.message import Message
 
-from ...actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.components.intent_context import (
+    FUTURE,
+    PAST,
+    entries,
+    entry,
+    write,
+)
+from thalovant_conformance.drivers.dialects.outcomes import unmatched
+
 from ...drivers.calls import call
-from ...drivers.intent_context import FUTURE, PAST, entries, entry, write
-from ...drivers.outcomes import unmatched
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.needs("session:intent_context")

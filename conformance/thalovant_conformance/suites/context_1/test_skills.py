@@ -5,11 +5,16 @@ import time
 
 import pytest
 
-from ...actors.skill import ScriptedSkill
-from ...drivers import skills
-from ...drivers.intent_context import FUTURE, entries, entry, need_parameter
-from ...drivers.outcomes import speeches
-from ...drivers.polls import first
+from thalovant_conformance.drivers.actors.skill import ScriptedSkill
+from thalovant_conformance.drivers.base import skills
+from thalovant_conformance.drivers.components.intent_context import (
+    FUTURE,
+    entries,
+    entry,
+    need_parameter,
+)
+from thalovant_conformance.drivers.dialects.outcomes import speeches
+from thalovant_conformance.drivers.dialects.polls import first
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.needs("session:intent_context")

@@ -11,7 +11,7 @@ def core(core):
 @pytest.fixture
 def owner(core):
     """Makes a scripted converse owner, given its answer to polls."""
-    from ...actors.candidates import Owner
+    from thalovant_conformance.drivers.actors.candidates import Owner
 
     return lambda *args, **options: Owner(core, *args, **options)
 

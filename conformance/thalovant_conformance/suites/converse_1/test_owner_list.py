@@ -5,12 +5,10 @@ import time
 
 import pytest
 
-from ...actors.stage import Claim
-from ...drivers import polled_skills
-from ...drivers.calls import seen
-from ...drivers.core import CONVERSE, PADACIOSO
-from ...drivers.outcomes import speeches, unmatched
-from ...drivers.polls import (
+from thalovant_conformance.drivers.actors.stage import Claim
+from thalovant_conformance.drivers.components import polled_skills
+from thalovant_conformance.drivers.dialects.outcomes import speeches, unmatched
+from thalovant_conformance.drivers.dialects.polls import (
     WEEK,
     ask_for_owners,
     converse_pings,
@@ -21,6 +19,9 @@ from ...drivers.polls import (
     takers,
     window,
 )
+
+from ...drivers.calls import seen
+from ...drivers.core import CONVERSE, PADACIOSO
 
 clause = pytest.mark.clause
 needs_list = pytest.mark.needs("session:converse_handlers")

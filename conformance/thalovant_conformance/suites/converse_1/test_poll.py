@@ -2,11 +2,18 @@
 
 import pytest
 
-from ...actors.candidates import OMITTED
-from ...drivers import matching, polled_skills
+from thalovant_conformance.drivers.actors.candidates import OMITTED
+from thalovant_conformance.drivers.components import matching, polled_skills
+from thalovant_conformance.drivers.dialects.outcomes import speeches, unmatched
+from thalovant_conformance.drivers.dialects.polls import (
+    converse_pings,
+    first,
+    listing,
+    owners,
+    takers,
+)
+
 from ...drivers.core import CONVERSE, PADACIOSO
-from ...drivers.outcomes import speeches, unmatched
-from ...drivers.polls import converse_pings, first, listing, owners, takers
 
 clause = pytest.mark.clause
 

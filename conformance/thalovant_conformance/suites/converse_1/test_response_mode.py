@@ -4,11 +4,18 @@ import time
 
 import pytest
 
-from ...actors.transformer import ScriptedTransformer
-from ...drivers import matching
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.components import matching
+from thalovant_conformance.drivers.dialects.outcomes import traffic, unmatched
+from thalovant_conformance.drivers.dialects.polls import (
+    converse_pings,
+    holders,
+    listing,
+    takers,
+    window,
+)
+
 from ...drivers.core import CONVERSE
-from ...drivers.outcomes import traffic, unmatched
-from ...drivers.polls import converse_pings, holders, listing, takers, window
 
 clause = pytest.mark.clause
 needs_window = pytest.mark.needs("session:response_mode")

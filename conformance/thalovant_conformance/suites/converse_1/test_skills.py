@@ -4,12 +4,12 @@ import time
 
 import pytest
 
-from ... import probes
-from ...actors.skill import ScriptedSkill
-from ...drivers import polled_skills
-from ...drivers.outcomes import speeches, traffic
-from ...drivers.polled_skills import HANDLED
-from ...drivers.polls import (
+from thalovant_conformance.drivers.actors.skill import ScriptedSkill
+from thalovant_conformance.drivers.components import polled_skills
+from thalovant_conformance.drivers.components.polled_skills import HANDLED
+from thalovant_conformance.drivers.components.templates import intent_names
+from thalovant_conformance.drivers.dialects.outcomes import speeches, traffic
+from thalovant_conformance.drivers.dialects.polls import (
     claims,
     converse_pings,
     converse_pongs,
@@ -19,7 +19,8 @@ from ...drivers.polls import (
     listing,
     owners,
 )
-from ...drivers.templates import intent_names
+
+from ... import probes
 
 clause = pytest.mark.clause
 

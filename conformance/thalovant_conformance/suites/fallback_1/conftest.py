@@ -14,7 +14,7 @@ def fallback(core):
 
     Tests keep to priorities 50 to 74, which are one tier for the spec and for ovos-core alike.
     """
-    from ...actors.candidates import Fallback
+    from thalovant_conformance.drivers.actors.candidates import Fallback
 
     return lambda *args, **options: Fallback(core, *args, **options)
 
@@ -22,6 +22,6 @@ def fallback(core):
 @pytest.fixture
 def chosen(core):
     """Says something that only a fallback takes, and gives the skills that got it."""
-    from ...drivers.polls import takers
+    from thalovant_conformance.drivers.dialects.polls import takers
 
     return lambda **session: takers(core.say("flibber", **session), "fallback")

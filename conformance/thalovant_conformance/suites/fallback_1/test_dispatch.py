@@ -3,14 +3,19 @@
 import pytest
 
 from pytest_thalovant.rig import packaged_config
+from thalovant_conformance.drivers.components import matching, polled_skills
+from thalovant_conformance.drivers.dialects.outcomes import speeches
+from thalovant_conformance.drivers.dialects.polls import (
+    fallback_pings,
+    fallback_pongs,
+    first,
+    takers,
+)
+from thalovant_conformance.drivers.dialects.stopping import stopped
 
 from ... import probes
-from ...drivers import matching, polled_skills
 from ...drivers.calls import call, seen
 from ...drivers.core import FALLBACK
-from ...drivers.outcomes import speeches
-from ...drivers.polls import fallback_pings, fallback_pongs, first, takers
-from ...drivers.stopping import stopped
 
 clause = pytest.mark.clause
 

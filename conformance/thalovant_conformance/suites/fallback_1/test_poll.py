@@ -2,9 +2,9 @@
 
 import pytest
 
-from ...actors.candidates import OMITTED
-from ...drivers.outcomes import unmatched
-from ...drivers.polls import fallback_pings, first, takers
+from thalovant_conformance.drivers.actors.candidates import OMITTED
+from thalovant_conformance.drivers.dialects.outcomes import unmatched
+from thalovant_conformance.drivers.dialects.polls import fallback_pings, first, takers
 
 clause = pytest.mark.clause
 

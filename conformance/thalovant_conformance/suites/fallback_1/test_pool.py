@@ -2,10 +2,11 @@
 
 import pytest
 
-from ...actors.candidates import OMITTED
+from thalovant_conformance.drivers.actors.candidates import OMITTED
+from thalovant_conformance.drivers.dialects.outcomes import unmatched
+from thalovant_conformance.drivers.dialects.polls import fallback_pings, takers
+
 from ...drivers.core import FALLBACK
-from ...drivers.outcomes import unmatched
-from ...drivers.polls import fallback_pings, takers
 
 clause = pytest.mark.clause
 needs_preference = pytest.mark.needs("session:fallback_handlers")

@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from ...drivers import polled_skills
-from ...drivers.outcomes import speeches
-from ...drivers.polled_skills import HANDLED
-from ...drivers.polls import fallback_pongs, first, heard
+from thalovant_conformance.drivers.components import polled_skills
+from thalovant_conformance.drivers.components.polled_skills import HANDLED
+from thalovant_conformance.drivers.dialects.outcomes import speeches
+from thalovant_conformance.drivers.dialects.polls import fallback_pongs, first, heard
 
 clause = pytest.mark.clause
 

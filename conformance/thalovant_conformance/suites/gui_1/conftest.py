@@ -4,21 +4,21 @@ import pytest
 @pytest.fixture
 def gui(bench):
     """ovos-gui on `bench`."""
-    from thalovant_conformance.drivers.gui import GuiService
+    from thalovant_conformance.drivers.components.gui import GuiService
 
     return GuiService(bench)
 
 
 @pytest.fixture
 def adapter(bench, gui):
-    from thalovant_conformance.drivers.gui import Adapter
+    from thalovant_conformance.drivers.components.gui import Adapter
 
     return Adapter(bench)
 
 
 @pytest.fixture
 def screen(bench, gui):
-    from thalovant_conformance.drivers.gui import Screen
+    from thalovant_conformance.drivers.components.gui import Screen
 
     return Screen(bench)
 
@@ -32,6 +32,6 @@ def display(request):
 @pytest.fixture(params=["skill-gui", "api-client"])
 def app(request, bench):
     """An application on each client library in turn, with no GUI service."""
-    from thalovant_conformance.drivers.gui_producers import Application
+    from thalovant_conformance.drivers.components.gui_producers import Application
 
     return Application(bench, request.param)

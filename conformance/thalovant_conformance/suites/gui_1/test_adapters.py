@@ -3,8 +3,8 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.gui import LISTENING, Adapter
-from thalovant_conformance.drivers.topics import off_spec
+from thalovant_conformance.drivers.base.topics import off_spec
+from thalovant_conformance.drivers.components.gui import LISTENING, Adapter
 
 TEXT = "SYSTEM_text"
 STATUS_TOPICS = [

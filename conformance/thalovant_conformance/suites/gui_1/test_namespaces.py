@@ -3,7 +3,7 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.topics import off_spec
+from thalovant_conformance.drivers.base.topics import off_spec
 
 TEXT, IMAGE = "SYSTEM_text", "SYSTEM_image"
 KITCHEN, GARDEN = {"session_id": "kitchen"}, {"session_id": "garden"}

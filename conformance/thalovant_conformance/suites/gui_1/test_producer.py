@@ -5,9 +5,14 @@ from base64 import b64decode
 
 import pytest
 
-from thalovant_conformance import catalogue
-from thalovant_conformance.drivers.gui_producers import PICTURE, Application, content, pages
-from thalovant_conformance.drivers.trace import Trace
+from thalovant_conformance.drivers.base.trace import Trace
+from thalovant_conformance.drivers.components.gui_producers import (
+    PICTURE,
+    Application,
+    content,
+    pages,
+)
+from thalovant_conformance.judging import catalogue
 
 SET, SHOW, CLEAR = "gui.value.set", "gui.page.show", "gui.clear.namespace"
 PNG = b"\x89PNG\r\n\x1a\n a zebra"

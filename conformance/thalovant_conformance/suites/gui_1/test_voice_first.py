@@ -2,10 +2,10 @@
 
 import pytest
 
-from thalovant_conformance.drivers.gui import Screen
-from thalovant_conformance.drivers.gui_producers import RETURNED, Application
-from thalovant_conformance.drivers.spellings import signal, signals
-from thalovant_conformance.drivers.topics import off_spec
+from thalovant_conformance.drivers.base.topics import off_spec
+from thalovant_conformance.drivers.components.gui import Screen
+from thalovant_conformance.drivers.components.gui_producers import RETURNED, Application
+from thalovant_conformance.drivers.dialects.spellings import signal, signals
 
 SPEAK = "ovos.utterance.speak"
 

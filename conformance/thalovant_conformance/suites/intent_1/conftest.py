@@ -2,9 +2,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from thalovant_conformance.drivers import shipped_skills
 from thalovant_conformance.drivers.calls import seen
-from thalovant_conformance.drivers.locales import LOADERS, Library
+from thalovant_conformance.drivers.components import shipped_skills
+from thalovant_conformance.drivers.components.locales import LOADERS, Library
 
 
 @pytest.fixture(params=LOADERS)

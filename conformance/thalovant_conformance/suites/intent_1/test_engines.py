@@ -1,7 +1,7 @@
 import pytest
 
-from thalovant_conformance.drivers.registrations import LEGACY
-from thalovant_conformance.drivers.templates import filling
+from thalovant_conformance.drivers.components.templates import filling
+from thalovant_conformance.drivers.dialects.registrations import LEGACY
 
 pytestmark = pytest.mark.engines("template")
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from thalovant_conformance.drivers import shipped_transformers
+from thalovant_conformance.drivers.components import shipped_transformers
 
 
 @pytest.mark.clause("INTENT-1/2/engine-input-is-normalized")

@@ -3,11 +3,15 @@ import unicodedata
 
 import pytest
 
-from thalovant_conformance.drivers import shipped_skills
+from thalovant_conformance.drivers.base.skills import load
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.shipped_skills import DIALOG_SPOKEN, INPUT_ROLES, slots
-from thalovant_conformance.drivers.skills import load
-from thalovant_conformance.drivers.templates import registering, registration
+from thalovant_conformance.drivers.components import shipped_skills
+from thalovant_conformance.drivers.components.shipped_skills import (
+    DIALOG_SPOKEN,
+    INPUT_ROLES,
+    slots,
+)
+from thalovant_conformance.drivers.components.templates import registering, registration
 
 
 @pytest.mark.clause("INTENT-1/1.1/slot-free-roles-hold-no-slots")

@@ -6,9 +6,9 @@ from zoneinfo import available_timezones
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.actors.transformer import ScriptedTransformer
-from thalovant_conformance.drivers import shipped_transformers
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.components import shipped_transformers
 
 FIVE = {"span": [9, 13], "surface": "five", "value": 5}
 

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.shipped_skills import LINE_ROLES, ROLES, slots
+from thalovant_conformance.drivers.components.shipped_skills import LINE_ROLES, ROLES, slots
 
 LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})*", re.IGNORECASE)
 

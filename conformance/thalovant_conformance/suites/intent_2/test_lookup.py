@@ -1,9 +1,9 @@
 import pytest
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.base.skills import write_files
 from thalovant_conformance.drivers.calls import call, refused
-from thalovant_conformance.drivers.locales import Workshop
-from thalovant_conformance.drivers.skills import write_files
+from thalovant_conformance.drivers.components.locales import Workshop
 
 
 @pytest.mark.clause("INTENT-2/2/language-tags-ignore-case")

@@ -5,8 +5,8 @@ import contextlib
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.skills import load
-from thalovant_conformance.drivers.templates import registering, registration
+from thalovant_conformance.drivers.base.skills import load
+from thalovant_conformance.drivers.components.templates import registering, registration
 
 pytestmark = pytest.mark.needs("ovos-workshop")
 

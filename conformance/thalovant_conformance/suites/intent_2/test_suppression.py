@@ -1,9 +1,9 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.actors.stage import Claim
-from thalovant_conformance.drivers import shipped_transformers
-from thalovant_conformance.drivers.templates import SKILL_ID, filling, registering
+from thalovant_conformance.drivers.actors.stage import Claim
+from thalovant_conformance.drivers.components import shipped_transformers
+from thalovant_conformance.drivers.components.templates import SKILL_ID, filling, registering
 
 
 @pytest.mark.clause("INTENT-2/4.3/blacklist-suppresses-intent")

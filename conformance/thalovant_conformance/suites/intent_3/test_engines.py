@@ -5,8 +5,14 @@ from collections.abc import Mapping
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.engines import dispatch_topic
-from thalovant_conformance.drivers.registrations import KEYWORD, LEGACY, SPEC, TEMPLATE, of_phrase
+from thalovant_conformance.drivers.components.engines import dispatch_topic
+from thalovant_conformance.drivers.dialects.registrations import (
+    KEYWORD,
+    LEGACY,
+    SPEC,
+    TEMPLATE,
+    of_phrase,
+)
 
 ZEBRA = "feed my zebra"
 HATCH = "open that hatch"

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from thalovant_conformance.actors.defining_skill import DefiningSkill
-from thalovant_conformance.drivers.registrations import KEYWORD, TOPICS, Intent, vocabulary
+from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
+from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TOPICS, Intent, vocabulary
 
 pytestmark = pytest.mark.engines("keyword")
 

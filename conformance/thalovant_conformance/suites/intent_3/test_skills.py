@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from thalovant_conformance.actors.defining_skill import DefiningSkill
+from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
+from thalovant_conformance.drivers.base.skills import write_files
 from thalovant_conformance.drivers.calls import call, refused
 from thalovant_conformance.drivers.core import PADACIOSO
-from thalovant_conformance.drivers.registrations import KEYWORD, TEMPLATE
-from thalovant_conformance.drivers.skills import write_files
+from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE
 
 pytestmark = pytest.mark.needs("ovos-adapt-parser", "padacioso")
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from thalovant_conformance.drivers.engines import dispatch_topic
-from thalovant_conformance.drivers.templates import filling
+from thalovant_conformance.drivers.components.engines import dispatch_topic
+from thalovant_conformance.drivers.components.templates import filling
 
 pytestmark = pytest.mark.engines("template")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from thalovant_conformance.drivers.registrations import SPEC
+from thalovant_conformance.drivers.dialects.registrations import SPEC
 
 
 @pytest.fixture
@@ -18,6 +18,6 @@ def bilingual(core):
 
 @pytest.fixture
 def manifest(core):
-    from thalovant_conformance.drivers.manifest import Manifest
+    from thalovant_conformance.drivers.components.manifest import Manifest
 
     return Manifest(core)

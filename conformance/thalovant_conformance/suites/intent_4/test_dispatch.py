@@ -3,7 +3,13 @@
 import pytest
 
 from thalovant_conformance.drivers.core import PADACIOSO
-from thalovant_conformance.drivers.registrations import KEYWORD, TEMPLATE, TOPICS, Intent, of_phrase
+from thalovant_conformance.drivers.dialects.registrations import (
+    KEYWORD,
+    TEMPLATE,
+    TOPICS,
+    Intent,
+    of_phrase,
+)
 
 
 def register(core, skill, method=TEMPLATE, *, under="default", **definition):

@@ -3,14 +3,14 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.registrations import (
+from thalovant_conformance.drivers.base.topics import off_spec
+from thalovant_conformance.drivers.dialects.registrations import (
     KEYWORD,
     TEMPLATE,
     TOPICS,
     Intent,
     vocabulary,
 )
-from thalovant_conformance.drivers.topics import off_spec
 
 DEREGISTER, DEREGISTER_SKILL = "ovos.intent.deregister", "ovos.skill.deregister"
 ENABLE, DISABLE = "ovos.intent.enable", "ovos.intent.disable"

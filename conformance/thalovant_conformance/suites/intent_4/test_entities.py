@@ -3,7 +3,7 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.registrations import ENTITY
+from thalovant_conformance.drivers.dialects.registrations import ENTITY
 
 DEREGISTER = "ovos.entity.deregister"
 

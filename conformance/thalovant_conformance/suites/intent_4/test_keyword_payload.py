@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from thalovant_conformance.drivers.registrations import KEYWORD, TOPICS, vocabulary
+from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TOPICS, vocabulary
 
 pytestmark = pytest.mark.engines("keyword")
 

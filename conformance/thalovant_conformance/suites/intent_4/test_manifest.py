@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from thalovant_conformance.drivers.manifest import column
-from thalovant_conformance.drivers.registrations import KEYWORD, TEMPLATE, TOPICS, Intent
+from thalovant_conformance.drivers.components.manifest import column
+from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE, TOPICS, Intent
 
 DEREGISTER, DEREGISTER_SKILL = "ovos.intent.deregister", "ovos.skill.deregister"
 ENABLE, DISABLE = "ovos.intent.enable", "ovos.intent.disable"

@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from thalovant_conformance.drivers.manifest import column
-from thalovant_conformance.drivers.registrations import KEYWORD, TEMPLATE, Intent
+from thalovant_conformance.drivers.components.manifest import column
+from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE, Intent
 
 LIST, DESCRIBE, SKILLS = "ovos.intent.list", "ovos.intent.describe", "ovos.skills.list"
 GO, FOREIGN = Intent("a.test", "go"), Intent("b.test", "go")

@@ -6,10 +6,10 @@ import re
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.actors.defining_skill import DefiningSkill
-from thalovant_conformance.drivers import skills
-from thalovant_conformance.drivers.registrations import ENTITY, KEYWORD, TEMPLATE, TOPICS
-from thalovant_conformance.drivers.trace import LOG
+from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
+from thalovant_conformance.drivers.base import skills
+from thalovant_conformance.drivers.base.trace import LOG
+from thalovant_conformance.drivers.dialects.registrations import ENTITY, KEYWORD, TEMPLATE, TOPICS
 from thalovant_skillkit.intents import expand
 
 KEYWORDS, TEMPLATES = TOPICS[KEYWORD], TOPICS[TEMPLATE]

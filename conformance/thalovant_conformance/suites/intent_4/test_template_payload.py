@@ -2,9 +2,9 @@
 
 import pytest
 
-from thalovant_conformance.drivers.engines import dispatch_topic
-from thalovant_conformance.drivers.registrations import TEMPLATE, TOPICS
-from thalovant_conformance.drivers.templates import filling
+from thalovant_conformance.drivers.components.engines import dispatch_topic
+from thalovant_conformance.drivers.components.templates import filling
+from thalovant_conformance.drivers.dialects.registrations import TEMPLATE, TOPICS
 
 pytestmark = pytest.mark.engines("template")
 

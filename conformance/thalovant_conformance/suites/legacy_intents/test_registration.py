@@ -3,7 +3,7 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.registrations import LEGACY, SPEC, TOPICS
+from thalovant_conformance.drivers.dialects.registrations import LEGACY, SPEC, TOPICS
 
 ZEBRA = "feed my zebra"
 HATCH = "open that hatch"

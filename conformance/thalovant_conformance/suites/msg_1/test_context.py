@@ -1,8 +1,8 @@
 import pytest
 
-from thalovant_conformance.drivers.listener import TRANSCRIBED, WAKE_WORD, Listener
-from thalovant_conformance.drivers.outcomes import speeches
-from thalovant_conformance.drivers.sessions import (
+from thalovant_conformance.drivers.base.topics import off_spec
+from thalovant_conformance.drivers.components.listener import TRANSCRIBED, WAKE_WORD, Listener
+from thalovant_conformance.drivers.components.sessions import (
     HELLO,
     LISBON,
     ask_which_intent,
@@ -12,7 +12,7 @@ from thalovant_conformance.drivers.sessions import (
     on_the_bus,
     tour,
 )
-from thalovant_conformance.drivers.topics import off_spec
+from thalovant_conformance.drivers.dialects.outcomes import speeches
 
 clause = pytest.mark.clause
 

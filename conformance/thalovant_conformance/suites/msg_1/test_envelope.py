@@ -5,7 +5,7 @@ import pytest
 from ovos_bus_client.message import Message
 
 from thalovant_conformance.drivers.calls import call, refused
-from thalovant_conformance.drivers.sessions import unless_refused
+from thalovant_conformance.drivers.components.sessions import unless_refused
 
 clause = pytest.mark.clause
 

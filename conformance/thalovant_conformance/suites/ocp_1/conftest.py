@@ -1,6 +1,6 @@
 import pytest
 
-from thalovant_conformance.drivers.media import Player
+from thalovant_conformance.drivers.components.media import Player
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@
 
 import pytest
 
-from thalovant_conformance.drivers import matching, media_search
-from thalovant_conformance.drivers.media import OCP, PAUSED, STOPPED, code, track
-from thalovant_conformance.drivers.media_search import PLUGIN, SEARCHED
+from thalovant_conformance.drivers.components import matching, media_search
+from thalovant_conformance.drivers.components.media import OCP, PAUSED, STOPPED, code, track
+from thalovant_conformance.drivers.components.media_search import PLUGIN, SEARCHED
 
 clause = pytest.mark.clause
 

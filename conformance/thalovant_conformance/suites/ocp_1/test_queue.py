@@ -2,7 +2,7 @@
 
 import pytest
 
-from thalovant_conformance.drivers.media import album, code, member, names, played, track
+from thalovant_conformance.drivers.components.media import album, code, member, names, played, track
 
 clause = pytest.mark.clause
 

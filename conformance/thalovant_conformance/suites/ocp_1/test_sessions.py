@@ -2,8 +2,15 @@
 
 import pytest
 
-from thalovant_conformance.drivers import media_search
-from thalovant_conformance.drivers.media import OCP, PLAYING, STOPPED, Player, played, player_states
+from thalovant_conformance.drivers.components import media_search
+from thalovant_conformance.drivers.components.media import (
+    OCP,
+    PLAYING,
+    STOPPED,
+    Player,
+    played,
+    player_states,
+)
 
 clause = pytest.mark.clause
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from thalovant_conformance.drivers.media import OCP, code, track
-from thalovant_conformance.drivers.media_search import load_skill
+from thalovant_conformance.drivers.components.media import OCP, code, track
+from thalovant_conformance.drivers.components.media_search import load_skill
 
 clause = pytest.mark.clause
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from thalovant_conformance.drivers.media import (
+from thalovant_conformance.drivers.components.media import (
     OCP,
     PAUSED,
     PLAYING,

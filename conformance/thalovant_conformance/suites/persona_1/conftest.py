@@ -1,6 +1,6 @@
 import pytest
 
-from thalovant_conformance.drivers.personas import Personas, need_session_personas
+from thalovant_conformance.drivers.components.personas import Personas, need_session_personas
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from pytest_thalovant.rig import packaged_config
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.calls import seen
-from thalovant_conformance.drivers.personas import CATCH_ALL
+from thalovant_conformance.drivers.components.personas import CATCH_ALL
 
 clause = pytest.mark.clause
 

@@ -6,9 +6,8 @@ import pytest
 from ovos_bus_client.message import dig_for_message
 from ovos_bus_client.session import SessionManager
 
-from thalovant_conformance.actors.solver import ASKED, reply_of
-from thalovant_conformance.drivers import outcomes, stopping
-from thalovant_conformance.drivers.personas import (
+from thalovant_conformance.drivers.actors.solver import ASKED, reply_of
+from thalovant_conformance.drivers.components.personas import (
     CATCH_ALL,
     CHAT,
     MAIN,
@@ -20,6 +19,7 @@ from thalovant_conformance.drivers.personas import (
     returned,
     spoken,
 )
+from thalovant_conformance.drivers.dialects import outcomes, stopping
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

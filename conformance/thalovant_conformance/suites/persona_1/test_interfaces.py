@@ -2,8 +2,8 @@
 
 import pytest
 
-from thalovant_conformance.actors.solver import ASKED, reply_of
-from thalovant_conformance.drivers.personas import (
+from thalovant_conformance.drivers.actors.solver import ASKED, reply_of
+from thalovant_conformance.drivers.components.personas import (
     CHAT,
     HOSTED,
     PLUGIN,

@@ -2,9 +2,9 @@
 
 import pytest
 
-from thalovant_conformance.actors.solver import ASKED
-from thalovant_conformance.drivers import matching
-from thalovant_conformance.drivers.personas import (
+from thalovant_conformance.drivers.actors.solver import ASKED
+from thalovant_conformance.drivers.components import matching
+from thalovant_conformance.drivers.components.personas import (
     ASK,
     CATCH_ALL,
     CHAT,

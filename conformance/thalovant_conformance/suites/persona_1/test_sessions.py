@@ -4,9 +4,8 @@ import pytest
 from ovos_bus_client.session import Session, SessionManager
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers import outcomes
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.personas import (
+from thalovant_conformance.drivers.components.personas import (
     ASK,
     CHAT,
     MAIN,
@@ -17,6 +16,7 @@ from thalovant_conformance.drivers.personas import (
     returned,
     spoken,
 )
+from thalovant_conformance.drivers.dialects import outcomes
 
 clause = pytest.mark.clause
 has_field = pytest.mark.needs("session:persona_id")

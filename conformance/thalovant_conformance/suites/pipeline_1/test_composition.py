@@ -3,11 +3,11 @@
 import pytest
 
 from pytest_thalovant.rig import PIPELINE_GROUP
-from thalovant_conformance.actors.stage import ScriptedStage
+from thalovant_conformance.drivers.actors.stage import ScriptedStage
 from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.components.matching import matcher
 from thalovant_conformance.drivers.core import STOP
-from thalovant_conformance.drivers.matching import matcher
-from thalovant_conformance.drivers.outcomes import asked, traffic, unmatched
+from thalovant_conformance.drivers.dialects.outcomes import asked, traffic, unmatched
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

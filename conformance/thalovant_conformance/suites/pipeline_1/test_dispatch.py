@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from thalovant_conformance.drivers.core import CONVERSE, STOP
-from thalovant_conformance.drivers.outcomes import slots, traffic
-from thalovant_conformance.drivers.stopping import stopped
+from thalovant_conformance.drivers.dialects.outcomes import slots, traffic
+from thalovant_conformance.drivers.dialects.stopping import stopped
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

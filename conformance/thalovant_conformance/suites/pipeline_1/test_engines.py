@@ -5,8 +5,8 @@ import re
 import pytest
 
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.matching import Match, leaves_session_alone, offer
-from thalovant_conformance.drivers.registrations import KEYWORD, vocabulary
+from thalovant_conformance.drivers.components.matching import Match, leaves_session_alone, offer
+from thalovant_conformance.drivers.dialects.registrations import KEYWORD, vocabulary
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

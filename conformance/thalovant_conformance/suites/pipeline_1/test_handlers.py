@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from thalovant_conformance.actors.stage import Claim
-from thalovant_conformance.drivers.topics import off_spec
+from thalovant_conformance.drivers.actors.stage import Claim
+from thalovant_conformance.drivers.base.topics import off_spec
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

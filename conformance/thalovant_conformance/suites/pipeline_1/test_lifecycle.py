@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from thalovant_conformance.actors.busy_skill import busy_skill
-from thalovant_conformance.actors.transformer import ScriptedTransformer, cancelling
+from thalovant_conformance.drivers.actors.busy_skill import busy_skill
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.components.matching import claimed
 from thalovant_conformance.drivers.core import STOP
-from thalovant_conformance.drivers.matching import claimed
-from thalovant_conformance.drivers.outcomes import slots, speeches, unmatched
-from thalovant_conformance.drivers.stopping import pings, pongs
+from thalovant_conformance.drivers.dialects.outcomes import slots, speeches, unmatched
+from thalovant_conformance.drivers.dialects.stopping import pings, pongs
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from pytest_thalovant.rig import packaged_config
-from thalovant_conformance.drivers.matching import need_match_bound
-from thalovant_conformance.drivers.outcomes import asked, traffic
+from thalovant_conformance.drivers.components.matching import need_match_bound
+from thalovant_conformance.drivers.dialects.outcomes import asked, traffic
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

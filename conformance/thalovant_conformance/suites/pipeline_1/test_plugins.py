@@ -8,12 +8,13 @@ import pytest
 
 from pytest_thalovant.rig import packaged_config
 from thalovant_conformance import probes
-from thalovant_conformance.drivers import engines, registrations
 from thalovant_conformance.drivers.calls import call, seen
+from thalovant_conformance.drivers.components import engines
+from thalovant_conformance.drivers.components.matching import claimed, leaves_session_alone
 from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, PADACIOSO, STOP, Core
-from thalovant_conformance.drivers.matching import claimed, leaves_session_alone
-from thalovant_conformance.drivers.polls import WEEK
-from thalovant_conformance.drivers.stopping import EVERYONE, stop_of, stopped
+from thalovant_conformance.drivers.dialects import registrations
+from thalovant_conformance.drivers.dialects.polls import WEEK
+from thalovant_conformance.drivers.dialects.stopping import EVERYONE, stop_of, stopped
 from thalovant_conformance.fixtures import driving
 
 clause = pytest.mark.clause

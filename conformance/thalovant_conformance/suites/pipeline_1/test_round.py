@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from thalovant_conformance.actors.stage import Claim
-from thalovant_conformance.drivers.outcomes import asked, traffic, unmatched
+from thalovant_conformance.drivers.actors.stage import Claim
+from thalovant_conformance.drivers.dialects.outcomes import asked, traffic, unmatched
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

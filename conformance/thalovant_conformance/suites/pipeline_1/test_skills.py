@@ -4,11 +4,12 @@ import time
 
 import pytest
 
-from thalovant_conformance.actors.busy_skill import busy_skill
-from thalovant_conformance.drivers import clients, polled_skills, skills
-from thalovant_conformance.drivers.common_query import load_skill
-from thalovant_conformance.drivers.outcomes import speeches
-from thalovant_conformance.drivers.templates import intent_names
+from thalovant_conformance.drivers.actors.busy_skill import busy_skill
+from thalovant_conformance.drivers.base import skills
+from thalovant_conformance.drivers.components import clients, polled_skills
+from thalovant_conformance.drivers.components.common_query import load_skill
+from thalovant_conformance.drivers.components.templates import intent_names
+from thalovant_conformance.drivers.dialects.outcomes import speeches
 
 clause = pytest.mark.clause
 

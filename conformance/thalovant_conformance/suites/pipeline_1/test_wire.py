@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_thalovant.rig import PIPELINE_GROUP
-from thalovant_conformance.actors.stage import Claim, ScriptedStage
+from thalovant_conformance.drivers.actors.stage import Claim, ScriptedStage
 
 clause = pytest.mark.clause
 

@@ -1,6 +1,6 @@
 import pytest
 
-from thalovant_conformance.drivers.scheduler import SERVICE, Scheduler, ThreadedScheduler
+from thalovant_conformance.drivers.components.scheduler import SERVICE, Scheduler, ThreadedScheduler
 from thalovant_conformance.fixtures import driving
 from thalovant_conformance.probes import need
 

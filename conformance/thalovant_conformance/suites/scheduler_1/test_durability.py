@@ -3,7 +3,7 @@
 import pytest
 
 from thalovant_conformance.drivers.calls import seen
-from thalovant_conformance.drivers.scheduler import (
+from thalovant_conformance.drivers.components.scheduler import (
     MISSED,
     OWNER,
     READY,

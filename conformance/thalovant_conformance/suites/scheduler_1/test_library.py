@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from thalovant_conformance.drivers.calls import call, refused
-from thalovant_conformance.drivers.scheduler import (
+from thalovant_conformance.drivers.components.scheduler import (
     LIBRARY,
     OWNER,
     TICK,

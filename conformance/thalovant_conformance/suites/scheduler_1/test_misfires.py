@@ -4,7 +4,15 @@ from datetime import datetime, timezone
 
 import pytest
 
-from thalovant_conformance.drivers.scheduler import MISSED, OWNER, READY, TICK, at, dues, second
+from thalovant_conformance.drivers.components.scheduler import (
+    MISSED,
+    OWNER,
+    READY,
+    TICK,
+    at,
+    dues,
+    second,
+)
 
 clause = pytest.mark.clause
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from thalovant_conformance.drivers import skills
-from thalovant_conformance.drivers.outcomes import speeches
-from thalovant_conformance.drivers.scheduler import OWNER, fire_again
+from thalovant_conformance.drivers.base import skills
+from thalovant_conformance.drivers.components.scheduler import OWNER, fire_again
+from thalovant_conformance.drivers.dialects.outcomes import speeches
 
 clause = pytest.mark.clause
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from thalovant_conformance.drivers.scheduler import OWNER, TICK, at, dues, second
+from thalovant_conformance.drivers.components.scheduler import OWNER, TICK, at, dues, second
 
 clause = pytest.mark.clause
 

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from thalovant_conformance.drivers.scheduler import OWNER, TICK, at, dues, moment, second
+from thalovant_conformance.drivers.components.scheduler import OWNER, TICK, at, dues, moment, second
 
 clause = pytest.mark.clause
 

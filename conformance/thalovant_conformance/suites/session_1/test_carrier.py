@@ -6,10 +6,10 @@ from contextlib import suppress
 import pytest
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.base.sockets import DISCONNECTED
+from thalovant_conformance.drivers.base.wire import HEARD
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.sessions import HELLO, greeter, on_the_bus
-from thalovant_conformance.drivers.sockets import DISCONNECTED
-from thalovant_conformance.drivers.wire import HEARD
+from thalovant_conformance.drivers.components.sessions import HELLO, greeter, on_the_bus
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

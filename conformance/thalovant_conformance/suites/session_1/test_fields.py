@@ -7,8 +7,7 @@ from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session, SessionManager
 
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.outcomes import asked, speeches
-from thalovant_conformance.drivers.sessions import (
+from thalovant_conformance.drivers.components.sessions import (
     FIELD_TYPES,
     HELLO,
     effective,
@@ -19,6 +18,7 @@ from thalovant_conformance.drivers.sessions import (
     session_of,
     unless_refused,
 )
+from thalovant_conformance.drivers.dialects.outcomes import asked, speeches
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

@@ -1,7 +1,6 @@
 import pytest
 
-from thalovant_conformance.drivers.outcomes import speeches
-from thalovant_conformance.drivers.sessions import (
+from thalovant_conformance.drivers.components.sessions import (
     ABSENT,
     active_ids,
     entry,
@@ -9,6 +8,7 @@ from thalovant_conformance.drivers.sessions import (
     hear,
     on_the_bus,
 )
+from thalovant_conformance.drivers.dialects.outcomes import speeches
 
 clause = pytest.mark.clause
 

@@ -1,8 +1,8 @@
 import pytest
 
-from thalovant_conformance.drivers.engines import dispatch_topic
-from thalovant_conformance.drivers.outcomes import speeches
-from thalovant_conformance.drivers.sessions import HELLO, greeter, hear, last_session
+from thalovant_conformance.drivers.components.engines import dispatch_topic
+from thalovant_conformance.drivers.components.sessions import HELLO, greeter, hear, last_session
+from thalovant_conformance.drivers.dialects.outcomes import speeches
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

@@ -2,8 +2,9 @@ from datetime import datetime, timezone
 
 import pytest
 
+from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.sessions import (
+from thalovant_conformance.drivers.components.sessions import (
     HELLO,
     IN_TOKYO,
     LISBON,
@@ -11,7 +12,6 @@ from thalovant_conformance.drivers.sessions import (
     greeter,
     session_of,
 )
-from thalovant_conformance.drivers.topics import off_spec
 
 clause = pytest.mark.clause
 

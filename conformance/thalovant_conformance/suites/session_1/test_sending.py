@@ -9,7 +9,7 @@ from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session, SessionManager
 
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.sessions import (
+from thalovant_conformance.drivers.components.sessions import (
     FIELD_TYPES,
     GIBBERISH,
     IN_TOKYO,

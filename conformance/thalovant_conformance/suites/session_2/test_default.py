@@ -2,8 +2,9 @@
 
 import pytest
 
-from thalovant_conformance.drivers.lone_core import lone_core
-from thalovant_conformance.drivers.sessions import (
+from thalovant_conformance.drivers.base.trace import END_MARKER
+from thalovant_conformance.drivers.components.lone_core import lone_core
+from thalovant_conformance.drivers.components.sessions import (
     ABSENT,
     GIBBERISH,
     active_ids,
@@ -11,7 +12,6 @@ from thalovant_conformance.drivers.sessions import (
     hear,
     last_session,
 )
-from thalovant_conformance.drivers.trace import END_MARKER
 
 clause = pytest.mark.clause
 

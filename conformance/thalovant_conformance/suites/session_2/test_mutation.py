@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from thalovant_conformance.actors.transformer import ScriptedTransformer
-from thalovant_conformance.drivers.outcomes import speeches
-from thalovant_conformance.drivers.sessions import (
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.components.sessions import (
     HELLO,
     greeter,
     hear,
@@ -17,6 +16,7 @@ from thalovant_conformance.drivers.sessions import (
     registered,
     write_mark,
 )
+from thalovant_conformance.drivers.dialects.outcomes import speeches
 
 clause = pytest.mark.clause
 needs_context = pytest.mark.needs("session:intent_context")

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from thalovant_conformance.drivers.core import Core
-from thalovant_conformance.drivers.sessions import (
+from thalovant_conformance.drivers.base.topics import off_spec
+from thalovant_conformance.drivers.components.sessions import (
     GIBBERISH,
     HELLO,
     LISBON,
@@ -17,7 +17,7 @@ from thalovant_conformance.drivers.sessions import (
     marks,
     on_the_bus,
 )
-from thalovant_conformance.drivers.topics import off_spec
+from thalovant_conformance.drivers.core import Core
 from thalovant_conformance.fixtures import driving
 
 clause = pytest.mark.clause

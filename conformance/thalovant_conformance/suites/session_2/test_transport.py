@@ -6,7 +6,7 @@ import pytest
 from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session
 
-from thalovant_conformance.drivers.sessions import active_ids
+from thalovant_conformance.drivers.components.sessions import active_ids
 
 clause = pytest.mark.clause
 

@@ -3,7 +3,7 @@
 import pytest
 
 from thalovant_conformance.drivers.core import STOP
-from thalovant_conformance.drivers.stopping import EVERYONE, pings, stop_of, stopped
+from thalovant_conformance.drivers.dialects.stopping import EVERYONE, pings, stop_of, stopped
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

@@ -2,9 +2,9 @@
 
 import pytest
 
+from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.core import PADACIOSO, STOP
-from thalovant_conformance.drivers.stopping import EVERYONE, broadcasts, stop_of
-from thalovant_conformance.drivers.topics import off_spec
+from thalovant_conformance.drivers.dialects.stopping import EVERYONE, broadcasts, stop_of
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

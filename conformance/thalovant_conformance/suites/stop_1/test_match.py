@@ -2,9 +2,9 @@
 
 import pytest
 
+from thalovant_conformance.drivers.components.matching import claimed, offer
 from thalovant_conformance.drivers.core import STOP
-from thalovant_conformance.drivers.matching import claimed, offer
-from thalovant_conformance.drivers.stopping import pings
+from thalovant_conformance.drivers.dialects.stopping import pings
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs

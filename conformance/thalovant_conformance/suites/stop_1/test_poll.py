@@ -2,7 +2,7 @@
 
 import pytest
 
-from thalovant_conformance.drivers.stopping import pings, stop_of, stopped, timing_settings
+from thalovant_conformance.drivers.dialects.stopping import pings, stop_of, stopped, timing_settings
 
 clause = pytest.mark.clause
 

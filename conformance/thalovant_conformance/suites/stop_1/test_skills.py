@@ -2,11 +2,16 @@
 
 import pytest
 
-from thalovant_conformance.actors.busy_skill import STOPPING, busy_skill
-from thalovant_conformance.drivers import skills
-from thalovant_conformance.drivers.stopping import broadcast_topic, ping_topic, pongs, stop_topic
-from thalovant_conformance.drivers.templates import intent_names
-from thalovant_conformance.drivers.topics import off_spec
+from thalovant_conformance.drivers.actors.busy_skill import STOPPING, busy_skill
+from thalovant_conformance.drivers.base import skills
+from thalovant_conformance.drivers.base.topics import off_spec
+from thalovant_conformance.drivers.components.templates import intent_names
+from thalovant_conformance.drivers.dialects.stopping import (
+    broadcast_topic,
+    ping_topic,
+    pongs,
+    stop_topic,
+)
 
 clause = pytest.mark.clause
 

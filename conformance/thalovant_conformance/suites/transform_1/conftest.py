@@ -1,6 +1,6 @@
 import pytest
 
-from thalovant_conformance.drivers import chains
+from thalovant_conformance.drivers.components import chains
 
 
 @pytest.fixture(params=chains.ALL)

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from thalovant_conformance.actors.transformer import ScriptedTransformer, cancelling
-from thalovant_conformance.drivers import chains
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
+from thalovant_conformance.drivers.components import chains
 
 CANCELLED = "ovos.utterance.cancelled"
 

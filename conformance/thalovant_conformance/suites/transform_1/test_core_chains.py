@@ -4,9 +4,9 @@ import copy
 
 import pytest
 
-from thalovant_conformance.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.calls import seen
-from thalovant_conformance.drivers.chains import CoreChain
+from thalovant_conformance.drivers.components.chains import CoreChain
 
 FIVE = {"span": [0, 4], "surface": "five", "value": 5}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from thalovant_conformance.actors.transformer import cancelling
+from thalovant_conformance.drivers.actors.transformer import cancelling
 
 
 @pytest.mark.clause("TRANSFORM-1/7/exception-passes-input-on")

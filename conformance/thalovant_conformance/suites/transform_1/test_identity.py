@@ -2,8 +2,8 @@
 
 import pytest
 
-from thalovant_conformance.actors.transformer import ScriptedTransformer
-from thalovant_conformance.drivers import chains, shipped_transformers
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.components import chains, shipped_transformers
 
 NORMALIZER = "ovos-utterance-normalizer"
 

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from thalovant_conformance.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 
 
 @pytest.mark.clause("TRANSFORM-1/1/every-transformer-runs")

@@ -8,10 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.actors.stage import Claim
-from thalovant_conformance.drivers import shipped_transformers
+from thalovant_conformance.drivers.actors.stage import Claim
 from thalovant_conformance.drivers.calls import call, seen
-from thalovant_conformance.drivers.registrations import LEGACY, TEMPLATE, Intent, entity, messages
+from thalovant_conformance.drivers.components import shipped_transformers
+from thalovant_conformance.drivers.dialects.registrations import (
+    LEGACY,
+    TEMPLATE,
+    Intent,
+    entity,
+    messages,
+)
 
 CLAIM = Claim("finder.test", "find", {"place": "attic"})
 RESERVED_KEYS = {"canceled", "cancel_reason", "cancel_by", "session", "lang"}

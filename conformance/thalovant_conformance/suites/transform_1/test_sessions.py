@@ -1,9 +1,9 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.actors.transformer import ScriptedTransformer
-from thalovant_conformance.drivers import chains
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.components import chains
 
 # An audio transformer's runner is handed no session.
 with_session = pytest.mark.parametrize("chain", chains.WITH_SESSION, indirect=True)

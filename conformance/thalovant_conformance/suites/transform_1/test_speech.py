@@ -2,9 +2,9 @@
 
 import pytest
 
-from thalovant_conformance.actors.transformer import ScriptedTransformer, cancelling
-from thalovant_conformance.drivers import speech_chains
-from thalovant_conformance.drivers.speech_chains import PLAYED, SYNTHESIZED
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
+from thalovant_conformance.drivers.components import speech_chains
+from thalovant_conformance.drivers.components.speech_chains import PLAYED, SYNTHESIZED
 
 
 class Speech:

@@ -1,6 +1,6 @@
 import pytest
 
-from thalovant_conformance.actors.transformer import cancelling
+from thalovant_conformance.drivers.actors.transformer import cancelling
 
 with_context = pytest.mark.parametrize("chain", ["utterance", "metadata"], indirect=True)
 

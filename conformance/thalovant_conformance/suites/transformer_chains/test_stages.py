@@ -3,8 +3,12 @@ import importlib
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.actors.stage import Claim
-from thalovant_conformance.actors.transformer import SHARED_RUNNERS, ScriptedTransformer, base_class
+from thalovant_conformance.drivers.actors.stage import Claim
+from thalovant_conformance.drivers.actors.transformer import (
+    SHARED_RUNNERS,
+    ScriptedTransformer,
+    base_class,
+)
 from thalovant_conformance.drivers.calls import call, seen
 
 

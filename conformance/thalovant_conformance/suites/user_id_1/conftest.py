@@ -1,6 +1,6 @@
 import pytest
 
-from thalovant_conformance.drivers.recognition import Household
+from thalovant_conformance.drivers.components.recognition import Household
 
 
 @pytest.fixture

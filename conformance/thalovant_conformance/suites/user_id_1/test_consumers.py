@@ -9,12 +9,12 @@ import pytest
 from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session
 
-from thalovant_conformance.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.base.trace import END_MARKER
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.outcomes import speeches, traffic
-from thalovant_conformance.drivers.recognition import ID_FIELDS, identity_in
-from thalovant_conformance.drivers.sessions import GIBBERISH, HELLO, greeter, on_the_bus
-from thalovant_conformance.drivers.trace import END_MARKER
+from thalovant_conformance.drivers.components.recognition import ID_FIELDS, identity_in
+from thalovant_conformance.drivers.components.sessions import GIBBERISH, HELLO, greeter, on_the_bus
+from thalovant_conformance.drivers.dialects.outcomes import speeches, traffic
 
 clause = pytest.mark.clause
 

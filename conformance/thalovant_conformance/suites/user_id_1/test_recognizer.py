@@ -5,7 +5,7 @@ import time
 import pytest
 
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.recognition import (
+from thalovant_conformance.drivers.components.recognition import (
     ID_FIELDS,
     SIGNAL_FIELDS,
     TTL,

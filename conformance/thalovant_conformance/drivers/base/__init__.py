@@ -1,0 +1,1 @@
+"""What every driver stands on: buses, traces and processes."""

@@ -1,0 +1,1 @@
+"""A driver for each service, plugin or library that is judged."""

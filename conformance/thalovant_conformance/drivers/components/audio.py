@@ -1,0 +1,216 @@
+"""Real ovos-audio, between a scripted speech engine and a loudspeaker that only takes notes."""
+
+from __future__ import annotations
+
+import io
+import threading
+import wave
+from collections import Counter
+from pathlib import Path
+from queue import Queue
+from typing import Any
+from unittest import mock
+
+from ovos_bus_client.message import Message
+from ovos_bus_client.session import Session
+
+from ... import patches, probes
+from ..base.bench import Bench
+from ..base.trace import Trace
+from ..dialects import spellings
+
+#: Noted with `text`, `lang` and `engine` ("main" or "fallback").
+SYNTHESISED = "@tts.asked"
+#: Noted with `sound`, the label of the audio, and the file's `suffix`.
+PLAYING, FINISHED, CUT = "@speaker.playing", "@speaker.finished", "@speaker.cut"
+#: How long every sound and every synthesised sentence lasts.
+SECONDS = 3
+
+_RATE = 100
+
+
+def wav(label: str) -> bytes:
+    """A WAV file whose samples spell `label`."""
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 1, _RATE, 0, "NONE", ""))
+        file.writeframes(label.encode().ljust(SECONDS * _RATE, b"\0"))
+    return buffer.getvalue()
+
+
+def label_of(audio: bytes) -> str | None:
+    try:
+        with wave.open(io.BytesIO(audio)) as file:
+            return file.readframes(file.getnframes()).rstrip(b"\0").decode(errors="replace")
+    except (wave.Error, EOFError):
+        return None
+
+
+def sounds(trace: Trace, event: str = PLAYING) -> list[str]:
+    """The labels of what began to play (or finished, or was cut), in order."""
+    return [note.data["sound"] for note in trace.all(event)]
+
+
+class _Player:
+    """Stands for the player process that `play_audio` would start."""
+
+    def __init__(self, bench: Bench, uri: str) -> None:
+        path = Path(str(uri).removeprefix("file://"))
+        self._bench = bench
+        self._data = {"sound": label_of(path.read_bytes()), "suffix": path.suffix}
+        self._over = threading.Event()
+        bench.note(PLAYING, self._data)
+        self.timer = threading.Timer(SECONDS, self._end, [FINISHED])
+        self.timer.daemon = True
+        self.timer.start()
+
+    def poll(self) -> int | None:
+        return 0 if self._over.is_set() else None
+
+    def wait(self, timeout: float | None = None) -> int | None:
+        self._over.wait(timeout)
+        return self.poll()
+
+    def terminate(self) -> None:
+        self.timer.cancel()
+        self._end(CUT)
+
+    communicate = wait
+    kill = terminate
+
+    def _end(self, event: str) -> None:
+        if not self._over.is_set():
+            self._bench.note(event, self._data)
+            self._over.set()
+
+
+class AudioOutput:
+    """Make it before the bench or core starts; it starts with it.
+
+    As shipped it serves the session `default` alone; `serves_all` lifts that. Speech is labelled
+    with its text. Nothing finishes playing until time passes: see `play_out`.
+    """
+
+    def __init__(self, bench: Bench, *, serves_all: bool = False) -> None:
+        probes.need("ovos-audio")
+        #: The main engine raises for these sentences.
+        self.unspeakable: set[str] = set()
+        #: What the engines report beside the audio, such as "HH:0.1 AH:0.3".
+        self.phonemes: str | None = None
+        #: Whether the engines write bare samples instead of WAV.
+        self.headerless = False
+        self._bench = bench
+        self._serves_all = serves_all
+        self._players: list[_Player] = []
+        self._heard: Counter[str] = Counter()
+        bench.configure({"enable_old_audioservice": False, "tts": {"fallback_module": ""}})
+        self._offer_engine("main", "module")
+        bench.when_started(self._start)
+
+    def add_fallback_engine(self) -> None:
+        self._offer_engine("fallback", "fallback_module")
+
+    def file(self, label: str) -> str:
+        """The path of a new sound."""
+        return self._write(wav(label), "wav")
+
+    def message(self, topic: str, data: Any = None, **session: Any) -> Message:
+        """A skill's request, in the service's spelling of `topic`, by default in `default`."""
+        self._bench.timeline.come_to_rest()
+        # A whole session, as a skill sends: ovos-audio 2.1 acts twice on a partial one.
+        whole = {**Session(session.get("session_id") or "default").serialize(), **session}
+        context = {"session": whole, "skill_id": "speaker.test"}
+        return Message(spellings.heard_as(topic, self._heard), data or {}, context)
+
+    def ask_verbatim(self, topic: str, data: Any = None, **session: Any) -> Trace:
+        """As `ask`, for a clause that is about the topic's name too."""
+        request = self.message(topic, data, **session)
+        request.msg_type = topic
+        return self._bench.begin_emit(request).so_far
+
+    def ask(self, topic: str, data: Any = None, **session: Any) -> Trace:
+        """Send such a request, and give what the service does before any time passes."""
+        return self._bench.begin_emit(self.message(topic, data, **session)).so_far
+
+    def speak(self, text: str, data: Any = None, **session: Any) -> Trace:
+        return self.ask("ovos.utterance.speak", {"utterance": text, **(data or {})}, **session)
+
+    def queue(self, label: str, data: Any = None, **session: Any) -> Trace:
+        return self.ask("ovos.audio.queue", {"uri": self.file(label), **(data or {})}, **session)
+
+    def play_out(self) -> Trace:
+        """Let time pass for five sounds, and give everything since the start."""
+        self._bench.elapse(5 * SECONDS + 1)
+        return self._bench.everything()
+
+    def _write(self, content: bytes, suffix: str) -> str:
+        path = self._bench.folder / f"{self._bench.fresh('sound')}.{suffix}"
+        path.write_bytes(content)
+        return str(path)
+
+    def _offer_engine(self, role: str, setting: str) -> None:
+        from ovos_plugin_manager.templates.tts import TTS
+        from ovos_plugin_manager.utils import PluginTypes
+
+        def get_tts(_: Any, sentence: str, wav_file: str, lang: Any = None) -> tuple[str, Any]:
+            self._bench.note(SYNTHESISED, {"text": sentence, "lang": lang, "engine": role})
+            if role == "main" and sentence in self.unspeakable:
+                raise RuntimeError("the engine cannot say that")
+            if self.headerless:
+                return self._write(bytes(_RATE), "pcm"), self.phonemes
+            return self._write(wav(sentence), "wav"), self.phonemes
+
+        members = {
+            "get_tts": get_tts,
+            "available_languages": {"en-US", "de-DE", "pt-PT"},
+            "preprocess_sentence": lambda _, text: text.split(". "),
+            # The base class's finalizer would stop the playback thread of a later test.
+            "__del__": lambda _: None,
+        }
+        name = self._bench.fresh(f"{role}-tts")
+        self._bench.offer(PluginTypes.TTS.value, name, type("Engine", (TTS,), members))
+        # An older service takes two engines with equal settings for one.
+        self._bench.configure(
+            {"tts": {setting: name, name: {"enable_cache": False, "voice": role}}}
+        )
+
+    def _play(self, uri: str, *_: Any, **__: Any) -> _Player:
+        player = _Player(self._bench, uri)
+        self._players.append(player)
+        return player
+
+    def _start(self) -> None:
+        from ovos_audio import playback, service
+        from ovos_plugin_manager.templates.tts import TTS, TTSContext
+
+        bench = self._bench
+        queue: Queue[Any] = Queue()
+        for owner, name, value in (
+            (playback, "play_audio", self._play),
+            (service, "play_audio", self._play),
+            (TTS, "queue", queue),
+            (TTS, "playback", None),
+            (TTSContext, "_caches", {}),
+        ):
+            bench.cleanup.enter_context(mock.patch.object(owner, name, value))
+        bench.cleanup.enter_context(patches.without_config_watcher())
+        before = spellings.subscriptions(bench)
+        options = {"validate_source": False} if self._serves_all else {}
+        running = bench.result_of(
+            lambda: service.PlaybackService(bus=bench.bus, disable_ocp=True, **options)
+        )
+        bench.cleanup.callback(self._stop, running, queue)
+        if running.tts is None:
+            raise RuntimeError(f"ovos-audio loaded no speech engine:\n{bench.table()}")
+        bench.do(running.run)
+        self._heard = spellings.subscriptions(bench) - before
+
+    def _stop(self, running: Any, queue: Queue[Any]) -> None:
+        running.playback_thread.shutdown()
+        for player in self._players:
+            player.terminate()
+            player.timer.join()
+        # Wakes the playback thread, which would otherwise look at its flag two seconds later.
+        queue.put(None)
+        running.playback_thread.join(30)
+        running.shutdown()

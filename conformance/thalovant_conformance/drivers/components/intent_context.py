@@ -1,0 +1,42 @@
+"""Reads and writes `session.intent_context`."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ovos_bus_client.message import Message
+
+from ... import probes
+from ..base.trace import Seen
+
+#: An `expires_at` long past, and one that no test reaches.
+PAST, FUTURE = 1.0, 4e9
+
+
+def entry(value: str | None = None, **decay: Any) -> dict[str, Any]:
+    return {"value": value, **decay}
+
+
+def entries(message: Seen) -> Any:
+    """The entries in a message's session. A null, which stands for a removal, is none."""
+    found = message.session.get("intent_context") or {}
+    return {key: value for key, value in found.items() if value is not None}
+
+
+def write(dispatch: Message, changes: Mapping[str, Any]) -> None:
+    """Edit the session that a handler was given, in place. None deletes a key."""
+    from ovos_bus_client.session import SessionManager
+
+    session = SessionManager.get(dispatch)
+    merged = {**(session.intent_context or {}), **changes}
+    session.intent_context = {key: value for key, value in merged.items() if value is not None}
+    dispatch.context["session"] = session.serialize()
+
+
+def need_parameter(function: Callable[..., Any], name: str) -> None:
+    """Skip-guard a test that uses an option which this version's skill API does not offer."""
+    if name not in inspect.signature(function).parameters:
+        where = function.__qualname__
+        probes.guard(f"parameter:{name}", f"{where} takes no {name}: upgrade ovos-workshop")

@@ -1,0 +1,88 @@
+"""The published skills that every stack has. Clauses on what a skill ships are judged on them."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ... import probes
+from ..base import skills
+from ..base.bench import Bench
+from ..base.trace import Trace
+
+#: Case ids. Each is the distribution's name without `ovos-skill-`.
+NAMES = ("hello-world", "parrot", "fallback-unknown")
+INPUT_ROLES = (".intent", ".entity", ".voc", ".blacklist")
+LINE_ROLES = (*INPUT_ROLES, ".dialog", ".required")
+ROLES = (*LINE_ROLES, ".prompt")
+#: Noted when a handler speaks a dialog: `name`, and the `slots` that it gave values for.
+DIALOG_SPOKEN = "@dialog.spoken"
+
+_SLOT = re.compile(r"\{\{?(?:(\w+):)?([^{}:]*)\}?\}")
+
+
+@dataclass(frozen=True)
+class Resource:
+    #: From the skill's package down.
+    path: str
+    content: bytes
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).stem
+
+    @property
+    def role(self) -> str:
+        return PurePosixPath(self.path).suffix
+
+    @property
+    def lang(self) -> str:
+        """Empty outside `locale/<lang>/`."""
+        parts = PurePosixPath(self.path).parts
+        return parts[1] if len(parts) > 2 and parts[0] == "locale" else ""
+
+    @property
+    def lines(self) -> list[str]:
+        lines = map(str.strip, self.content.decode("utf-8-sig", "replace").splitlines())
+        return [line for line in lines if line and not line.startswith("#")]
+
+
+def slots(*templates: str, untyped: bool = False) -> frozenset[str]:
+    found = (slot for template in templates for slot in _SLOT.findall(template))
+    return frozenset(name for kind, name in found if not (untyped and kind))
+
+
+@functools.cache
+def resources(name: str) -> tuple[Resource, ...]:
+    """The skill's files that have a resource's extension, in any letter case."""
+    files = _distribution(name).files or []
+    return tuple(
+        Resource("/".join(file.parts[1:]), Path(file.locate()).read_bytes())
+        for file in sorted(files)
+        if file.suffix.lower() in ROLES
+    )
+
+
+def run_handlers(bench: Bench, name: str) -> Iterator[Trace]:
+    """Load the skill, and dispatch each of its intents in turn."""
+    (entry,) = _distribution(name).entry_points
+    skill = skills.load(bench, entry.load(), skill_id=entry.name)
+    speak_dialog = skill.speak_dialog
+
+    def noting(key: str, data: Any = None, *args: Any, **options: Any) -> None:
+        bench.note(DIALOG_SPOKEN, {"name": key, "slots": sorted(data or {})})
+        speak_dialog(key, data, *args, **options)
+
+    skill.speak_dialog = noting
+    for topic in sorted({topic for topic, _ in skill.events if topic.startswith(f"{entry.name}:")}):
+        yield bench.emit(topic, {"utterance": "hello", "lang": "en-US"}, skill_id=entry.name)
+
+
+def _distribution(name: str) -> metadata.Distribution:
+    probes.need(f"ovos-skill-{name}")
+    return metadata.distribution(f"ovos-skill-{name}")

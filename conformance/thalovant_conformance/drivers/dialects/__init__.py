@@ -1,0 +1,1 @@
+"""How stacks of other vintages say the same thing."""

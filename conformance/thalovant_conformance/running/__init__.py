@@ -1,0 +1,1 @@
+"""Runs the suites in supervised, sandboxed workers."""

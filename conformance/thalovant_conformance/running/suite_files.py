@@ -1,0 +1,57 @@
+"""What can be told about the suites from their files, without importing them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..judging import catalogue
+from ..judging.verdict import Result
+from ..text_files import Refused, unknown
+
+
+def locate(target: str, suites: Path) -> str:
+    """A folder, file or test, as a node id or the start of one."""
+    path, separator, test = target.partition("::")
+    for base in (suites, suites.parent, Path.cwd()):
+        found = (base / path).resolve()
+        if found.exists() and found.is_relative_to(suites):
+            return "/".join(found.relative_to(suites).parts) + separator + test
+    files = _test_files(suites)
+    names = {str(name) for file in files for name in (file, file.parent)}
+    raise Refused(f"{unknown('suite', path, names)} (suites are under {suites})")
+
+
+def named_by(path: Path, root: Path) -> list[str]:
+    """The clauses that a test file or folder may name, read from it and its helper modules."""
+    if path.is_dir():
+        files = list(path.rglob("*.py"))
+    else:
+        files = [path, *(p for p in path.parent.glob("*.py") if not p.name.startswith("test_"))]
+    clauses = catalogue.load(root / "clauses")
+    named = clauses.named_in("\n".join(map(_source, files)))
+    return sorted(name for name in named if not clauses.clauses[name].exemption)
+
+
+def files_naming(clause: str, root: Path) -> list[str]:
+    suites = root / "suites"
+    return [str(file) for file in _test_files(suites) if clause in named_by(suites / file, root)]
+
+
+def stand_ins(collected: Iterable[str], root: Path) -> dict[str, Result]:
+    """For each file that was not imported, a result that stands for its tests, none run."""
+    suites = root / "suites"
+    seen = {name.partition("::")[0] for name in collected}
+    return {
+        str(file): Result(str(file), named_by(suites / file, root))
+        for file in _test_files(suites)
+        if seen.isdisjoint(map(str, [file, *file.parents])) and "test_" in _source(suites / file)
+    }
+
+
+def _test_files(suites: Path) -> list[Path]:
+    return sorted(path.relative_to(suites) for path in suites.rglob("test_*.py"))
+
+
+def _source(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace")
