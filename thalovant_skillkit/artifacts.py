@@ -9,7 +9,7 @@ from email.parser import HeaderParser
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from thalovant_skillkit._tools import archives as _archives
+from thalovant_skillkit._tools import archives
 from thalovant_skillkit._tools.archives import Inventory
 from thalovant_skillkit._tools.discovery import NOT_SKILL_CODE, Checkout, Skill
 
@@ -122,8 +122,8 @@ def check_artifacts(
         if archive is None:
             continue
         try:
-            inventory = _archives.read(Path(archive), is_wheel=kind == "wheel")
-        except _archives.Refused as error:
+            inventory = archives.read(Path(archive), is_wheel=kind == "wheel")
+        except archives.Refused as error:
             problems.append(f"{kind}: {archive} {error}")
             continue
         identities.append(_wheel_identity(inventory) if kind == "wheel" else _unwrap(inventory))
@@ -197,7 +197,7 @@ def _compare(expected: dict[str, Path], digests: dict[str, str]) -> Iterator[str
             continue
         try:
             with source.open("rb") as stream:
-                if _archives.digest(stream)[0] != digests[name]:
+                if archives.digest(stream)[0] != digests[name]:
                     yield f"{name} differs from the source: build again"
         except OSError as error:
             yield f"{name} cannot be compared: {error}"

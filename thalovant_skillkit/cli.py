@@ -105,10 +105,10 @@ def _new_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _new(options: argparse.Namespace) -> int:
-    from thalovant_skillkit._tools import scaffold as _scaffold
+    from thalovant_skillkit._tools import scaffold
 
     try:
-        folder = _scaffold.create(
+        folder = scaffold.create(
             options.name, options.directory, options.priority, options.skillkit
         )
     except (ValueError, OSError) as error:
@@ -146,14 +146,13 @@ def _check_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _check(options: argparse.Namespace) -> int:
     from thalovant_skillkit import fleet
-    from thalovant_skillkit._tools import fleet_models as _fleet_models
-    from thalovant_skillkit._tools import output as _output
+    from thalovant_skillkit._tools import fleet_models, output
     from thalovant_skillkit._tools.discovery import Checkout
 
     from .checks import Finding, _fleet, _run
 
     for model in (options.model, options.near_model):
-        if model is not None and not _fleet_models.names_a_model(model):
+        if model is not None and not fleet_models.names_a_model(model):
             raise _UsageError(f"{model!r} is neither a folder nor a Hub id such as owner/name")
     in_actions = bool(os.environ.get("GITHUB_ACTIONS"))
     checkout = Checkout(options.directory)
@@ -171,11 +170,11 @@ def _check(options: argparse.Namespace) -> int:
     findings = _run.run(checkout, rules, collisions)
     style = options.format or ("github" if in_actions else "text")
     if style == "json":
-        _print(_output.as_json(findings, notes))
+        _print(output.as_json(findings, notes))
     elif style == "github":
-        _print(_output.as_annotations(findings, notes, checkout.root))
+        _print(output.as_annotations(findings, notes, checkout.root))
     else:
-        _print(_output.as_text(findings, notes, everything=options.all))
+        _print(output.as_text(findings, notes, everything=options.all))
     return _FAILED if any(finding.severity == "error" for finding in findings) else _OK
 
 

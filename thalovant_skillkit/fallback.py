@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from thalovant_skillkit._runtime import upstream as _compat
+from thalovant_skillkit._runtime import upstream
 
 __all__ = ["LOW_BAND", "register_once", "resolve_priority"]
 
@@ -27,7 +27,7 @@ def resolve_priority(settings: Any, default: int, band: tuple[int, int] = LOW_BA
 
 def register_once(skill: Any, handler: Callable, priority: int) -> bool:
     """Register a fallback handler, unless it already is. Returns whether it was registered now."""
-    if handler in _compat.fallback_handlers(skill):
+    if handler in upstream.fallback_handlers(skill):
         return False
     skill.register_fallback(handler, priority)
     return True

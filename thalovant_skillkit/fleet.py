@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from thalovant_skillkit import intents
-from thalovant_skillkit._tools import fleet_models as _fleet_models
-from thalovant_skillkit._tools import locale_tree as _locale_tree
-from thalovant_skillkit._tools import output as _output
+from thalovant_skillkit._tools import fleet_models, locale_tree, output
 from thalovant_skillkit._tools.discovery import Skill, find_skills
 from thalovant_skillkit._tools.fleet_models import Embedder, ModelUnavailable
 from thalovant_skillkit._tools.sources import SourceError, table
@@ -81,7 +79,7 @@ def render(collision: Collision) -> str:
     mine = collision.mine
     if os.environ.get("GITHUB_ACTIONS"):
         severity = "error" if collision.fails else "warning"
-        return _output.annotation(severity, collision.describe(), file=mine.file, line=mine.line)
+        return output.annotation(severity, collision.describe(), file=mine.file, line=mine.line)
     return f"{mine.file}:{mine.line}: {collision.describe()}"
 
 
@@ -179,13 +177,13 @@ def find_indexed_duplicates(mine: list[IntentLine], index: dict, skill_id: str) 
 
 def resolve_model(model: str) -> Path:
     """The folder of a model, downloaded if `model` is a Hub id; or `ModelUnavailable`."""
-    return _fleet_models.resolve(model)
+    return fleet_models.resolve(model)
 
 
 def predicted_thresholds(model_dir: Path) -> tuple[float, dict[str, float]]:
     """The classifier's default threshold, and those of single languages by lower-case tag."""
     path = Path(model_dir, "training.json")
-    thresholds = table(_fleet_models.optional_json(path), "thresholds")
+    thresholds = table(fleet_models.optional_json(path), "thresholds")
     try:
         by_lang = {tag.lower(): float(v) for tag, v in table(thresholds, "per_language").items()}
         return float(thresholds.get("default", PREDICTED_THRESHOLD)), by_lang
@@ -200,12 +198,12 @@ def find_predicted(
     if not mine:
         return []
     default, by_lang = predicted_thresholds(model_dir) if threshold is None else (threshold, {})
-    predictions = _fleet_models.classify(Path(model_dir), [line.text for line in mine])
+    predictions = fleet_models.classify(Path(model_dir), [line.text for line in mine])
     collisions = []
     for line, (label, score) in zip(mine, predictions, strict=True):
-        of_language = by_lang.get(_locale_tree.primary(line.lang), default)
+        of_language = by_lang.get(locale_tree.primary(line.lang), default)
         theirs = _labelled(label, line)
-        needed = by_lang.get(_locale_tree.tag_key(line.lang), of_language)
+        needed = by_lang.get(locale_tree.tag_key(line.lang), of_language)
         if theirs.skill != skill_id and score >= needed:
             collisions.append(Collision("predicted", line, theirs, score))
     return collisions
@@ -213,12 +211,12 @@ def find_predicted(
 
 def near_check_available() -> bool:
     """Whether the `fleet` extra is installed."""
-    return _fleet_models.installed()
+    return fleet_models.installed()
 
 
 def model_check_available() -> bool:
     """Whether the `fleet` extra is installed."""
-    return _fleet_models.installed()
+    return fleet_models.installed()
 
 
 def check_fleet(
@@ -289,7 +287,7 @@ class _Comparison:
     def _against_corpus(self, mine: list[IntentLine], folder: Path) -> None:
         lang, skill_id = mine[0].lang, mine[0].skill
         files = {path.stem: path for path in sorted(folder.glob("*.json"))}
-        names = (_locale_tree.name_for(tag, files) for tag in _spellings(lang))
+        names = (locale_tree.name_for(tag, files) for tag in _spellings(lang))
         name = next(filter(None, names), None)
         if name is None:
             self.notes.append(f"{lang} was not compared: the corpus has no {lang}.json")
@@ -308,7 +306,7 @@ class _Comparison:
 
     def _against_model(self, mine: list[IntentLine], model: str) -> None:
         folder, skill_id = resolve_model(model), mine[0].skill
-        index = _fleet_models.optional_json(folder / "index.json")
+        index = fleet_models.optional_json(folder / "index.json")
         if index is None:
             self.notes.append(f"{model} has no index.json, so it cannot show exact duplicates")
         elif not _is_index(index):

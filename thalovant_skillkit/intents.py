@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from thalovant_skillkit._tools import locale_tree as _locale_tree
-from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools import locale_tree, sources
 from thalovant_skillkit._tools.sources import SourceError
 from thalovant_skillkit._tools.templates import Grammar, Template, TemplateError
 
@@ -79,16 +78,16 @@ def clean(text: str) -> str:
 
 
 def _files(locale_dir: Path, lang: str, suffix: str) -> list[Path]:
-    name = _locale_tree.name_for(lang, _locale_tree.folder_names(Path(locale_dir)))
+    name = locale_tree.name_for(lang, locale_tree.folder_names(Path(locale_dir)))
     if name is None:
         return []
     folder = Path(locale_dir, name)
-    return [folder / file for file in _sources.walk(folder) if file.endswith(suffix)]
+    return [folder / file for file in sources.walk(folder) if file.endswith(suffix)]
 
 
 def _lines(path: Path) -> list[tuple[int, str]]:
     try:
-        return _sources.content_lines(_sources.read_text(path))
+        return sources.content_lines(sources.read_text(path))
     except SourceError:
         return []  # OVOS gets nothing from it either; `check` names the file.
 
@@ -145,17 +144,17 @@ def _read(
 
 def valid_lang(tag: object) -> bool:
     """Whether `tag` has the form of a language tag, and so is safe as a file name."""
-    return _locale_tree.is_tag(tag)
+    return locale_tree.is_tag(tag)
 
 
 def locale_langs(locale_dir: Path) -> list[str]:
     """The languages in `supported.json`; the folders if it is absent or unusable."""
     listed = None
     with suppress(SourceError):
-        data = _sources.read_json(Path(locale_dir, "supported.json"))
+        data = sources.read_json(Path(locale_dir, "supported.json"))
         listed = data.get("locales") if isinstance(data, dict) else data
     tags = list(filter(valid_lang, listed)) if isinstance(listed, list) else []
-    folders = filter(valid_lang, _locale_tree.folder_names(Path(locale_dir)))
+    folders = filter(valid_lang, locale_tree.folder_names(Path(locale_dir)))
     return list(dict.fromkeys(tags or folders))
 
 
@@ -167,7 +166,7 @@ def sentence_key(lang: str, text: str) -> str:
 def load_corpus(path: Path) -> dict:
     """Read one corpus file; raise ValueError, naming the file, if it is not one."""
     path = Path(path)
-    corpus = _sources.read_json(path, _MAX_CORPUS_BYTES)
+    corpus = sources.read_json(path, _MAX_CORPUS_BYTES)
     if fault := _corpus_fault(corpus):
         raise SourceError(path, "syntax", f"not a fleet corpus: {fault}")
     return corpus

@@ -8,8 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from thalovant_skillkit._runtime import files as _files
-from thalovant_skillkit._runtime import groups as _groups
+from thalovant_skillkit._runtime import files, groups
 from thalovant_skillkit._runtime.languages import DEFAULT_LANG, compatible_locales
 from thalovant_skillkit._runtime.log import log_once
 from thalovant_skillkit.ssml._dialog import fill_line
@@ -49,7 +48,7 @@ class SkillResources:
         self.root = Path(locale_dir)
         self.default_lang = default_lang
         self._caches: list[Any] = []
-        self._folders = self._cached(lambda: _files.locale_folders(self.root), 1)
+        self._folders = self._cached(lambda: files.locale_folders(self.root), 1)
         self._index = self._cached(self._scan, 512)
         self._matching = self._cached(self._rank_locales, 512)
         self._path = self._cached(self._find, 4096)
@@ -128,7 +127,7 @@ class SkillResources:
         return tuple(first_spellings.values())
 
     def _scan(self, locale: str) -> dict[str, Path]:
-        return _files.files_by_name(self._folders().get(locale, ()))
+        return files.files_by_name(self._folders().get(locale, ()))
 
     def _find(self, locale: str, folder: str, filename: str) -> Path | None:
         exact = self.root / locale / folder / filename
@@ -140,7 +139,8 @@ class SkillResources:
         path = self._path(locale, folder, filename)
         if path is None:
             return ()
-        return tuple(line for _, line in _files.numbered_lines(_files.read_text(path)))
+        text = files.decode(path, path.read_bytes())
+        return tuple(line for _, line in files.numbered_lines(text))
 
     # Dialogs
 
@@ -169,20 +169,20 @@ class SkillResources:
             return None
         try:
             twin = self._read(locale, "dialog", f"{name}.ssml")
-        except _files.UnreadableResource as error:
+        except files.SourceError as error:
             log_once(path, f"{error}; the dialog is spoken without it")
             return None
         if len(twin) != len(lines):
             log_once(path, f"{path} is ignored: {len(twin)} lines for a dialog of {len(lines)}")
             return None
-        return None if any(map(_groups.has_groups, lines)) else twin
+        return None if any(map(groups.has_groups, lines)) else twin
 
     def dialog(self, name: str, lang: str | None, data: dict | None = None) -> str:
         """The dialog's first wording, filled in; unfilled if a value is missing; else `name`."""
         lines, twin = self.dialog_twins(name, lang)
         if not lines:
             return name
-        line = _groups.one_sentence(lines[0], _groups.first)
+        line = groups.one_sentence(lines[0], groups.first)
         try:
             return fill_line(line, twin[0] if twin else None, data)
         except (KeyError, IndexError):
@@ -220,15 +220,15 @@ class SkillResources:
         def referenced(other: str) -> _Lines:
             terms = self._terms(locale, other, depth + 1) if depth < _MAX_REFERENCE_DEPTH else ()
             if not terms:
-                raise _groups.BadTemplate(f"<{other}> is missing, empty or nested too deeply")
+                raise groups.TemplateError(f"<{other}> is missing, empty or nested too deeply")
             return terms
 
         filename = _with_suffix(name, ".voc")
         terms: list[str] = []
         for line in self._read(locale, "vocab", filename):
             try:
-                terms += _groups.all_sentences(line, referenced)
-            except _groups.BadTemplate as error:
+                terms += groups.all_sentences(line, referenced)
+            except groups.TemplateError as error:
                 path = self._path(locale, "vocab", filename)
                 log_once((path, line), f"{path}: the line {line[:60]!r} is skipped: {error}")
         return tuple(dict.fromkeys(terms))

@@ -16,7 +16,7 @@ from urllib.request import Request
 from urllib3.exceptions import HTTPError as Urllib3Error
 from urllib3.exceptions import TimeoutError as Urllib3Timeout
 
-from thalovant_skillkit._runtime import arguments as _arguments
+from thalovant_skillkit._runtime import arguments
 from thalovant_skillkit._runtime.log import LOG
 from thalovant_skillkit._runtime.transport import watched_opener
 from thalovant_skillkit.service import request_headers
@@ -57,7 +57,7 @@ class RequestBudget:
     @contextmanager
     def limit(self, seconds: float) -> Iterator[RequestBudget]:
         """Allow the block `seconds`, or what is left of an outer limit if that is less."""
-        deadline = self._clock() + _arguments.finite("the limit", seconds)
+        deadline = self._clock() + arguments.finite("the limit", seconds)
         outer = self.deadline
         token = self._deadline.set(deadline if outer is None else min(deadline, outer))
         try:
@@ -72,7 +72,7 @@ class RequestBudget:
 
     def timeout(self, preferred: float) -> float:
         """The timeout for the next call. Raises `TimeoutError` if no time is left."""
-        allowed = min(_arguments.seconds("timeout", preferred), self.remaining())
+        allowed = min(arguments.seconds("timeout", preferred), self.remaining())
         if allowed <= 0:
             raise TimeoutError("the request budget is spent")
         return allowed
@@ -87,8 +87,8 @@ class RequestBudget:
 
         Raises `TimeoutError` when time runs out, and `ValueError` if the body is cut or too long.
         """
-        _arguments.positive_int("max_bytes", max_bytes)
-        _arguments.positive_int("chunk_bytes", chunk_bytes)
+        arguments.positive_int("max_bytes", max_bytes)
+        arguments.positive_int("chunk_bytes", chunk_bytes)
         read_chunk = _chunk_reader(response)
         body = bytearray()
         while True:
@@ -126,8 +126,8 @@ class JsonServiceClient:
     ) -> None:
         self._identity = skill_name, skill_version, f"{skill_name}/{skill_version}"
         self._budget = budget or RequestBudget(clock=clock)
-        self._max_bytes = _arguments.positive_int("max_bytes", max_bytes)
-        _arguments.seconds("cooldown", cooldown, allow_zero=True)
+        self._max_bytes = arguments.positive_int("max_bytes", max_bytes)
+        arguments.seconds("cooldown", cooldown, allow_zero=True)
         self._cooling = SessionStateStore[bool](_MAX_COOLDOWNS, cooldown, clock)
 
     def post(

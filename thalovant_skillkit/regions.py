@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from thalovant_skillkit._tools import locale_tree as _locale_tree
-from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools import locale_tree, sources
 from thalovant_skillkit._tools.atomic import write_all
 from thalovant_skillkit._tools.locale_tree import (
     TEXT_SUFFIXES,
@@ -97,17 +96,17 @@ def _read_manifest(root: Path) -> list[_Region]:
     path = root / _MANIFEST
     if not path.is_file():
         return []
-    text = _sources.read_text(path)
-    data = _sources.parse_json(path, text)
+    text = sources.read_text(path)
+    data = sources.parse_json(path, text)
     locales = data.get("locales") if isinstance(data, dict) else None
     if not isinstance(locales, dict) or data.get("version") != 1:
         raise SourceError(path, "syntax", 'write {"version": 1, "locales": {...}}')
     if len(locales) > _MAX_REGIONS:
         raise SourceError(path, "size", f"lists more than {_MAX_REGIONS} regions: remove some")
-    folders = _locale_tree.folder_names(root)
+    folders = locale_tree.folder_names(root)
     regions = []
     for tag, entry in locales.items():
-        line = _sources.line_of(text, f'"{tag}"')
+        line = sources.line_of(text, f'"{tag}"')
         if fault := _entry_fault(tag, entry, list(locales), folders):
             raise SourceError(path, "syntax", f"{tag!r} {fault}", line)
         regions.append(_Region(tag, entry["source"], entry.get("overrides", {}), line))
@@ -115,22 +114,22 @@ def _read_manifest(root: Path) -> list[_Region]:
 
 
 def _entry_fault(tag: str, entry: Any, tags: list[str], folders: list[str]) -> str | None:
-    if not _locale_tree.is_tag(tag):
+    if not locale_tree.is_tag(tag):
         return "is not a language tag: write one such as fr-CA"
     if sum(tag_key(other) == tag_key(tag) for other in tags) > 1:
         return "is listed in two spellings: keep one"
-    if not isinstance(entry, dict) or not _locale_tree.is_tag(entry.get("source")):
+    if not isinstance(entry, dict) or not locale_tree.is_tag(entry.get("source")):
         return 'needs a "source" that is a language tag, such as {"source": "fr-FR"}'
     # A misspelt "overrides" would silently drop the region's wording.
     if "overrides" not in entry and (unknown := sorted(set(entry) - {"source"})):
         return f'has {unknown[0]!r} but no "overrides": rename it, or add "overrides": {{}}'
     source, overrides = entry["source"], entry.get("overrides", {})
-    folder = _locale_tree.name_for(source, folders)
+    folder = locale_tree.name_for(source, folders)
     if same_tag(source, tags) or (folder and same_tag(folder, tags)):
         return f"has the generated region {source} as its source: name a base locale"
     if folder is None:
         return f"has the source {source}, which has no folder: name an existing locale"
-    if _locale_tree.primary(source) != _locale_tree.primary(tag):
+    if locale_tree.primary(source) != locale_tree.primary(tag):
         return f"cannot come from {source}: name a source in the same language"
     if not isinstance(overrides, dict) or not all(isinstance(v, str) for v in overrides.values()):
         return 'needs "overrides" to map each file path to that file\'s whole text'
@@ -139,18 +138,18 @@ def _entry_fault(tag: str, entry: Any, tags: list[str], folders: list[str]) -> s
 
 def _content(path: Path) -> _Content:
     if suffix_of(path.name) in TEXT_SUFFIXES:
-        return _sources.read_text(path)
-    return _sources.read_bytes(path, _MAX_ASSET_BYTES)
+        return sources.read_text(path)
+    return sources.read_bytes(path, _MAX_ASSET_BYTES)
 
 
 def _plan(root: Path) -> dict[str, dict[str, _Content]]:
-    folders = _locale_tree.folder_names(root)
+    folders = locale_tree.folder_names(root)
     bases: dict[str, dict[str, _Content]] = {}
     plan = {}
     for region in _read_manifest(root):
         if region.source not in bases:
-            base = root / str(_locale_tree.name_for(region.source, folders))
-            bases[region.source] = {name: _content(base / name) for name in _sources.walk(base)}
+            base = root / str(locale_tree.name_for(region.source, folders))
+            bases[region.source] = {name: _content(base / name) for name in sources.walk(base)}
         plan[region.tag] = _overridden(root / _MANIFEST, region, bases[region.source])
     return plan
 
@@ -165,7 +164,7 @@ def _overridden(manifest: Path, region: _Region, base: dict[str, _Content]) -> d
             reason = f"{where}, which is no text resource of {region.source}: add it there first"
             raise SourceError(manifest, "syntax", reason, region.line)
         try:
-            text = _sources.decode(manifest, written.encode(errors="surrogatepass"))
+            text = sources.decode(manifest, written.encode(errors="surrogatepass"))
         except SourceError as error:
             reason = f"{where} with a NUL or half a surrogate pair: remove it"
             raise SourceError(manifest, "encoding", reason, region.line) from error
@@ -185,7 +184,7 @@ def _compare(
     root: Path, plan: dict[str, dict[str, _Content]]
 ) -> tuple[dict[Path, bytes], list[SourceError]]:
     """The files to write, and the problems that writing would not solve."""
-    folders = _locale_tree.folder_names(root)
+    folders = locale_tree.folder_names(root)
     changes: dict[Path, bytes] = {}
     obstacles = []
     for tag, files in plan.items():
@@ -197,7 +196,7 @@ def _compare(
                 changes[path] = content.encode() if isinstance(content, str) else content
         obstacles += [
             SourceError(folder / name, "stale", "is obsolete, no longer generated: remove it")
-            for name in _sources.walk(folder)
+            for name in sources.walk(folder)
             if name not in files
         ]
     return changes, obstacles
@@ -221,7 +220,7 @@ def _holds(path: Path, content: _Content) -> bool:
 
 
 def _supported_update(root: Path, tags: list[str]) -> dict[Path, bytes]:
-    supported = _locale_tree.read_supported(root)
+    supported = locale_tree.read_supported(root)
     if supported is None:
         return {}  # Without the file every folder counts already.
     added = [tag for tag in tags if not same_tag(tag, supported["locales"])]

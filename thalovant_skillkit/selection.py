@@ -29,7 +29,7 @@ class ShuffleBag(Generic[T]):
     def __init__(self, items: Iterable[T], *, rng: random.Random | None = None) -> None:
         self._items = _distinct(items)
         if not self._items:
-            raise ValueError("a shuffle bag needs at least one item")
+            raise ValueError("items is empty, so there is nothing to draw")
         self._shuffle = (rng or random).shuffle
         self._remaining: list[T] = []
         self._previous: object = UNSET

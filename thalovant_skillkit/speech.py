@@ -6,7 +6,7 @@ from copy import deepcopy
 from functools import cache
 from typing import Any
 
-from thalovant_skillkit._runtime import upstream as _compat
+from thalovant_skillkit._runtime import upstream
 from thalovant_skillkit._runtime.languages import DEFAULT_LANG
 from thalovant_skillkit.message import context_of, message_lang
 from thalovant_skillkit.ssml import SSML_KEY, speech_parts
@@ -19,7 +19,7 @@ _DEFAULT_WAIT = 15
 @cache
 def speech_topic() -> str:
     """The topic on which the installed Workshop speaks."""
-    return _compat.native_speech_topic()
+    return upstream.native_speech_topic()
 
 
 def _attribute(skill: Any, name: str) -> Any:
@@ -102,7 +102,8 @@ def speak_to(
 ) -> Any:
     """Say `text` in the room, and by default the language, that `message` came from.
 
-    Returns the emitted message, or `None` for empty text. Raises `RuntimeError` without a bus.
+    Blank text sends nothing and gives `None`; otherwise you get the speak message back. A skill
+    that is not on a bus yet cannot speak, which is a `RuntimeError`.
     """
     if not text or not text.strip():
         return None

@@ -16,7 +16,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from thalovant_skillkit._testing import paths, threads, upstream
 from thalovant_skillkit._testing.captured import (
@@ -40,7 +39,6 @@ __all__ = [
 
 XDG_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME")
 
-_END_MARKER = "ovos.utterance.handled"
 _DEADLOCKING_VERSIONS = {"ovoscope": "1.8.5a1", "pyee": "12.1.1"}
 
 
@@ -103,11 +101,8 @@ def skill_harness(
         root = stack.enter_context(isolated_xdg())
         from ovos_utils.fakebus import FakeBus
 
-        # For a skill that keeps its settings somewhere of its own choosing.
-        settings_path = str(upstream.write_settings(skill_id, settings or {}))
-        stack.enter_context(
-            mock.patch.object(skill_type, "settings_path", settings_path, create=True)
-        )
+        settings_file = upstream.write_settings(skill_id, settings or {})
+        stack.enter_context(upstream.settings_kept_in(settings_file, skill_type))
         bus = FakeBus(**(bus_options or {}))
         stack.callback(bus.close)
         service = None
@@ -143,7 +138,7 @@ def capture_turn(
     """
     __tracebackhide__ = True
     session_id = session_id_of(source)
-    capture = _room_capture(session_id or "default")(croft, **capture_options)
+    capture = upstream.room_capture(session_id or "default")(croft, **capture_options)
     outcome: list[Any] = []
 
     def run() -> None:
@@ -172,22 +167,6 @@ def capture_turn(
             f"{' or '.join(capture.eof_msgs)}\nLast messages: {topics}\n{stuck}".rstrip()
         )
     return CapturedTurn(messages, latest_session(messages, session_id))
-
-
-def _room_capture(session_id: str) -> type:
-    from ovoscope import CaptureSession
-
-    class RoomCapture(CaptureSession):
-        def handle_end_of_test(self, msg: Any) -> None:
-            sender = session_id_of(msg) or "default"
-            # The bus stamps "default" on a message sent with no session, which is nobody's.
-            if sender == session_id or (sender == "default" and msg.msg_type != _END_MARKER):
-                super().handle_end_of_test(msg)
-
-        def __del__(self) -> None:
-            """Some ovoscope finalizers take the bus's lock, and deadlock inside an emit."""
-
-    return RoomCapture
 
 
 @contextmanager

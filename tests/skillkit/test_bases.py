@@ -17,7 +17,7 @@ from ovos_workshop.skills.ovos import OVOSSkill
 
 from thalovant_skillkit import register_once, speech
 from thalovant_skillkit import skill as bases
-from thalovant_skillkit._runtime import upstream as _compat
+from thalovant_skillkit._runtime import upstream
 from thalovant_skillkit.ssml import pause, say, spell
 from thalovant_skillkit.testing import FakeBus, message
 
@@ -286,7 +286,7 @@ def test_an_operators_override_is_spoken_without_the_twin(load):
 
 def test_a_varied_dialog_uses_every_line_before_repeating(load):
     skill = load()
-    lines = _compat.native_dialog_lines(skill, "count")
+    lines = upstream.native_dialog_lines(skill, "count")
     assert len(lines) == 7
     for _ in range(2):
         skill.heard.clear()
@@ -311,7 +311,10 @@ def test_a_fallback_registers_once(load, configured, priority):
     skill = load(Garden, settings={"fallback_priority": configured})
     assert not register_once(skill, skill.handle_fallback, 91)
     assert not skill.register_thalovant_fallback()
-    assert (skill.priority, _compat.fallback_handlers(skill)) == (priority, [skill.handle_fallback])
+    assert (skill.priority, upstream.fallback_handlers(skill)) == (
+        priority,
+        [skill.handle_fallback],
+    )
 
 
 def test_a_fallback_speaks_its_reply_or_passes(load):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from thalovant_skillkit import SkillResources
-from thalovant_skillkit._runtime import groups as _groups
+from thalovant_skillkit._runtime import groups, languages
 from thalovant_skillkit.assets import bundled_files
 
 
@@ -155,8 +155,8 @@ def test_groups_and_references_are_expanded(resources):
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
-        ("(yard", r"lacks a )"),
-        ("yard|lawn", "outside a group"),
+        ("(yard", "add the )"),
+        ("yard|lawn", "outside any group"),
         ("yard <missing>", "<missing> is missing"),
         ("yard " + " ".join(f"[w{n}]" for n in range(25)), "more than 20,000"),
         ("yard" + " [very]" * 25, "more than 20,000"),
@@ -196,13 +196,13 @@ templates = st.recursive(
 @given(templates)
 def test_expansion_agrees_with_ovos(template):
     expected = set(ovos_spec_tools.expand(f"go {template}"))
-    assert set(_groups.all_sentences(f"go {template}", None)) == expected
-    assert " ".join(_groups.one_sentence(f"go {template}", random.choice).split()) in expected
+    assert set(groups.all_sentences(f"go {template}", None)) == expected
+    assert " ".join(groups.one_sentence(f"go {template}", random.choice).split()) in expected
 
 
 def test_a_dialog_line_always_says_something_and_keeps_stray_brackets():
-    assert _groups.one_sentence("[well]", lambda options: options[-1]) == "well"
-    assert _groups.one_sentence("Sorry :(", random.choice) == "Sorry :("
+    assert groups.one_sentence("[well]", lambda options: options[-1]) == "well"
+    assert groups.one_sentence("Sorry :(", random.choice) == "Sorry :("
 
 
 def test_literal_intents(resources):
@@ -271,3 +271,18 @@ def test_bundled_files(tmp_path):
     assert len(bundled_files(tmp_path, "*.ogg")) == 2
     bundled_files.cache_clear()
     assert bundled_files(tmp_path, "*.ogg") == (tmp_path / "b.ogg",)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("fr-CA", "fr-FR", True),
+        ("en_us", "en", True),
+        ("no", "nb-NO", True),
+        ("zh-TW", "zh-CN", False),
+        ("de-DE", "en-US", False),
+        ("en-!!", "en-US", False),
+    ],
+)
+def test_same_language(one, other, same):
+    assert languages.same_language(one, other) is same

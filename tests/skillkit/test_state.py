@@ -57,7 +57,7 @@ def test_what_is_to_be_avoided_is_not_drawn(avoided, seed):
 
 
 def test_bag_edges():
-    with pytest.raises(ValueError, match="at least one"):
+    with pytest.raises(ValueError, match="nothing to draw"):
         ShuffleBag([])
     assert ShuffleBag([[1], [1]]).draw(avoid=[1]) == [1]
     bag = ShuffleBag("ab")

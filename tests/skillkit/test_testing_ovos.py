@@ -13,6 +13,7 @@ from ovos_utils.fakebus import FakeBus
 from ovos_workshop.skills import OVOSSkill
 
 from thalovant_skillkit import testing_ovos
+from thalovant_skillkit._testing import upstream
 from thalovant_skillkit.testing_ovos import XDG_VARIABLES, CapturedTurn
 
 HANDLED = "ovos.utterance.handled"
@@ -150,7 +151,7 @@ def test_a_turn_with_no_end_marker_times_out(croft):
 
 
 def test_a_capture_collected_inside_an_emit_takes_no_lock(croft):
-    capture = testing_ovos._room_capture("default")(croft)
+    capture = upstream.room_capture("default")(croft)
     finalizer = threading.Thread(target=capture.__del__, daemon=True)
     with croft.bus.ee._lock:
         finalizer.start()

@@ -10,8 +10,15 @@ from pathlib import Path
 _OLD_LAYOUT_FOLDERS = ("dialog", "vocab", "regex")
 
 
-class UnreadableResource(ValueError):
-    """A resource file that is not UTF-8 text."""
+class SourceError(ValueError):
+    """A file that cannot be used. `kind`: encoding, syntax, size, stale or unreadable."""
+
+    def __init__(self, path: Path, kind: str, reason: str, line: int = 1) -> None:
+        super().__init__(f"{path}:{line}: {reason}")
+        self.path = path
+        self.kind = kind
+        self.reason = reason
+        self.line = line
 
 
 def is_litter(name: str) -> bool:
@@ -54,15 +61,16 @@ def files_by_name(folders: Iterable[Path]) -> dict[str, Path]:
     return index
 
 
-def read_text(path: Path) -> str:
-    """The text of a UTF-8 file, without its byte-order mark."""
+def decode(path: Path, data: bytes) -> str:
+    """The text of `data`, without a BOM and with `\\n` line ends."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise UnreadableResource(f"{path} is not UTF-8 text: save it as UTF-8") from error
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SourceError(path, "encoding", "not UTF-8: save it as UTF-8", line) from error
     if "\0" in text:
-        raise UnreadableResource(f"{path} holds NUL bytes, as UTF-16 does: save it as UTF-8")
-    return text
+        raise SourceError(path, "encoding", "has NUL bytes, as UTF-16 does: save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def numbered_lines(text: str) -> list[tuple[int, str]]:

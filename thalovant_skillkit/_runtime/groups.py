@@ -8,7 +8,8 @@ sentence without listing the others. The tests hold the two to the same results.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 MAX_SENTENCES = 20_000
 _MAX_CHARACTERS = 5_000_000
@@ -18,15 +19,53 @@ _REFERENCE = re.compile(r"<[a-z][a-z0-9_]*>")
 _CLOSERS = {"(": ")", "[": "]"}
 
 Sentences = Sequence[str]
+Run = TypeVar("Run")
+Branch = TypeVar("Branch")
 
 
-class BadTemplate(ValueError):
-    """A line whose groups cannot be expanded."""
+class TemplateError(ValueError):
+    """A line that cannot be used. The message says what to write instead."""
+
+
+def read_groups(
+    tokens: Iterable[str],
+    start: Callable[[], Run],
+    add_token: Callable[[Run, str], Run],
+    end_branch: Callable[[list[Branch], Run], None],
+    add_group: Callable[[Run, list[Branch]], Run],
+) -> Run:
+    """Pair a line's brackets. The callbacks build its runs of words, and the groups among them."""
+    # For each open group: its bracket, the run before it, its finished branches.
+    groups: list[tuple[str, Run, list[Branch]]] = []
+    run = start()
+    for token in tokens:
+        if token in _CLOSERS:
+            groups.append((token, run, []))
+            run = start()
+        elif token == "|":
+            if not groups:
+                raise TemplateError("a | stands outside any group: write (a|b), or two lines")
+            end_branch(groups[-1][2], run)
+            run = start()
+        elif token in (")", "]"):
+            if not groups or _CLOSERS[groups[-1][0]] != token:
+                raise TemplateError(f"a {token} closes nothing: pair the brackets")
+            opener, before, branches = groups.pop()
+            end_branch(branches, run)
+            if opener == "[":
+                end_branch(branches, start())
+            run = add_group(before, branches)
+        else:
+            run = add_token(run, token)
+    if groups:
+        opener = groups[-1][0]
+        raise TemplateError(f"a {opener} is never closed: add the {_CLOSERS[opener]}")
+    return run
 
 
 def _refuse_if_huge(sentences: int, characters: int = 0) -> None:
     if sentences > MAX_SENTENCES or characters > _MAX_CHARACTERS:
-        raise BadTemplate(
+        raise TemplateError(
             f"it stands for more than {MAX_SENTENCES:,} sentences or {_MAX_CHARACTERS:,} characters"
         )
 
@@ -40,31 +79,21 @@ def _joined(heads: Sentences, tails: Sentences) -> list[str]:
 def _sentences(
     line: str, keep: Callable[[Sentences], Sentences], vocabulary: Callable[[str], Sentences] | None
 ) -> list[str]:
-    # For each open group: its closing bracket, the text before it, its finished branches.
-    groups: list[tuple[str, list[str], list[str]]] = []
-    current = [""]
-    for token in filter(None, _TOKEN.split(line)):
-        if token in _CLOSERS:
-            groups.append((_CLOSERS[token], current, []))
-            current = [""]
-        elif token == "|":
-            if not groups:
-                raise BadTemplate("it has a | outside a group")
-            groups[-1][2].extend(current)
-            _refuse_if_huge(len(groups[-1][2]))
-            current = [""]
-        elif token in ")]":
-            if not groups or groups[-1][0] != token:
-                raise BadTemplate(f"its {token} closes nothing")
-            _, before, branches = groups.pop()
-            current = _joined(before, keep(branches + current + ([""] if token == "]" else [])))
-        elif vocabulary and _REFERENCE.fullmatch(token):
-            current = _joined(current, vocabulary(token[1:-1]))
-        else:
-            current = _joined(current, [token])
-    if groups:
-        raise BadTemplate(f"it lacks a {groups[-1][0]}")
-    return [" ".join(sentence.split()) for sentence in current]
+    def add_token(heads: list[str], token: str) -> list[str]:
+        if vocabulary and _REFERENCE.fullmatch(token):
+            return _joined(heads, vocabulary(token[1:-1]))
+        return _joined(heads, [token])
+
+    def end_branch(options: list[str], branch: list[str]) -> None:
+        options += branch
+        _refuse_if_huge(len(options))
+
+    def add_group(heads: list[str], options: list[str]) -> list[str]:
+        return _joined(heads, keep(options))
+
+    tokens = filter(None, _TOKEN.split(line))
+    sentences = read_groups(tokens, lambda: [""], add_token, end_branch, add_group)
+    return [" ".join(sentence.split()) for sentence in sentences]
 
 
 def all_sentences(line: str, vocabulary: Callable[[str], Sentences]) -> list[str]:
@@ -89,5 +118,5 @@ def one_sentence(line: str, choose: Callable[[Sentences], str]) -> str:
         (sentence,) = _sentences(line, lambda options: [choose(options)], None)
         # A line that is optional throughout must still say something.
         return sentence or _sentences(line, lambda options: [max(options, key=len)], None)[0]
-    except BadTemplate:
+    except TemplateError:
         return line

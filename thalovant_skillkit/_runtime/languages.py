@@ -56,6 +56,14 @@ def _is_reference(tag: str) -> bool:
     return lang_distance(bare, tag) == 0
 
 
+def same_language(one: str, other: str) -> bool:
+    """Whether OVOS would serve a speaker of `one` with the resources of `other`."""
+    from ovos_spec_tools import lang_distance
+
+    well_formed = _variety(one).language and _variety(other).language
+    return bool(well_formed) and lang_distance(one, other) <= _MAX_DISTANCE
+
+
 def compatible_locales(lang: str, names: Iterable[str], default: str) -> tuple[str, ...]:
     """The folder `names` that can serve a speaker of `lang`, best first."""
     from ovos_spec_tools import lang_distance
@@ -74,7 +82,7 @@ def compatible_locales(lang: str, names: Iterable[str], default: str) -> tuple[s
     usable = [name for name, tag in readable.items() if _variety(tag).language == language]
     if not usable:
         # A neighbouring language (Norwegian for Bokmål) stands in, but is never mixed in.
-        usable = [n for n, tag in readable.items() if lang_distance(wanted, tag) <= _MAX_DISTANCE]
+        usable = [name for name, tag in readable.items() if same_language(wanted, tag)]
 
     def preference(name: str) -> tuple[object, ...]:
         tag = tags[name]

@@ -1,11 +1,20 @@
-"""What the testing helpers need from OVOS that differs between its versions."""
+"""The testing helpers' patches of OVOS, its private names, and what differs between its versions.
+
+Those that move the user's folders are in `paths`.
+"""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
+from unittest import mock
+
+from thalovant_skillkit._testing.captured import session_id_of
+
+_END_MARKER = "ovos.utterance.handled"
 
 
 def start_scheduler(bus: Any, store: Path, *, autostart: bool = False) -> Any:
@@ -44,6 +53,15 @@ def write_settings(skill_id: str, settings: Mapping[str, Any]) -> Path:
     return path
 
 
+def settings_kept_in(path: Path, skill_type: type) -> AbstractContextManager[Any]:
+    """Overrule a skill that keeps its settings somewhere of its own choosing."""
+    from ovos_workshop.skills.ovos import OVOSSkill
+
+    # A factory has no such attribute, but the skill that it makes does.
+    owner = skill_type if hasattr(skill_type, "settings_path") else OVOSSkill
+    return mock.patch.object(owner, "settings_path", str(path))
+
+
 def shut_down(skill: Any) -> None:
     """Run a skill's own `shutdown` and then the framework's, once each."""
     from ovos_workshop.skills.ovos import OVOSSkill
@@ -69,3 +87,20 @@ def disarm_finalizer(skill: Any) -> None:
     """An older framework shuts a skill down again when it is collected, in some later test."""
     if not hasattr(skill, "_shutdown_done"):
         skill.shutdown = skill.default_shutdown = lambda: None
+
+
+def room_capture(session_id: str) -> type:
+    """ovoscope's `CaptureSession`, ended only by the turn of this session."""
+    from ovoscope import CaptureSession
+
+    class RoomCapture(CaptureSession):
+        def handle_end_of_test(self, msg: Any) -> None:
+            sender = session_id_of(msg) or "default"
+            # The bus stamps "default" on a message sent with no session, which is nobody's.
+            if sender == session_id or (sender == "default" and msg.msg_type != _END_MARKER):
+                super().handle_end_of_test(msg)
+
+        def __del__(self) -> None:
+            """Some ovoscope finalizers take the bus's lock, and deadlock inside an emit."""
+
+    return RoomCapture

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools import sources
 from thalovant_skillkit._tools.packaging import EntryPoint, Packaging
 from thalovant_skillkit._tools.setup_py import last_name
 from thalovant_skillkit._tools.sources import SourceError, table
@@ -172,7 +172,7 @@ def _module_file(stem: Path) -> Path | None:
 def _statements(file: Path) -> Iterator[ast.stmt]:
     """A module's top-level statements, those under `if` and `try` too; none if it is broken."""
     try:
-        pending: list[ast.AST] = list(_sources.read_python(file).body)
+        pending: list[ast.AST] = list(sources.read_python(file).body)
     except SourceError:
         return
     for node in pending:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools import sources
 from thalovant_skillkit._tools.sources import SourceError
 
 INSTALL_HINT = (
@@ -65,7 +65,7 @@ def optional_json(path: Path) -> dict[str, Any] | None:
     if not path.is_file():
         return None
     try:
-        data = _sources.read_json(path, _MAX_INDEX_BYTES)
+        data = sources.read_json(path, _MAX_INDEX_BYTES)
     except SourceError as error:
         raise ModelUnavailable(str(error)) from error
     if not isinstance(data, dict):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from thalovant_skillkit._runtime.files import is_litter
-from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools import sources
 from thalovant_skillkit._tools.sources import SourceError
 
 SOURCE_LOCALE = "en-US"
@@ -65,7 +65,7 @@ def read_supported(locale_dir: Path) -> dict[str, Any] | None:
     path = locale_dir / "supported.json"
     if not path.is_file():
         return None
-    data = _sources.read_json(path)
+    data = sources.read_json(path)
     tags = data.get("locales") if isinstance(data, dict) else None
     if not (isinstance(tags, list) and tags and all(map(is_tag, tags))):
         reason = 'must list at least one language tag, as in {"locales": ["en-US", "fr-FR"]}'
@@ -91,7 +91,7 @@ def file_placeholders(text: str, suffix: str) -> dict[str, int]:
     """Each placeholder of a file, with the first line that has it."""
     found: dict[str, int] = {}
     if "{" in text or "<" in text:
-        for number, line in _sources.content_lines(text):
+        for number, line in sources.content_lines(text):
             for mark in sorted(placeholders(line, suffix)):
                 found.setdefault(mark, number)
     return found

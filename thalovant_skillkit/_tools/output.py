@@ -9,10 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from thalovant_skillkit.checks import Finding
+from thalovant_skillkit._tools.findings import Finding
 
 # A real skill can lack hundreds of translations, which would bury its errors.
 _WARNINGS_SHOWN_PER_RULE = 10

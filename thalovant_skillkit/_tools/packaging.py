@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools import sources
 from thalovant_skillkit._tools.setup_py import UNKNOWN, setup_arguments
 from thalovant_skillkit._tools.sources import SourceError, table
 
@@ -29,8 +29,8 @@ class Packaging:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.errors: list[SourceError] = []
-        self.pyproject: dict[str, Any] = self._load("pyproject.toml", _sources.read_toml)
-        self._setup = self._load("setup.py", lambda p: setup_arguments(_sources.read_python(p)))
+        self.pyproject: dict[str, Any] = self._load("pyproject.toml", sources.read_toml)
+        self._setup = self._load("setup.py", lambda p: setup_arguments(sources.read_python(p)))
         self.setup_cfg: dict[str, Any] = self._load("setup.cfg", _read_ini)
         #: Whether `setup.py` computes entry points in a way that only running it would show.
         self.computed_entry_points = False
@@ -83,7 +83,7 @@ class Packaging:
 
     def _located(self, name: str, target: str, filename: str) -> EntryPoint:
         path = self.root / filename
-        return EntryPoint(name, target, path, _sources.line_of(_sources.read_text(path), target))
+        return EntryPoint(name, target, path, sources.line_of(sources.read_text(path), target))
 
 
 def _pairs(value: Any) -> Iterator[tuple[str, str]]:
@@ -91,7 +91,7 @@ def _pairs(value: Any) -> Iterator[tuple[str, str]]:
         value = [f"{name}={target}" for name, target in value.items()]
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, str):
-            for _, line in _sources.content_lines(item):
+            for _, line in sources.content_lines(item):
                 name, _, target = line.partition("=")
                 yield name.strip(), target.strip()
 
@@ -113,7 +113,7 @@ def _parse_ini(text: str) -> Any:
 def _read_ini(path: Path) -> dict[str, dict[str, str]]:
     parser = configparser.RawConfigParser(strict=False)
     try:
-        parser.read_string(_sources.read_text(path), source=path.name)
+        parser.read_string(sources.read_text(path), source=path.name)
     except configparser.Error as error:
         reason = "INI syntax error: " + " ".join(str(error).split())
         raise SourceError(path, "syntax", reason, getattr(error, "lineno", 1)) from error

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from thalovant_skillkit._runtime.files import is_litter, numbered_lines
+from thalovant_skillkit._runtime.files import SourceError, decode, is_litter, numbered_lines
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -22,17 +22,6 @@ else:
 MAX_FILE_BYTES = 5_000_000
 
 content_lines = numbered_lines
-
-
-class SourceError(ValueError):
-    """A file that cannot be used. `kind`: encoding, syntax, size, stale or unreadable."""
-
-    def __init__(self, path: Path, kind: str, reason: str, line: int = 1) -> None:
-        super().__init__(f"{path}:{line}: {reason}")
-        self.path = path
-        self.kind = kind
-        self.reason = reason
-        self.line = line
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -45,18 +34,6 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise SourceError(path, "unreadable", f"cannot be read: {error.strerror}") from error
-
-
-def decode(path: Path, data: bytes) -> str:
-    """The text of `data`, without a BOM and with `\\n` line ends."""
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise SourceError(path, "encoding", "not UTF-8: save it as UTF-8", line) from error
-    if "\0" in text:
-        raise SourceError(path, "encoding", "has NUL bytes, as UTF-16 does: save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:

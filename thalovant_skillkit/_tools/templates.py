@@ -13,17 +13,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from math import prod
 
+from thalovant_skillkit._runtime.groups import TemplateError, read_groups
+
 MAX_DEPTH = 50
 MAX_LENGTH = 20_000
 
+_TOO_DEEP = f"groups nest more than {MAX_DEPTH} deep: write separate lines"
 _TOKEN = re.compile(r"\{\{[^{}]*\}\}|\{[^{}]*\}|<[^<>]*>|[^()\[\]{}<>|]+|.", re.DOTALL)
 _SLOT = re.compile(r"(?:[a-z][a-z0-9_]*:)?([a-z][a-z0-9_]*)")
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
-_CLOSER = {"(": ")", "[": "]"}
-
-
-class TemplateError(ValueError):
-    """A line that OVOS cannot use. The message says what to write instead."""
 
 
 class TemplateTooLarge(TemplateError):
@@ -112,7 +110,7 @@ class _Choice(_Node):
         self.length = 1 + max(branch.length for branch in branches)
         self.depth = 1 + max(branch.depth for branch in branches)
         if self.depth > MAX_DEPTH:
-            raise _too_deep()
+            raise TemplateTooLarge(_TOO_DEEP)
         for branch in branches:
             self.can_be_empty |= branch.can_be_empty
             self.fault = self.fault or branch.fault
@@ -129,10 +127,6 @@ class _Choice(_Node):
 def refuse_if_long(line: str) -> None:
     if len(line) > MAX_LENGTH:
         raise TemplateTooLarge(f"it is longer than {MAX_LENGTH:,} characters: split it")
-
-
-def _too_deep() -> TemplateTooLarge:
-    return TemplateTooLarge(f"groups nest more than {MAX_DEPTH} deep: write separate lines")
 
 
 class Template:
@@ -199,38 +193,23 @@ class Grammar:
         return Template(root, prod(widths))
 
     def _read(self, line: str, chain: tuple[str, ...], widths: list[int]) -> _Run:
+        def add_token(parts: list[_Node], token: str) -> list[_Node]:
+            parts.append(self._leaf(token, chain))
+            return parts
+
+        def end_branch(branches: list[_Run], parts: list[_Node]) -> None:
+            branches.append(_Run(parts))
+
+        def add_group(parts: list[_Node], branches: list[_Run]) -> list[_Node]:
+            if len(branches) == 1 and all(map(_is_blank, branches[0].parts)):
+                raise TemplateError("() is an empty group: fill it or remove it")
+            widths.append(len(branches))
+            parts.append(_Choice(branches))
+            return parts
+
         refuse_if_long(line)
-        parts: list[_Node] = []
-        groups: list[tuple[str, list[_Run], list[_Node]]] = []
-        for token in _TOKEN.findall(line.strip()):
-            if token in _CLOSER:
-                if len(groups) >= MAX_DEPTH:
-                    raise _too_deep()
-                groups.append((token, [], parts))
-                parts = []
-            elif token == "|":
-                if not groups:
-                    raise TemplateError("a | stands outside any group: write (a|b), or two lines")
-                groups[-1][1].append(_Run(parts))
-                parts = []
-            elif token in (")", "]"):
-                if not groups or _CLOSER[groups[-1][0]] != token:
-                    raise TemplateError(f"a {token} closes nothing: pair the brackets")
-                opener, branches, outer = groups.pop()
-                branches.append(_Run(parts))
-                if opener == "[":
-                    branches.append(_Run([]))
-                elif len(branches) == 1 and all(_is_blank(part) for part in parts):
-                    raise TemplateError("() is an empty group: fill it or remove it")
-                widths.append(len(branches))
-                parts = outer
-                parts.append(_Choice(branches))
-            else:
-                parts.append(self._leaf(token, chain))
-        if groups:
-            opener = groups[-1][0]
-            raise TemplateError(f"a {opener} is never closed: add the {_CLOSER[opener]}")
-        return _Run(parts)
+        tokens = _TOKEN.findall(line.strip())
+        return _Run(read_groups(tokens, list, add_token, end_branch, add_group))
 
     def _leaf(self, token: str, chain: tuple[str, ...]) -> _Node:
         if token in ("{", "}", "<", ">"):
@@ -261,7 +240,7 @@ class Grammar:
         if name in chain:
             raise TemplateError(f"<{name}> includes itself: remove the loop")
         if len(chain) >= MAX_DEPTH:
-            raise _too_deep()
+            raise TemplateTooLarge(_TOO_DEEP)
         if not self._vocabularies.get(name):
             raise TemplateError(f"<{name}> has no words in this language: add {name}.voc")
         members = [self._read(line, (*chain, name), []) for line in self._vocabularies[name]]

@@ -9,12 +9,12 @@ from __future__ import annotations
 from pathlib import Path
 
 from thalovant_skillkit._tools.discovery import Checkout
+from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.locale_tree import SOURCE_LOCALE
 from thalovant_skillkit._tools.packaging import SKILL_ENTRY_GROUPS
 
 from . import _code, _grammar, _install, _markup, _run
 from ._code import LOW_BAND
-from ._findings import Finding
 from ._grammar import pipe_outside_group
 from ._locales import PLACEHOLDER_EXEMPT, TECHNICAL_SKILL_KEYS
 from ._markup import SSML_SUFFIX

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
 
+from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.locale_tree import file_placeholders
 from thalovant_skillkit._tools.setup_py import last_name
 from thalovant_skillkit._tools.sources import SourceError
 
-from ._findings import Finding
 from ._subject import Resource, Subject, source_finding
 
 LOW_BAND = range(91, 101)

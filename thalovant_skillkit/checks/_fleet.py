@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from thalovant_skillkit._tools.discovery import Checkout
+from thalovant_skillkit._tools.findings import Finding
 
 from ..fleet import Collision, _Comparison
-from ._findings import Finding
 from ._install import packaging_files
 from ._subject import source_finding
 

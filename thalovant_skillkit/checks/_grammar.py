@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from string import Formatter
 
+from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.templates import (
     Grammar,
     TemplateError,
@@ -17,7 +18,6 @@ from thalovant_skillkit._tools.templates import (
 )
 
 from ..ssml import looks_like_ssml
-from ._findings import Finding
 from ._subject import Language, Subject
 
 MAX_COMBINATIONS = 100_000

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools import sources
 from thalovant_skillkit._tools.discovery import Checkout, dangling_reason
+from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.setup_py import UNKNOWN
 from thalovant_skillkit._tools.sources import SourceError, table
 
-from ._findings import Finding
 from ._subject import Subject, relative, source_finding
 
 _OWN_LOCATION = re.compile(r"LOCALE_DIR|resources_dir|res_dir")
@@ -100,7 +100,7 @@ def package_data(subject: Subject) -> Iterator[Finding]:
 
 def _text(path: Path) -> str:
     try:
-        return _sources.read_text(path)
+        return sources.read_text(path)
     except SourceError:
         return ""
 
@@ -197,7 +197,7 @@ def _includes_source_files(subject: Subject) -> bool:
 def _manifest_files(manifest: str, files: list[str]) -> set[str]:
     """Those of `files` that MANIFEST.in selects."""
     selected: set[str] = set()
-    for _, line in _sources.content_lines(manifest.replace("\\\n", " ")):
+    for _, line in sources.content_lines(manifest.replace("\\\n", " ")):
         command, *words = line.partition(" #")[0].split()
         words = [word.rstrip("/") for word in words]
         if command in ("graft", "prune"):

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from thalovant_skillkit import regions
-from thalovant_skillkit._tools import locale_tree as _locale_tree
-from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools import locale_tree, sources
+from thalovant_skillkit._tools.findings import Finding, Severity
 from thalovant_skillkit._tools.locale_tree import (
     SOURCE_LOCALE,
     TEMPLATE_SUFFIXES,
@@ -21,7 +21,6 @@ from thalovant_skillkit._tools.locale_tree import (
 )
 from thalovant_skillkit._tools.sources import SourceError
 
-from ._findings import Finding, Severity
 from ._subject import Language, Resource, Subject, relative, source_finding
 
 PLACEHOLDER_EXEMPT = frozenset({"fr-FR"})
@@ -66,7 +65,7 @@ class _Contract:
             yield self.finding("supported", where, 1, message, self._contract_severity)
         for language in self.subject.languages.values():
             yield from self._files(language)
-            if not _locale_tree.is_tag(language.name):
+            if not locale_tree.is_tag(language.name):
                 if language.resources:
                     message = "OVOS finds no language in this name: use a tag such as de-DE"
                     yield self.finding("locale-name", language.folder, 1, message, "warning")
@@ -83,7 +82,7 @@ class _Contract:
     def _read_promise(self) -> Iterator[Finding]:
         locale_dir = self.subject.skill.locale_dir
         try:
-            supported = _locale_tree.read_supported(locale_dir) if locale_dir else None
+            supported = locale_tree.read_supported(locale_dir) if locale_dir else None
         except SourceError as error:
             rule = "supported" if error.kind == "syntax" else None
             yield source_finding(self.subject.root, error, rule)
@@ -92,13 +91,13 @@ class _Contract:
             return
         self.promised = set()
         path = locale_dir / "supported.json"
-        text = _sources.read_text(path)
+        text = sources.read_text(path)
         for tag in supported["locales"]:
-            if name := _locale_tree.name_for(tag, self.subject.languages):
+            if name := locale_tree.name_for(tag, self.subject.languages):
                 self.promised.add(name)
             else:
                 message = f"{tag} is listed but has no folder: add locale/{tag}, or remove the tag"
-                yield self.finding("supported", path, _sources.line_of(text, f'"{tag}"'), message)
+                yield self.finding("supported", path, sources.line_of(text, f'"{tag}"'), message)
 
     def _files(self, language: Language) -> Iterator[Finding]:
         yield from self.subject.unreadable(language.resources)
@@ -130,7 +129,7 @@ class _Contract:
 
     def _json(self, resource: Resource) -> Iterator[Finding]:
         try:
-            data = _sources.parse_json(Path(resource.path), resource.text or "")
+            data = sources.parse_json(Path(resource.path), resource.text or "")
         except SourceError as error:
             yield source_finding(self.subject.root, error)
             return
@@ -169,7 +168,7 @@ class _Contract:
         for key in sorted(TECHNICAL_SKILL_KEYS & theirs.keys() & ours.keys()):
             # Outside the contract, it is the custom of OVOS skills to translate their tags.
             if ours[key] != theirs[key] and (key != "tags" or self.promised is not None):
-                line = _sources.line_of(translation.text or "", f'"{key}"')
+                line = sources.line_of(translation.text or "", f'"{key}"')
                 message = f"{key} differs from {SOURCE_LOCALE}: write {theirs[key]!r}"
                 severity = self._contract_severity
                 yield self.finding("skill-json", translation.path, line, message, severity)
@@ -213,15 +212,15 @@ class _Contract:
             yield self.finding("placeholders", *where, message, self._contract_severity)
 
     def _is_exempt(self, name: str) -> bool:
-        source = self._regional_sources.get(_locale_tree.tag_key(name), name)
+        source = self._regional_sources.get(locale_tree.tag_key(name), name)
         return same_tag(source, PLACEHOLDER_EXEMPT) is not None
 
     @cached_property
     def _regional_sources(self) -> dict[str, str]:
         with suppress(SourceError):
             if locale_dir := self.subject.skill.locale_dir:
-                sources = regions.regional_sources(locale_dir)
-                return {_locale_tree.tag_key(tag): source for tag, source in sources.items()}
+                origins = regions.regional_sources(locale_dir)
+                return {locale_tree.tag_key(tag): source for tag, source in origins.items()}
         return {}
 
     @cached_property
@@ -230,12 +229,12 @@ class _Contract:
         words: set[str] = set()
         for path in self.subject.code:
             with suppress(SourceError):
-                words.update(re.findall(r"\w+", _sources.read_text(path)))
+                words.update(re.findall(r"\w+", sources.read_text(path)))
         return words
 
 
 def _json_object(resource: Resource) -> dict[str, Any]:
     try:
-        return _sources.table(_sources.parse_json(Path(resource.path), resource.text or ""))
+        return sources.table(sources.parse_json(Path(resource.path), resource.text or ""))
     except SourceError:
         return {}

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.locale_tree import placeholders
 from thalovant_skillkit._tools.templates import MAX_LENGTH
 
 from ..ssml import looks_like_ssml, to_plain, validate
 from ..text import fold_words
-from ._findings import Finding
 from ._grammar import has_choices
 from ._subject import Resource, Subject
 
@@ -68,7 +68,7 @@ def _line_faults(words: str, markup: str) -> list[str]:
         marks = ", ".join(sorted(wanted)) or "none"
         return [f"its placeholders differ from the plain line's: use the same ({marks})"]
     if not has_choices(words) and _letters(words) not in map(_letters, _readings(markup)):
-        return [f"does not say the same words as the plain line: say {words[:200]!r}"]
+        return [f"its wording strays from the dialog's: make it read {words[:200]!r}"]
     return []
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from thalovant_skillkit._tools.discovery import NO_SKILL, Checkout
+from thalovant_skillkit._tools.findings import Finding, without_ignored
 from thalovant_skillkit._tools.sources import SourceError
 
 from . import _code, _grammar, _install, _locales, _markup, _tables
-from ._findings import Finding, without_ignored
 from ._subject import Subject, source_finding
 
 Rule = Callable[[Subject], Iterable[Finding]]

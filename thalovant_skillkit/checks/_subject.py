@@ -11,13 +11,11 @@ from functools import cached_property
 from pathlib import Path
 
 from thalovant_skillkit._runtime.files import _OLD_LAYOUT_FOLDERS, is_litter
-from thalovant_skillkit._tools import locale_tree as _locale_tree
-from thalovant_skillkit._tools import sources as _sources
+from thalovant_skillkit._tools import locale_tree, sources
 from thalovant_skillkit._tools.discovery import NOT_SKILL_CODE, Checkout, Skill
+from thalovant_skillkit._tools.findings import Finding, Severity
 from thalovant_skillkit._tools.locale_tree import TEXT_SUFFIXES, suffix_of
 from thalovant_skillkit._tools.sources import SourceError
-
-from ._findings import Finding, Severity
 
 MAX_FILES = 50_000
 
@@ -36,8 +34,8 @@ class Resource:
     def _read(self) -> tuple[str | None, bool, SourceError | None]:
         path = Path(self.path)
         try:
-            data = _sources.read_bytes(path)
-            return _sources.decode(path, data), data.startswith(codecs.BOM_UTF8), None
+            data = sources.read_bytes(path)
+            return sources.decode(path, data), data.startswith(codecs.BOM_UTF8), None
         except SourceError as error:
             return None, False, error
 
@@ -55,7 +53,7 @@ class Resource:
 
     @cached_property
     def lines(self) -> list[tuple[int, str]]:
-        return _sources.content_lines(self.text or "")
+        return sources.content_lines(self.text or "")
 
     @property
     def stem(self) -> str:
@@ -115,12 +113,12 @@ class Subject:
         languages: dict[str, Language] = {}
         files = 0
         for parent in parents:
-            for name in _locale_tree.folder_names(parent):
-                if parent != self.skill.locale_dir and not _locale_tree.is_tag(name):
+            for name in locale_tree.folder_names(parent):
+                if parent != self.skill.locale_dir and not locale_tree.is_tag(name):
                     continue
                 language = languages.setdefault(name, Language(name, parent / name))
                 prefix = os.path.join(parent, name, "")
-                for file in _sources.walk(parent / name):
+                for file in sources.walk(parent / name):
                     files += 1
                     if files > MAX_FILES:
                         reason = f"holds more than {MAX_FILES:,} files: keep only resources here"
@@ -132,7 +130,7 @@ class Subject:
 
     @cached_property
     def baseline(self) -> Language | None:
-        name = _locale_tree.name_for(_locale_tree.SOURCE_LOCALE, self.languages)
+        name = locale_tree.name_for(locale_tree.SOURCE_LOCALE, self.languages)
         return self.languages[name] if name else None
 
     @cached_property
@@ -141,7 +139,7 @@ class Subject:
         parsed: dict[Path, ast.Module | SourceError] = {}
         for path in self._python_files():
             try:
-                parsed[path] = _sources.read_python(path)
+                parsed[path] = sources.read_python(path)
             except SourceError as error:
                 parsed[path] = error
         return parsed

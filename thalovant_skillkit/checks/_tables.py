@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.sources import content_lines
 
-from ._findings import Finding
 from ._subject import Subject
 
 LIST_PUNCTUATION = (",", "，", "、", "،")
@@ -25,10 +25,13 @@ def collapsed_alias(alias: str) -> str | None:
         return f"holds a list joined by {mark!r}"
     if len(words) > _MAX_WORDS:
         return f"has more than {_MAX_WORDS} words"
-    for size in range(1, len(words) // 2 + 1):
-        for start in range(len(words) - 2 * size + 1):
-            if words[start : start + size] == words[start + size : start + 2 * size]:
-                return f"repeats {' '.join(words[start : start + size])!r}"
+    # Shortest first: a phrase is doubled where the words that follow it spell it again.
+    for gap in range(1, len(words)):
+        streak = 0
+        for end, (word, later) in enumerate(zip(words, words[gap:], strict=False), start=1):
+            streak = streak + 1 if word == later else 0
+            if streak == gap:
+                return f"repeats {' '.join(words[end - gap : end])!r}"
     if len(words) == 1:
         word = words[0]
         period = (word + word).find(word, 1)

@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from thalovant_skillkit._tools import archives as _archives
+from thalovant_skillkit._tools import archives
 from thalovant_skillkit.artifacts import check_artifacts
 
 METADATA = b"Metadata-Version: 2.1\nName: ovos-skill-tea\nVersion: 1.0\n"
@@ -126,7 +126,7 @@ def test_a_big_member_is_streamed_and_a_bigger_one_refused(skill, monkeypatch):
         assert tracemalloc.get_traced_memory()[1] < 5_000_000
     finally:
         tracemalloc.stop()
-    monkeypatch.setattr(_archives, "MAX_UNPACKED_BYTES", 10_000_000)
+    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 10_000_000)
     assert "unpacks to more than" in check_artifacts(skill.root, wheel=path)[0]
 
 
@@ -162,8 +162,8 @@ def test_a_cut_or_absent_archive(skill, build, keep):
 def test_policy_options(skill, run, arguments, reason):
     skill.write("data/a.txt", "a")
     skill.path("link").symlink_to("data")
-    archives = ["--wheel", wheel(skill), "--sdist", sdist(skill, {"data/a.txt": b"a"})]
-    result = run("check-artifacts", skill.root, *archives, *arguments)
+    built = ["--wheel", wheel(skill), "--sdist", sdist(skill, {"data/a.txt": b"a"})]
+    result = run("check-artifacts", skill.root, *built, *arguments)
     assert result.status == (1 if reason else 0)
     assert (reason or "ok") in result.out
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from thalovant_skillkit.checks._findings import RULES
+from thalovant_skillkit._tools.findings import RULES
 
 PROJECT = Path(__file__).parents[3]
 INTENT = "ovos_skill_tea/locale/en-US/brew.intent"

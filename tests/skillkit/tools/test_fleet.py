@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from thalovant_skillkit import fleet, intents
-from thalovant_skillkit._tools import fleet_models as _fleet_models
+from thalovant_skillkit._tools import fleet_models
 
 INTENT = "ovos_skill_tea/locale/en-US/brew.intent"
 TRAINING = {
@@ -166,7 +166,7 @@ def test_an_unreachable_model_fails_only_on_github(skill, corpus, run, hub_is_do
 
 
 def test_without_the_extra_it_says_how_to_get_it(skill, run, monkeypatch):
-    monkeypatch.setattr(_fleet_models, "find_spec", lambda name: None)
+    monkeypatch.setattr(fleet_models, "find_spec", lambda name: None)
     result = run("check", skill.root)
     assert result.status == 0
     assert "`fleet` extra" in result.out

@@ -7,10 +7,10 @@ from typing import Any
 from ovos_workshop.skills.fallback import FallbackSkill
 from ovos_workshop.skills.ovos import OVOSSkill
 
-from thalovant_skillkit._runtime import upstream as _compat
-from thalovant_skillkit._runtime.skill_members import SkillHelpers as _SkillHelpers
+from thalovant_skillkit._runtime import upstream
 from thalovant_skillkit.fallback import register_once, resolve_priority
 from thalovant_skillkit.message import standardize
+from thalovant_skillkit.skill._members import SkillHelpers
 
 __all__ = [
     "ThalovantCommonPlaySkill",
@@ -21,8 +21,8 @@ __all__ = [
     "ThalovantSkill",
 ]
 
-_ConversationalSkill: Any = _compat.conversational_base()
-_CommonPlaySkill: Any = _compat.common_play_base()
+_ConversationalSkill: Any = upstream.conversational_base()
+_CommonPlaySkill: Any = upstream.common_play_base()
 
 
 class _TakesFollowUps:
@@ -31,15 +31,15 @@ class _TakesFollowUps:
         return True
 
 
-class ThalovantSkill(_SkillHelpers, OVOSSkill):
+class ThalovantSkill(SkillHelpers, OVOSSkill):
     """A skill that answers its own intents."""
 
 
-class ThalovantConversationalSkill(_TakesFollowUps, _SkillHelpers, _ConversationalSkill):
+class ThalovantConversationalSkill(_TakesFollowUps, SkillHelpers, _ConversationalSkill):
     """A skill that also takes follow-up turns, in `converse`."""
 
 
-class ThalovantFallbackSkill(_SkillHelpers, FallbackSkill):
+class ThalovantFallbackSkill(SkillHelpers, FallbackSkill):
     """A skill that is asked when no intent matched. Define `can_answer` and `reply`."""
 
     FALLBACK_PRIORITY = 100
@@ -93,7 +93,7 @@ class ThalovantConversationalFallbackSkill(
 
 if _CommonPlaySkill is not None:
 
-    class ThalovantCommonPlaySkill(_SkillHelpers, _CommonPlaySkill):
+    class ThalovantCommonPlaySkill(SkillHelpers, _CommonPlaySkill):
         """A skill that searches for media and plays it, through Open Common Play."""
 
     class ThalovantConversationalCommonPlaySkill(

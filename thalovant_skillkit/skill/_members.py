@@ -18,7 +18,7 @@ from ovos_utils.process_utils import RuntimeRequirements
 from ovos_workshop.decorators import skill_api_method
 
 from thalovant_skillkit import speech
-from thalovant_skillkit._runtime import upstream as _compat
+from thalovant_skillkit._runtime import upstream
 from thalovant_skillkit._runtime.files import numbered_lines
 from thalovant_skillkit._runtime.groups import one_sentence
 from thalovant_skillkit.locale import SkillResources
@@ -258,7 +258,7 @@ class SkillHelpers(_Host):
 
     def __draw_line(self, key: str, data: dict, varied: bool) -> str | None:
         """One of the lines that OVOS has for a dialog, or `None` to leave the dialog to OVOS."""
-        native = _compat.native_dialog_lines(self, key)
+        native = upstream.native_dialog_lines(self, key)
         # OVOS keeps a byte-order mark, and then takes an opening comment for a line to say.
         lines = [line for _, line in numbered_lines("\n".join(native).replace(_BOM, ""))]
         if not lines:
