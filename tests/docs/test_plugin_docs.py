@@ -11,12 +11,11 @@ PAGES = ("tutorial", "recipes", "plugin-reference", "from-ovoscope")
 # Plain ovoscope imports every installed skill and engine, which takes most of a minute.
 CONFTEST = """
 import pytest
-from pytest_thalovant import _compat
-from pytest_thalovant.rig import offering
+from pytest_thalovant.rig import offering, upstream
 
 @pytest.fixture(autouse=True)
 def fewer_imports():
-    engines = [_compat.plugin_of_stage(stage) for stage in _compat.minicroft_stages({})]
+    engines = [upstream.plugin_of_stage(stage) for stage in upstream.minicroft_stages({})]
     skills = ["ovos-skill-hello-world.openvoiceos"]
     with offering(only={"opm.skill": skills, "opm.pipeline": engines}):
         yield
