@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from .version import __version__
+from thalovant_skillkit.version import __version__
 
 __all__ = ["main"]
 
@@ -27,12 +27,9 @@ def main(argv: list[str] | None = None) -> int:
         return int(stop.code or 0)
     try:
         return options.run(options)
-    except _UsageError as error:
+    except (_UsageError, OSError) as error:
         print(f"thalovant-skillkit {options.command}: error: {error}", file=sys.stderr)
-        return _USAGE
-    except OSError as error:
-        print(f"thalovant-skillkit {options.command}: error: {error}", file=sys.stderr)
-        return _FAILED
+        return _USAGE if isinstance(error, _UsageError) else _FAILED
 
 
 def _print(lines: Iterable[str]) -> None:
@@ -148,8 +145,7 @@ def _check(options: argparse.Namespace) -> int:
     from thalovant_skillkit import fleet
     from thalovant_skillkit._tools import fleet_models, output
     from thalovant_skillkit._tools.discovery import Checkout
-
-    from .checks import Finding, _fleet, _run
+    from thalovant_skillkit.checks import Finding, _fleet, _run
 
     for model in (options.model, options.near_model):
         if model is not None and not fleet_models.names_a_model(model):
@@ -200,7 +196,7 @@ def _artifact_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _artifacts(options: argparse.Namespace) -> int:
-    from .artifacts import check_artifacts
+    from thalovant_skillkit.artifacts import check_artifacts
 
     if options.wheel is None and options.sdist is None:
         raise _UsageError("give --wheel, --sdist or both")
@@ -224,8 +220,7 @@ def _locale_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _locales(options: argparse.Namespace) -> int:
     from thalovant_skillkit._tools.discovery import NoSkillError, find_skills
-
-    from .regions import sync_regions
+    from thalovant_skillkit.regions import sync_regions
 
     try:
         skills = find_skills(options.directory)

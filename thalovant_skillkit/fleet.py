@@ -13,8 +13,7 @@ from thalovant_skillkit._tools import fleet_models, locale_tree, output
 from thalovant_skillkit._tools.discovery import Skill, find_skills
 from thalovant_skillkit._tools.fleet_models import Embedder, ModelUnavailable
 from thalovant_skillkit._tools.sources import SourceError, table
-
-from .intents import EXPANSIONS_PER_LINE, IntentLine
+from thalovant_skillkit.intents import EXPANSIONS_PER_LINE, IntentLine
 
 __all__ = [
     "MODEL",

@@ -10,13 +10,6 @@ from typing import Any
 
 from thalovant_skillkit._tools import locale_tree, sources
 from thalovant_skillkit._tools.atomic import write_all
-from thalovant_skillkit._tools.locale_tree import (
-    TEXT_SUFFIXES,
-    file_placeholders,
-    same_tag,
-    suffix_of,
-    tag_key,
-)
 from thalovant_skillkit._tools.sources import SourceError
 
 __all__ = ["regional_plan", "regional_sources", "sync_regions"]
@@ -116,7 +109,7 @@ def _read_manifest(root: Path) -> list[_Region]:
 def _entry_fault(tag: str, entry: Any, tags: list[str], folders: list[str]) -> str | None:
     if not locale_tree.is_tag(tag):
         return "is not a language tag: write one such as fr-CA"
-    if sum(tag_key(other) == tag_key(tag) for other in tags) > 1:
+    if sum(locale_tree.tag_key(other) == locale_tree.tag_key(tag) for other in tags) > 1:
         return "is listed in two spellings: keep one"
     if not isinstance(entry, dict) or not locale_tree.is_tag(entry.get("source")):
         return 'needs a "source" that is a language tag, such as {"source": "fr-FR"}'
@@ -125,7 +118,7 @@ def _entry_fault(tag: str, entry: Any, tags: list[str], folders: list[str]) -> s
         return f'has {unknown[0]!r} but no "overrides": rename it, or add "overrides": {{}}'
     source, overrides = entry["source"], entry.get("overrides", {})
     folder = locale_tree.name_for(source, folders)
-    if same_tag(source, tags) or (folder and same_tag(folder, tags)):
+    if locale_tree.same_tag(source, tags) or (folder and locale_tree.same_tag(folder, tags)):
         return f"has the generated region {source} as its source: name a base locale"
     if folder is None:
         return f"has the source {source}, which has no folder: name an existing locale"
@@ -137,7 +130,7 @@ def _entry_fault(tag: str, entry: Any, tags: list[str], folders: list[str]) -> s
 
 
 def _content(path: Path) -> _Content:
-    if suffix_of(path.name) in TEXT_SUFFIXES:
+    if locale_tree.suffix_of(path.name) in locale_tree.TEXT_SUFFIXES:
         return sources.read_text(path)
     return sources.read_bytes(path, _MAX_ASSET_BYTES)
 
@@ -168,8 +161,8 @@ def _overridden(manifest: Path, region: _Region, base: dict[str, _Content]) -> d
         except SourceError as error:
             reason = f"{where} with a NUL or half a surrogate pair: remove it"
             raise SourceError(manifest, "encoding", reason, region.line) from error
-        wanted = file_placeholders(original, suffix_of(name)).keys()
-        if file_placeholders(text, suffix_of(name)).keys() != wanted:
+        wanted = locale_tree.file_placeholders(original, locale_tree.suffix_of(name)).keys()
+        if locale_tree.file_placeholders(text, locale_tree.suffix_of(name)).keys() != wanted:
             marks = ", ".join(sorted(wanted)) or "none"
             reason = f"{where} with other placeholders: use those of the source ({marks})"
             raise SourceError(manifest, "syntax", reason, region.line)
@@ -188,7 +181,7 @@ def _compare(
     changes: dict[Path, bytes] = {}
     obstacles = []
     for tag, files in plan.items():
-        folder = root / (same_tag(tag, folders) or tag)
+        folder = root / (locale_tree.same_tag(tag, folders) or tag)
         for name, content in files.items():
             path = folder / name
             _require_plain_path(root, path)
@@ -223,7 +216,7 @@ def _supported_update(root: Path, tags: list[str]) -> dict[Path, bytes]:
     supported = locale_tree.read_supported(root)
     if supported is None:
         return {}  # Without the file every folder counts already.
-    added = [tag for tag in tags if not same_tag(tag, supported["locales"])]
+    added = [tag for tag in tags if not locale_tree.same_tag(tag, supported["locales"])]
     if not added:
         return {}
     path = root / "supported.json"

@@ -12,13 +12,12 @@ from thalovant_skillkit._tools.discovery import Checkout
 from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.locale_tree import SOURCE_LOCALE
 from thalovant_skillkit._tools.packaging import SKILL_ENTRY_GROUPS
-
-from . import _code, _grammar, _install, _markup, _run
-from ._code import LOW_BAND
-from ._grammar import pipe_outside_group
-from ._locales import PLACEHOLDER_EXEMPT, TECHNICAL_SKILL_KEYS
-from ._markup import SSML_SUFFIX
-from ._tables import LIST_PUNCTUATION, collapsed_alias, vocab_problems
+from thalovant_skillkit.checks import _code, _grammar, _install, _markup, _run
+from thalovant_skillkit.checks._code import LOW_BAND
+from thalovant_skillkit.checks._grammar import pipe_outside_group
+from thalovant_skillkit.checks._locales import PLACEHOLDER_EXEMPT, TECHNICAL_SKILL_KEYS
+from thalovant_skillkit.checks._markup import SSML_SUFFIX
+from thalovant_skillkit.checks._tables import LIST_PUNCTUATION, collapsed_alias, vocab_problems
 
 __all__ = [
     "LIST_PUNCTUATION",

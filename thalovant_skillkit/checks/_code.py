@@ -12,8 +12,7 @@ from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.locale_tree import file_placeholders
 from thalovant_skillkit._tools.setup_py import last_name
 from thalovant_skillkit._tools.sources import SourceError
-
-from ._subject import Resource, Subject, source_finding
+from thalovant_skillkit.checks._subject import Resource, Subject, source_finding
 
 LOW_BAND = range(91, 101)
 # ovos-core's three fallback stages between them ask these priorities, and no others.

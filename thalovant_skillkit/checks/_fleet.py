@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from thalovant_skillkit._tools.discovery import Checkout
 from thalovant_skillkit._tools.findings import Finding
-
-from ..fleet import Collision, _Comparison
-from ._install import packaging_files
-from ._subject import source_finding
+from thalovant_skillkit.checks._install import packaging_files
+from thalovant_skillkit.checks._subject import source_finding
+from thalovant_skillkit.fleet import Collision, _Comparison
 
 
 def compare(

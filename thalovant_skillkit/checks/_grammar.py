@@ -16,9 +16,8 @@ from thalovant_skillkit._tools.templates import (
     parse,
     refuse_if_long,
 )
-
-from ..ssml import looks_like_ssml
-from ._subject import Language, Subject
+from thalovant_skillkit.checks._subject import Language, Subject
+from thalovant_skillkit.ssml import looks_like_ssml
 
 MAX_COMBINATIONS = 100_000
 # Up to here ovos-spec-tools lists a line's sentences; past it the line is judged by its structure.

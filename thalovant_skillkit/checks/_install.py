@@ -12,8 +12,7 @@ from thalovant_skillkit._tools.discovery import Checkout, dangling_reason
 from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.setup_py import UNKNOWN
 from thalovant_skillkit._tools.sources import SourceError, table
-
-from ._subject import Subject, relative, source_finding
+from thalovant_skillkit.checks._subject import Subject, relative, source_finding
 
 _OWN_LOCATION = re.compile(r"LOCALE_DIR|resources_dir|res_dir")
 _GLOB_PART = re.compile(r"\*\*/|\*\*|\*|\?|\[!?\w[\w-]*\]|.")

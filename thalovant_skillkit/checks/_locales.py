@@ -20,8 +20,7 @@ from thalovant_skillkit._tools.locale_tree import (
     same_tag,
 )
 from thalovant_skillkit._tools.sources import SourceError
-
-from ._subject import Language, Resource, Subject, relative, source_finding
+from thalovant_skillkit.checks._subject import Language, Resource, Subject, relative, source_finding
 
 PLACEHOLDER_EXEMPT = frozenset({"fr-FR"})
 TECHNICAL_SKILL_KEYS = frozenset(

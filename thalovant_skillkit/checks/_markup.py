@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.locale_tree import placeholders
 from thalovant_skillkit._tools.templates import MAX_LENGTH
-
-from ..ssml import looks_like_ssml, to_plain, validate
-from ..text import fold_words
-from ._grammar import has_choices
-from ._subject import Resource, Subject
+from thalovant_skillkit.checks._grammar import has_choices
+from thalovant_skillkit.checks._subject import Resource, Subject
+from thalovant_skillkit.ssml import looks_like_ssml, to_plain, validate
+from thalovant_skillkit.text import fold_words
 
 SSML_SUFFIX = ".ssml"
 

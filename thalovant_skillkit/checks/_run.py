@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable
 from thalovant_skillkit._tools.discovery import NO_SKILL, Checkout
 from thalovant_skillkit._tools.findings import Finding, without_ignored
 from thalovant_skillkit._tools.sources import SourceError
-
-from . import _code, _grammar, _install, _locales, _markup, _tables
-from ._subject import Subject, source_finding
+from thalovant_skillkit.checks import _code, _grammar, _install, _locales, _markup, _tables
+from thalovant_skillkit.checks._subject import Subject, source_finding
 
 Rule = Callable[[Subject], Iterable[Finding]]
 

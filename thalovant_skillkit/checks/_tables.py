@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.sources import content_lines
-
-from ._subject import Subject
+from thalovant_skillkit.checks._subject import Subject
 
 LIST_PUNCTUATION = (",", "，", "、", "،")
 
