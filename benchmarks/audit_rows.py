@@ -43,8 +43,8 @@ def cost_of_matching(root: Path) -> tuple[float, float]:
     from ovos_bus_client.message import Message
     from ovos_bus_client.session import Session
 
+    from pytest_thalovant._options import Options
     from pytest_thalovant._voice.boot import open_voice
-    from pytest_thalovant._voice.options import Options
     from pytest_thalovant._voice.routing import MATCH_ONLY
 
     def message(text: str) -> Message:

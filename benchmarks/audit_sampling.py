@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ovos_spec_tools import expand
 
-from pytest_thalovant._audit.samples import Locale
+from pytest_thalovant._project.locale import Locale
 
 
 def template(optional_words: int) -> str:

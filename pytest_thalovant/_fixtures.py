@@ -4,34 +4,21 @@ from __future__ import annotations
 
 import functools
 import importlib.util
-import random
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from pytest_thalovant._errors import SetupError
+from pytest_thalovant._seeding import seeded
+from pytest_thalovant._watching import WATCH
 
 if TYPE_CHECKING:
     from pytest_thalovant._voice.transformers import Chains
     from pytest_thalovant._voice.voice import Voice
     from pytest_thalovant._watching.watch import Watch
-
-#: A test's watch, with its skills and bus traffic; there until its teardown has been reported.
-WATCH = pytest.StashKey["Watch"]()
-
-
-@contextmanager
-def seeded(seed: str) -> Iterator[None]:
-    """Make the wording that skills pick at random depend on `seed` alone."""
-    state = random.getstate()
-    random.seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(state)
 
 
 def _require_testing_extra(*modules: str) -> None:
@@ -59,7 +46,7 @@ def _ovos_watch(request: pytest.FixtureRequest) -> Iterator[Watch]:
 @pytest.fixture
 def isolated_xdg() -> Iterator[Path]:
     """The test's private XDG root. OVOS has its packaged configuration, and no sessions."""
-    from pytest_thalovant._voice.harnesses import sandbox
+    from pytest_thalovant.rig import sandbox
 
     with sandbox() as root:
         yield root
@@ -108,8 +95,8 @@ def voice(request: pytest.FixtureRequest, _ovos_cleanup: ExitStack, _ovos_watch:
     """A running OVOS with the skills that the `ovos` marker names: `voice.say("hello")`."""
     __tracebackhide__ = True
     _require_testing_extra("ovos_core", "time_machine")
+    from pytest_thalovant._options import options_of
     from pytest_thalovant._voice.boot import start_voice
-    from pytest_thalovant._voice.options import options_of
 
     with seeded(request.node.nodeid):
         return start_voice(_ovos_cleanup, _ovos_watch, options_of(request.node))
@@ -122,7 +109,7 @@ def transformers(
     """`transformers(utterance=[...], metadata=[...], intent=[...]).run(text)`."""
     __tracebackhide__ = True
     _require_testing_extra("ovos_core")
-    from pytest_thalovant._voice.options import options_of
+    from pytest_thalovant._options import options_of
     from pytest_thalovant._voice.transformers import start_chains
 
     return functools.partial(start_chains, _ovos_cleanup, _ovos_watch, options_of(request.node))

@@ -20,7 +20,7 @@ DESCRIPTIONS = (
 
 
 @dataclass(frozen=True)
-class Gap:
+class _GapArguments:
     reason: str
     when: str | Sequence[str] | None = None
 
@@ -49,10 +49,10 @@ def gap_of(item: pytest.Item) -> str | None:
     __tracebackhide__ = True
     for marker in item.iter_markers("ovos_gap"):
         try:
-            inspect.signature(Gap).bind(*marker.args, **marker.kwargs)
+            inspect.signature(_GapArguments).bind(*marker.args, **marker.kwargs)
         except TypeError as error:
             raise SetupError(f'ovos_gap(reason, when="ovos-workshop<9"): {error}') from None
-        gap = Gap(*marker.args, **marker.kwargs)
+        gap = _GapArguments(*marker.args, **marker.kwargs)
         if not isinstance(gap.reason, str) or not gap.reason.strip():
             raise SetupError("ovos_gap needs a reason: say what is wrong, and where")
         stacks = [gap.when] if isinstance(gap.when, str) else gap.when

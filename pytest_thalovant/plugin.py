@@ -10,17 +10,17 @@ import pytest
 
 from pytest_thalovant import _audit, _markers
 from pytest_thalovant._fixtures import (  # noqa: F401
-    WATCH,
     _ovos_cleanup,
     _ovos_watch,
     capture_turn,
     isolated_xdg,
     managed_minicroft,
-    seeded,
     skill_harness,
     transformers,
     voice,
 )
+from pytest_thalovant._seeding import seeded
+from pytest_thalovant._watching import WATCH
 
 _GAP = pytest.StashKey["str | None"]()
 _HEADER_PACKAGES = ("ovos-core", "ovos-workshop", "ovos-bus-client", "ovoscope")

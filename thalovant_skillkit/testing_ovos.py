@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from thalovant_skillkit._testing import paths, threads, upstream
+from thalovant_skillkit._testing import frames, paths, upstream
 from thalovant_skillkit._testing.captured import (
     CapturedAudio,
     CapturedTurn,
@@ -145,7 +145,7 @@ def capture_turn(
         try:
             capture.capture(source, timeout=timeout)
             outcome.append(capture.done.is_set())
-        except (Exception, threads.Abandoned) as error:
+        except (Exception, frames.Abandoned) as error:
             outcome.append(error)
 
     # FakeBus runs handlers on the sending thread, where no deadline could reach them.
@@ -155,7 +155,7 @@ def capture_turn(
         sender.start()
         sender.join(timeout)
         ended = outcome[0] if outcome else False
-        stuck = "" if ended else threads.where(t for t in threading.enumerate() if t not in older)
+        stuck = "" if ended else frames.where(t for t in threading.enumerate() if t not in older)
     finally:
         messages = list(capture.finish())
     if isinstance(ended, BaseException):

@@ -14,13 +14,13 @@ import pytest
 
 from pytest_thalovant._audit import KNOWN_MISSES, is_audited
 from pytest_thalovant._audit import items as _items
-from pytest_thalovant._audit import project as _project
 from pytest_thalovant._audit.datafiles import read_rows
 from pytest_thalovant._audit.known import Key, KnownMisses
-from pytest_thalovant._audit.rows import Row, language
-from pytest_thalovant._audit.samples import Locale
 from pytest_thalovant._audit.summary import Summary
-from pytest_thalovant._voice.options import options_from
+from pytest_thalovant._options import options_from
+from pytest_thalovant._project import subjects
+from pytest_thalovant._project.locale import Locale
+from pytest_thalovant._project.rows import Row, language
 
 if TYPE_CHECKING:
     from pytest_thalovant._audit.stage import Stage
@@ -56,14 +56,14 @@ class Audit:
         if config.option.ovos_samples < 1:
             raise pytest.UsageError("--ovos-samples must be at least 1")
         self._config = config
-        self._own = _project.own_skills(config)
+        self._own = subjects.own_skills(config)
         self.own_ids = [subject.skill_id for subject in self._own]
-        self._others = _project.neighbours(config, self.own_ids)
+        self._others = subjects.neighbours(config, self.own_ids)
         self.skill_ids = {*self.own_ids, *(subject.skill_id for subject in self._others)}
         self._default_lang = language(next(iter(options_from(config).langs), None)) or "en-US"
         own_langs = {lang for subject in self._own for lang in subject.locales}
         self._langs = own_langs or {self._default_lang}
-        self._chosen = _project.chosen_languages(config, self._langs)
+        self._chosen = subjects.chosen_languages(config, self._langs)
         self._boot_langs: dict[str, str] = {}
         self._plans: dict[Path, list[_Plan]] = {}
         self._stage: Stage | None = None
@@ -119,11 +119,11 @@ class Audit:
 
     def _boot_lang(self, lang: str) -> str:
         if lang not in self._boot_langs:
-            self._boot_langs[lang] = _project.nearest(lang, self._langs) or lang
+            self._boot_langs[lang] = subjects.nearest(lang, self._langs) or lang
         return self._boot_langs[lang]
 
     def _plan_templates(
-        self, path: Path, subject: _project.Subject, locale: Locale
+        self, path: Path, subject: subjects.Subject, locale: Locale
     ) -> Iterator[_Plan]:
         own, lang = subject.skill_id in self.own_ids, self._boot_lang(locale.lang)
         if own:
@@ -148,19 +148,19 @@ class Audit:
                 yield _items.Stale, Row(1, "", key.lang), words, {"key": key}
 
     @cached_property
-    def _templates(self) -> dict[Path, tuple[_project.Subject, Locale]]:
-        found: dict[Path, tuple[_project.Subject, Locale]] = {}
+    def _templates(self) -> dict[Path, tuple[subjects.Subject, Locale]]:
+        found: dict[Path, tuple[subjects.Subject, Locale]] = {}
         for subject in (*self._own, *self._others):
             for lang in filter(self._is_chosen, sorted(self._langs)):
                 exact = subject.skill_id in self.own_ids
-                served = lang if exact else _project.nearest(lang, subject.locales)
+                served = lang if exact else subjects.nearest(lang, subject.locales)
                 if locale := subject.locales.get(served or ""):
                     found |= dict.fromkeys(locale.files(".intent"), (subject, locale))
         return found
 
     @cached_property
     def _files(self) -> list[Path]:
-        everything = _project.files_under(self._config.rootpath)
+        everything = subjects.files_under(self._config.rootpath)
         data = [p for p in everything if is_audited(p) and p.suffix not in (".intent", ".json")]
         return [self._own[0].module_file, *self._templates, *data]
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pytest_thalovant._audit.rows import Row, bare, language
+from pytest_thalovant._project.rows import Row, bare, language
 from thalovant_skillkit._tools.sources import SourceError, content_lines, read_text
 
 MAX_BYTES = 20_000_000

@@ -6,19 +6,19 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pytest
 
 from pytest_thalovant._audit import KNOWN_MISSES
-from pytest_thalovant._audit.known import Key
-from pytest_thalovant._audit.project import Subject, files_under
-from pytest_thalovant._audit.rows import Row
-from pytest_thalovant._audit.samples import Locale
-from pytest_thalovant._errors import SetupError, SkillError, near_misses
+from pytest_thalovant._audit.known import Key, KnownMisses
+from pytest_thalovant._errors import SetupError, SkillError
+from pytest_thalovant._project.locale import Locale
+from pytest_thalovant._project.rows import Row
+from pytest_thalovant._project.subjects import Subject, files_under
+from pytest_thalovant._wording import near_misses
 
 if TYPE_CHECKING:
-    from pytest_thalovant._audit.collection import Audit
     from pytest_thalovant._audit.stage import Stage
     from pytest_thalovant._voice.routing import Match
 
@@ -45,11 +45,23 @@ class Outcome:
     text: str = ""
 
 
+class AuditRun(Protocol):
+    """What an item needs of the audit that it is part of."""
+
+    own_ids: list[str]
+    skill_ids: set[str]
+    known: KnownMisses
+    load_checked: set[str]
+
+    def stage(self, lang: str) -> Stage: ...
+    def close(self) -> None: ...
+
+
 class Check(pytest.Item):
     #: Its place among the items of its language.
     order = 1
 
-    def __init__(self, *, audit: Audit, row: Row, file: str, **arguments: Any) -> None:
+    def __init__(self, *, audit: AuditRun, row: Row, file: str, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.audit = audit
         self.row = row

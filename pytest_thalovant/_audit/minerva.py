@@ -11,7 +11,7 @@ from dataclasses import replace
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from pytest_thalovant._audit.rows import Row, bare, language
+from pytest_thalovant._project.rows import Row, bare, language
 
 _Details = Callable[[Row, Node], Row]
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import pytest
 
-from pytest_thalovant._audit.project import Subject
-from pytest_thalovant._audit.registrations import registrations
 from pytest_thalovant._errors import SkillError
-from pytest_thalovant._fixtures import seeded
+from pytest_thalovant._options import options_from
+from pytest_thalovant._project.registrations import registrations
+from pytest_thalovant._project.subjects import Subject
+from pytest_thalovant._seeding import seeded
 from pytest_thalovant._voice.boot import open_voice
-from pytest_thalovant._voice.options import options_from
 from pytest_thalovant._voice.routing import Match
 
 # The engines compile a skill's templates while it loads, which is slow for a large one.
@@ -42,30 +42,28 @@ class Stage:
             if len(own) == 1 and options.settings and not ids & options.settings.keys():
                 # Neighbours must not make the project's own plain settings ambiguous.
                 options = replace(options, settings={own[0].skill_id: options.settings})
-            patient = replace(options, timeout=max(options.timeout, _LOAD_TIMEOUT))
+            patient = replace(options, load_timeout=_LOAD_TIMEOUT)
             with seeded(lang):
                 self._voice = self._cleanup.enter_context(open_voice(patient))
         except (Exception, pytest.fail.Exception) as error:
             self.failure = error
             return
-        self._voice._engine.timeout = options.timeout
-        self.registered = registrations(self._voice._engine.records)
+        self._records = self._voice.bus.recorder.records
+        self.registered = registrations(self._records)
 
     def match(self, sentence: str, contexts: Collection[str] = ()) -> Match:
         fields = {"intent_context": {key: {"value": None} for key in contexts}} if contexts else {}
-        engine = self._voice._engine
-        mark = len(engine.records)
+        mark = len(self._records)
         try:
             with warnings.catch_warnings():
                 # OVOS's own deprecations, which pytest would keep for every row.
                 warnings.simplefilter("ignore", DeprecationWarning)
-                return self._voice._match(sentence, self.lang, fields)
+                return self._voice.match(sentence, self.lang, **fields)
         finally:
-            frames = (record.frame for record in engine.records[mark:])
+            frames = (record.frame for record in self._records[mark:])
             self.answers = [f.data for f in frames if f.topic in _ANSWERS and f.data.get("answer")]
             # Each match reads the whole history, so thousands of rows must not pile up.
-            del engine.records[mark:]
-            engine.steps.clear()
+            del self._records[mark:]
 
     def shut_down(self) -> None:
         self._cleanup.close()

@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from pytest_thalovant._audit.known import Key, KnownMisses
+from pytest_thalovant._wording import share
 
 _COLUMNS = {
     "templates": "template lines",
@@ -83,8 +84,3 @@ class Summary:
             )
             for lang, by_tally in sorted(results.items())
         ]
-
-
-def share(part: int, whole: int) -> str:
-    """Rounded down, so that only all of it is 100%."""
-    return f"{part}/{whole} ({part * 1000 // whole / 10:g}%)" if whole else "0/0"

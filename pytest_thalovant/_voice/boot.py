@@ -11,41 +11,40 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from ovos_bus_client.message import Message
 from ovos_bus_client.session import SessionManager
 from ovos_config import Configuration
 from ovos_config.locations import get_xdg_data_save_path
-from ovos_workshop.skills.api import SkillApi
 
-from pytest_thalovant._errors import SetupError, SkillError, near_misses
-from pytest_thalovant._voice import pipeline as _pipeline
+from pytest_thalovant._errors import SetupError, SkillError
+from pytest_thalovant._options import Options
+from pytest_thalovant._voice import pipeline
 from pytest_thalovant._voice import skills as _skills
 from pytest_thalovant._voice import transformers as _transformers
 from pytest_thalovant._voice.clock import Clock
-from pytest_thalovant._voice.harnesses import same_language, sandbox, user_layers
-from pytest_thalovant._voice.options import Options
 from pytest_thalovant._voice.routing import Router
-from pytest_thalovant._voice.trained_models import stop_training, training_once
+from pytest_thalovant._voice.trained_models import training_once
 from pytest_thalovant._voice.transcript import Transcript
 from pytest_thalovant._voice.turn_runner import TurnRunner
 from pytest_thalovant._voice.voice import Voice
 from pytest_thalovant._watching.watch import Watch, watching
+from pytest_thalovant._wording import near_misses
 from pytest_thalovant.rig import (
     BootedCore,
     Work,
     booted,
+    captured,
     current_work,
     merged,
     napping,
-    upstream,
+    sandbox,
+    user_layers,
     virtual_clock,
 )
-from thalovant_skillkit._testing.captured import SPEECH
+from pytest_thalovant.rig import upstream
+from thalovant_skillkit._runtime.languages import same_language
 
-#: Seconds that a skill may take to load or to shut down, unless a turn may take longer.
-_LOAD_TIMEOUT = 30
 # Leaves a started turn that speaks without end time to be interrupted.
 _BACKGROUND_SPEECH_SECONDS = 0.1
 # A finished stack is one big cycle, and Python would let dozens pile up before collecting them.
@@ -74,7 +73,7 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     for skill_type in classes.values():
         watch.watch_class(skill_type)
     langs = _languages(options)
-    stages = _pipeline.stages_for(options.pipeline, classes.values())
+    stages = pipeline.stages_for(options.pipeline, classes.values())
     transformers = _transformers.choose(options.transformers, watch)
     for skill_id, settings in _settings_by_skill(options.settings, list(classes)).items():
         try:
@@ -84,8 +83,6 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
 
     config = merged(transformers.config, options.config)
     config |= {"lang": langs[0], "secondary_langs": langs[1:]}
-    unpatched = {"sleep": time.sleep, "monotonic": time.monotonic}
-    naps = cleanup.enter_context(napping())
     stack = cleanup.enter_context(
         booted(
             stages, config=config, plugins=transformers.plugins, only=_transformers.enabled(config)
@@ -94,42 +91,32 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     live = [*_transformers.loaded(stack.service).values(), *stack.pipelines.values()]
     cleanup.callback(_clear_method_caches, [*map(type, live), *classes.values()])
     cleanup.enter_context(user_layers())
-    cleanup.enter_context(mock.patch.object(SkillApi, "bus", stack.bus))
+    cleanup.enter_context(upstream.skill_apis_on(stack.bus))
     watch.recorders.append(stack.bus.recorder)
     transformers.require_loaded(stack.service, watch)
 
     store = Path(get_xdg_data_save_path(), "schedule.json")
     store.parent.mkdir(parents=True, exist_ok=True)
     clock = cleanup.enter_context(virtual_clock(stack.bus, store, ticking=True))
-    _follow_patched_time(cleanup, classes.values(), unpatched)
+    naps = cleanup.enter_context(napping(clock.source))
+    packages = {skill_type.__module__.partition(".")[0] for skill_type in classes.values()}
+    clock.source.reach(m for n, m in list(sys.modules.items()) if n.partition(".")[0] in packages)
     router = Router(stack.service, classes)
-    engine = TurnRunner(
-        stack.bus, router, Configuration()["intents"]["pipeline"], watch, naps, options.timeout
+    runner = TurnRunner(
+        stack.bus, router, Configuration()["intents"]["pipeline"], watch, naps, options
     )
-    watch.transcripts.append(Transcript(engine))
-    cleanup.enter_context(_instant_speech(engine))
+    watch.transcripts.append(Transcript(runner))
+    cleanup.enter_context(_instant_speech(runner))
 
     skills: dict[str, Any] = {}
-    cleanup.callback(_shut_down, engine, skills)
-    cleanup.callback(stop_training, stack.pipelines.get(_pipeline.PADATIOUS))
-    _load(engine, stack, classes, skills, options.model_cache)
+    cleanup.callback(_shut_down, runner, skills)
+    cleanup.callback(upstream.stop_training, stack.pipelines.get(pipeline.PADATIOUS))
+    _load(runner, stack, classes, skills, options.model_cache)
     _require_resources(skills, langs)
     watch.skills |= skills
     if not watch.allow_errors:
         watch.check()
-    return Voice(engine, skills, langs, Clock(engine, clock))
-
-
-def _follow_patched_time(
-    cleanup: ExitStack, skill_types: Iterable[Any], unpatched: Mapping[str, Any]
-) -> None:
-    """Reach the skills that did `from time import monotonic, sleep`."""
-    packages = {skill_type.__module__.partition(".")[0] for skill_type in skill_types}
-    for module_name in [name for name in list(sys.modules) if name.partition(".")[0] in packages]:
-        module = sys.modules[module_name]
-        for name, function in unpatched.items():
-            if getattr(module, "__dict__", {}).get(name) is function:
-                cleanup.enter_context(mock.patch.object(module, name, getattr(time, name)))
+    return Voice(runner, skills, langs, Clock(runner, clock))
 
 
 def _clear_method_caches(types: Iterable[Any]) -> None:
@@ -188,73 +175,73 @@ def _require_resources(skills: Mapping[str, Any], langs: Sequence[str]) -> None:
 
 
 def _load(
-    engine: TurnRunner,
+    runner: TurnRunner,
     stack: BootedCore,
     classes: Mapping[str, Any],
     skills: dict[str, Any],
     model_cache: Path | None,
 ) -> None:
     __tracebackhide__ = True
-    with training_once(stack.pipelines.get(_pipeline.PADATIOUS), model_cache):
+    with training_once(stack.pipelines.get(pipeline.PADATIOUS), model_cache):
         for skill_id, skill_type in classes.items():
             work = _run(
-                engine,
+                runner,
                 f"loading {skill_id}",
                 functools.partial(skill_type, bus=stack.bus, skill_id=skill_id),
             )
             if work.error:
-                engine.watch.take()
-                raise _skills.load_failure(skill_id, skill_type, work.error, engine.watch)
+                runner.watch.take()
+                raise _skills.load_failure(skill_id, skill_type, work.error, runner.watch)
             skills[skill_id] = work.result
 
     def announce_ready() -> None:
         for topic in ("mycroft.skills.train", "mycroft.skills.initialized", "mycroft.ready"):
             stack.bus.inject(Message(topic))
 
-    _run(engine, "starting up", announce_ready)
+    _run(runner, "starting up", announce_ready)
 
 
-def _run(engine: TurnRunner, title: str, action: Any) -> Work:
+def _run(runner: TurnRunner, title: str, action: Any) -> Work:
     """Run skill code that is no turn. The threads that it starts are not waited for."""
     __tracebackhide__ = True
-    timeout = max(engine.timeout, _LOAD_TIMEOUT)
+    timeout = runner.load_timeout
     work = Work(action, name=title)
-    engine.other_works.append(work)
-    if not engine.settler.settle([work], timeout, linger=0):
-        stuck = engine.settler.where_stuck([work])
+    runner.other_works.append(work)
+    if not runner.settler.settle([work], timeout, linger=0):
+        stuck = runner.settler.where_stuck([work])
         raise SkillError(f"{title} timed out after {timeout:g} s\n{stuck}")
     return work
 
 
-def _shut_down(engine: TurnRunner, skills: dict[str, Any]) -> None:
+def _shut_down(runner: TurnRunner, skills: dict[str, Any]) -> None:
     __tracebackhide__ = True
-    engine.close()
+    runner.close()
     try:
         for skill_id, skill in reversed(skills.items()):
             work = _run(
-                engine, f"shutting down {skill_id}", functools.partial(upstream.shut_down, skill)
+                runner, f"shutting down {skill_id}", functools.partial(upstream.shut_down, skill)
             )
             if work.error:
-                engine.watch.add(work.error)
+                runner.watch.add(work.error)
     finally:
-        engine.cancel_timers()
-        engine.watch.end_leftover_threads()
+        runner.cancel_timers()
+        runner.watch.end_leftover_threads()
 
 
 @contextmanager
-def _instant_speech(engine: TurnRunner) -> Iterator[None]:
+def _instant_speech(runner: TurnRunner) -> Iterator[None]:
     """Stand in for the audio service: every sentence is over as soon as it has begun."""
 
     def speak(message: Message) -> None:
         for edge in ("start", "end"):
-            engine.bus.inject(message.forward(f"recognizer_loop:audio_output_{edge}"))
+            runner.bus.inject(message.forward(f"recognizer_loop:audio_output_{edge}"))
 
     def wait_while_speaking(timeout: float = 15, session: Any = None) -> None:
         (session or SessionManager.get()).is_speaking = False
-        if current_work() in engine.claimed():
+        if current_work() in runner.claimed():
             time.sleep(_BACKGROUND_SPEECH_SECONDS)
 
-    for topic in SPEECH:
-        engine.bus.on(topic, speak)
-    with mock.patch.object(SessionManager, "wait_while_speaking", wait_while_speaking):
+    for topic in captured.SPEECH:
+        runner.bus.on(topic, speak)
+    with upstream.waiting_for_speech_with(wait_while_speaking):
         yield

@@ -5,14 +5,12 @@ from __future__ import annotations
 import functools
 import time
 from datetime import datetime, timedelta
-from types import SimpleNamespace
 from typing import Any
-from unittest import mock
 from zoneinfo import ZoneInfo
 
 from pytest_thalovant._voice.turn import Turn
 from pytest_thalovant._voice.turn_runner import Step, TurnRunner
-from pytest_thalovant.rig import VirtualClock
+from pytest_thalovant.rig import VirtualClock, upstream
 
 
 class Clock:
@@ -20,8 +18,8 @@ class Clock:
 
     __module__ = "pytest_thalovant"
 
-    def __init__(self, engine: TurnRunner, clock: VirtualClock) -> None:
-        self._engine = engine
+    def __init__(self, runner: TurnRunner, clock: VirtualClock) -> None:
+        self._runner = runner
         self._clock = clock
 
     @property
@@ -35,11 +33,11 @@ class Clock:
         span = timedelta(**timedelta_args)
         if span < timedelta(0):
             raise ValueError("time cannot pass backwards: use voice.clock.set()")
-        step = self._engine.begin(f"the clock advances by {span}", None)
+        step = self._runner.begin(f"the clock advances by {span}", None)
         tick = functools.partial(self._tick, step)
         self._clock.advance(span.total_seconds(), tick=tick, also_due=self._next_waking)
         self._note_next_event(step)
-        return self._engine.finish(step)
+        return self._runner.finish(step)
 
     def set(self, moment: datetime) -> Turn:
         """Jump to `moment`; a naive one is in the configured time zone.
@@ -50,12 +48,12 @@ class Clock:
         if not isinstance(moment, datetime):
             raise TypeError(f"the clock is set to a datetime, not {moment!r}")
         moment = moment if moment.tzinfo else moment.replace(tzinfo=_configured_zone())
-        step = self._engine.begin(f"the clock is set to {moment}", None)
+        step = self._runner.begin(f"the clock is set to {moment}", None)
         self._clock.skip(max(moment.timestamp() - time.time(), 0))
         self._clock.set(moment.timestamp())
         self._tick(step)
         self._note_next_event(step)
-        return self._engine.finish(step)
+        return self._runner.finish(step)
 
     def _note_next_event(self, step: Step) -> None:
         due = self._clock.next_due()
@@ -68,27 +66,25 @@ class Clock:
             step.note = f"nothing fired; the next event is due in {left}"
 
     def _next_waking(self) -> float | None:
-        untils = [nap.until for nap in self._engine.naps.taking.copy().values() if nap.until]
+        untils = [nap.until for nap in self._runner.naps.taking.copy().values() if nap.until]
         return time.time() + min(untils) - time.monotonic() if untils else None
 
     def _tick(self, step: Step) -> None:
         __tracebackhide__ = True
-        engine = self._engine
-        fired: list[Any] = []
+        runner = self._runner
         now = time.monotonic() + 1e-3
-        for thread, nap in engine.naps.where(lambda nap: nap.until and nap.until <= now).items():
+        for thread, nap in runner.naps.where(lambda nap: nap.until and nap.until <= now).items():
             if nap.work not in step.works:
                 step.works.append(nap.work)
-            engine.naps.wake(thread)
-            engine.settle(step, None)
+            runner.naps.wake(thread)
+            runner.settle(step, None)
         # Sent afterwards, each on a thread of its own: a handler must not hold up the scheduler.
-        with mock.patch.object(self._clock.scheduler, "bus", SimpleNamespace(emit=fired.append)):
-            self._clock.tick()
+        fired = upstream.due_messages(self._clock.scheduler)
         for message in fired:
-            engine.provoke(step, functools.partial(engine.bus.emit, message), on_the_clock=True)
-            engine.settle(step, None)
+            runner.provoke(step, functools.partial(runner.bus.emit, message), on_the_clock=True)
+            runner.settle(step, None)
         if not fired:
-            engine.settle(step, None)
+            runner.settle(step, None)
 
     def __repr__(self) -> str:
         return f"<Clock at {self.now:%Y-%m-%d %H:%M:%S %Z}>"

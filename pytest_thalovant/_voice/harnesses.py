@@ -1,64 +1,29 @@
-"""The private OVOS that one test gets, and the strict forms of the `testing_ovos` helpers."""
+"""The strict forms of the `testing_ovos` helpers."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pytest_thalovant._errors import SetupError, SkillError
 from pytest_thalovant._voice import skills as _skills
+from pytest_thalovant._voice.transcript import BusTranscript
 from pytest_thalovant._watching.watch import Watch
-from pytest_thalovant.rig import (
-    OFFLINE_AND_SYNCHRONOUS,
-    PIPELINE_GROUP,
-    fresh_ovos,
-    offering,
-    upstream,
-)
+from pytest_thalovant.rig import PIPELINE_GROUP, offering
+from pytest_thalovant.rig import upstream
 from thalovant_skillkit import testing_ovos
-from thalovant_skillkit._testing import paths
+from thalovant_skillkit._runtime.languages import same_language
 
 _SENTENCE_SESSION = "capture"
-
-
-@contextmanager
-def sandbox() -> Iterator[Path]:
-    """Private XDG folders, the packaged configuration and no sessions. Yields the XDG root."""
-    # Imported before the variables change, so that what they remember outlives the test.
-    import ovos_workshop.skills  # noqa: F401
-
-    with (
-        fresh_ovos(OFFLINE_AND_SYNCHRONOUS),
-        testing_ovos.isolated_xdg() as root,
-        upstream.rereading_class_config(),
-    ):
-        yield root
-
-
-@contextmanager
-def user_layers() -> Iterator[None]:
-    """After `fresh_ovos`: let configuration that the test writes to its XDG root be read back."""
-    with paths.following_xdg(), upstream.rereading_class_config():
-        yield
 
 
 def require_lang(lang: str, loaded: Sequence[str], remedy: str) -> None:
     __tracebackhide__ = True
     if not any(same_language(lang, other) for other in loaded):
         raise SetupError(f"{lang} is not loaded, only {', '.join(loaded)}: {remedy}")
-
-
-def same_language(one: str, other: str) -> bool:
-    """Whether OVOS would serve one of these tags with the resources of the other."""
-    import langcodes
-
-    try:
-        return langcodes.tag_distance(one, other) <= 10
-    except ValueError:
-        return False
 
 
 def start_harness(cleanup: ExitStack, watch: Watch, skill_type: type, **options: Any) -> Any:
@@ -71,7 +36,7 @@ def start_harness(cleanup: ExitStack, watch: Watch, skill_type: type, **options:
         watch.take()
         raise _skills.load_failure(options["skill_id"], skill_type, error, watch) from None
     watch.skills[options["skill_id"]] = harness.skill
-    watch.tap(harness.bus)
+    _tap(watch, harness.bus)
     watch.check()
     return harness
 
@@ -111,12 +76,17 @@ def start_minicroft(
     return croft
 
 
+def _tap(watch: Watch, bus: Any) -> None:
+    if recorder := watch.tap(bus):
+        watch.transcripts.append(BusTranscript(recorder.records))
+
+
 def _watch_croft(watch: Watch, croft: Any) -> None:
     for skill_id, loader in getattr(croft, "plugin_skills", {}).items():
         if loader.instance is not None and watch.skills.get(skill_id) is not loader.instance:
             watch.skills[skill_id] = loader.instance
             watch.watch_class(type(loader.instance))
-    watch.tap(croft.bus)
+    _tap(watch, croft.bus)
 
 
 @dataclass

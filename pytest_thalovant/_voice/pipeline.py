@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from pytest_thalovant._errors import SetupError, near_misses
+from pytest_thalovant._errors import SetupError
+from pytest_thalovant._wording import near_misses
 from pytest_thalovant.rig import upstream
 
 PADATIOUS = "ovos-padatious-pipeline-plugin"
@@ -19,7 +20,7 @@ _TIERS = ("high", "medium", "low")
 
 
 def stages_for(wanted: Sequence[str] | None, skill_types: Iterable[Any]) -> list[str]:
-    """TurnRunner names alone take the default engines' places. With a stage id, the list is all."""
+    """Engine names alone take the default engines' places. With a stage id, the list is all."""
     __tracebackhide__ = True
     known = upstream.installed_pipelines()
     if wanted is None:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_thalovant._voice.pipeline import short_name
-from pytest_thalovant.rig import Work, current_work, upstream
-from thalovant_skillkit._testing.threads import Abandoned
+from pytest_thalovant.rig import Abandoned, Work, current_work
+from pytest_thalovant.rig import upstream
 
 #: In a message's context: find the match, and dispatch nothing.
 MATCH_ONLY = "pytest_thalovant_match_only"
@@ -44,17 +44,10 @@ class Router:
         self._skill_ids = skill_ids
         self._pending: set[Work | None] = set()
         self._stage_of_work: dict[Work | None, str] = {}
-        self._get_pipeline = service.get_pipeline
-        service.get_pipeline = self._noting_stages
-        self._transform: Callable[[Any], Any] = lambda match: match
-        if hasattr(service, "intent_plugins"):
-            self._transform = service.intent_plugins.transform
-            service.intent_plugins.transform = self._note_transformed
-        dispatcher = upstream.dispatcher_name(service)
-        self._dispatch = getattr(service, dispatcher)
-        setattr(service, dispatcher, self._note_and_dispatch)
+        self._chain = getattr(service, "intent_plugins", None)
+        upstream.intercept_routing(service, self._stages, self._transform, self._dispatch)
 
-    def _noting_stages(self, *args: Any, **kwargs: Any) -> list[tuple[str, Any]]:
+    def _stages(self, get_pipeline: Any, *args: Any, **kwargs: Any) -> list[tuple[str, Any]]:
         def noting(stage: str, matcher: Callable[..., Any]) -> Callable[..., Any]:
             @functools.wraps(matcher)
             def match(utterances: Any, lang: str, message: Any) -> Any:
@@ -64,24 +57,24 @@ class Router:
 
             return match
 
-        return [(stage, noting(stage, m)) for stage, m in self._get_pipeline(*args, **kwargs)]
+        return [(stage, noting(stage, m)) for stage, m in get_pipeline(*args, **kwargs)]
 
-    def _note_and_dispatch(self, match: Any, message: Any, *args: Any, **kwargs: Any) -> None:
+    def _dispatch(self, dispatch: Any, match: Any, message: Any, *args: Any, **kwargs: Any) -> None:
         work = current_work()
         # A handler may send an utterance of its own; the turn's match is the first.
         if work not in self.matches:
             self.matches[work] = self._read(match, self._stage_of_work.get(work, ""))
             self._pending.add(work)
-        if message.context.get(MATCH_ONLY):
-            self._note_transformed(match)
-        else:
+        if not message.context.get(MATCH_ONLY):
             # Older cores would catch even this, and dispatch the next stage's match.
             with suppress(Abandoned):
-                self._dispatch(match, message, *args, **kwargs)
+                dispatch(match, message, *args, **kwargs)
+        elif self._chain:
+            self._chain.transform(match)
 
-    def _note_transformed(self, match: Any) -> Any:
+    def _transform(self, transform: Any, match: Any) -> Any:
         work = current_work()
-        transformed = self._transform(match)
+        transformed = transform(match)
         if work in self._pending:
             self._pending.discard(work)
             self.matches[work] = self._read(transformed, self._stage_of_work.get(work, ""))

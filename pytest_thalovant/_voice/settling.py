@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Callable, Collection
 
 from pytest_thalovant._watching.watch import Watch
-from pytest_thalovant.rig import Naps, Record, Work, wait_until
-from thalovant_skillkit._testing import threads
+from pytest_thalovant.rig import Naps, Record, Work, frames, real_monotonic, upstream, wait_until
 
 #: How long a turn waits for the threads that a skill started itself, which may never end.
 LINGER = 2.0
 # An answer crosses two polling loops, and the first reads before it sleeps.
 _IDLE_POLLS = 3
-
-_monotonic = time.monotonic
 
 
 class Settler:
@@ -33,13 +29,13 @@ class Settler:
         cancelled: Callable[[], object] = lambda: False,
     ) -> bool:
         """Wait until each handler has returned or is napping. False if time ran out first."""
-        deadline = _monotonic() + timeout
+        deadline = real_monotonic() + timeout
         background: set[threading.Thread] = set()
         idle_polls = 0
         polled: object = None
 
         def wait(condition: Callable[[], bool], at_most: float) -> bool:
-            limit = min(at_most, deadline - _monotonic(), threading.TIMEOUT_MAX)
+            limit = min(at_most, deadline - real_monotonic(), threading.TIMEOUT_MAX)
             return wait_until(lambda: cancelled() or condition(), limit)
 
         while not cancelled():
@@ -63,7 +59,7 @@ class Settler:
         stuck = [thread for work in works for thread in work.threads() if thread]
         in_skill = [thread for thread in stuck if self._watch.runs_watched_code(thread)]
         awake = [thread for thread in in_skill if thread not in self._naps.taking]
-        return threads.where(awake or in_skill or stuck)
+        return frames.where(awake or in_skill or stuck)
 
     def _holding_up(
         self, works: Collection[Work], background: Collection[threading.Thread] | None
@@ -73,7 +69,7 @@ class Settler:
             for thread, busy in work.threads().items():
                 if thread is None:
                     return True
-                if thread is work.thread or type(thread).__module__.startswith("kthread"):
+                if thread is work.thread or upstream.is_killable(thread):
                     # A handler counts even in a long wait: it has yet to return.
                     if busy or thread not in self._naps.taking:
                         return True

@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
-from pytest_thalovant._errors import SetupError, SkillError, near_misses
-from pytest_thalovant._watching.watch import Watch, summary_of
-from pytest_thalovant.rig import installed
+from pytest_thalovant._errors import SetupError, SkillError
+from pytest_thalovant._watching.watch import Watch
+from pytest_thalovant._wording import near_misses, summary_of
+from pytest_thalovant.rig import installed, upstream
 from thalovant_skillkit._tools.discovery import NoSkillError, Skill, find_skills
 
 _GROUPS = ("ovos.plugin.skill", "opm.skill")
@@ -74,8 +74,7 @@ def load_failure(skill_id: str, skill_type: Any, error: BaseException, watch: Wa
     """Why a skill's constructor or `initialize` raised."""
     summary = summary_of(error)
     text = f"the skill {skill_id!r} did not load: {summary}\n\n{watch.format(error)}"
-    members = (item for base in getattr(skill_type, "__mro__", ()) for item in vars(base).items())
-    if mocks := [name for name, member in members if isinstance(member, mock.NonCallableMock)]:
+    if mocks := upstream.mocked_members(skill_type):
         text += (
             f"\n\n{', '.join(mocks)} is a mock. OVOS reads every method's name and attributes "
             "while it loads a skill: patch the loaded skill instead, or use autospec=True."

@@ -16,7 +16,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from pytest_thalovant._markers import installed_version
 from pytest_thalovant.rig import upstream
@@ -42,7 +41,7 @@ def training_once(padatious: Any, cache: Path | None) -> Iterator[None]:
         for lang, container in flat.items():
             for method in _CHANGES:
                 hold = functools.partial(_hold, changes[lang], method)
-                holding.enter_context(mock.patch.object(container, method, hold))
+                holding.enter_context(upstream.diverting(container, method, hold))
         yield
 
     untrained = {}
@@ -55,12 +54,6 @@ def training_once(padatious: Any, cache: Path | None) -> Iterator[None]:
     padatious.train()
     for entry, folder in untrained.items():
         _publish(folder, entry)
-
-
-def stop_training(padatious: Any) -> None:
-    """Before skills shut down: each one that leaves would have the rest trained again."""
-    if padatious is not None:
-        padatious.train = lambda message=None: None
 
 
 def _hold(changes: list[_Change], method: str, name: str, *args: Any, **kwargs: Any) -> None:

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from pytest_thalovant._voice.pipeline import short_name
 from pytest_thalovant._voice.turn import AUDIBLE, session_of
-from pytest_thalovant.rig import Record
-from thalovant_skillkit._testing import captured
+from pytest_thalovant.rig import Record, captured
 
 if TYPE_CHECKING:
     from pytest_thalovant._voice.turn_runner import Step, TurnRunner
@@ -25,15 +24,15 @@ _TEMPLATE_TOPICS = ("padatious:register_intent", "ovos.intent.register.template"
 
 
 class Transcript:
-    def __init__(self, engine: TurnRunner) -> None:
-        self._engine = engine
+    def __init__(self, runner: TurnRunner) -> None:
+        self._runner = runner
 
     def lines(self, *, with_messages: bool) -> Iterator[str]:
-        steps = self._engine.steps
+        steps = self._runner.steps
         if len(steps) > _MAX_STEPS:
             yield f"... {len(steps) - _MAX_STEPS} earlier steps"
         for step in steps[-_MAX_STEPS:]:
-            records = list(self._engine.caused_by(step))
+            records = list(self._runner.caused_by(step))
             yield step.title
             body = [*self._routing(step, records), *_events(records, step.room)]
             if step.said and not step.match_only and step.end is not None:
@@ -47,8 +46,8 @@ class Transcript:
                 yield from (f"    {line}" for line in message_lines(records))
 
     def _routing(self, step: Step, records: Sequence[Record]) -> Iterator[str]:
-        match = self._engine.match_of(step)
-        heard = self._engine.heard_by(step)
+        match = self._runner.match_of(step)
+        heard = self._runner.heard_by(step)
         if step.said and heard and heard != step.said:
             yield f"transformed to {heard!r}"
         if match.matched:
@@ -59,7 +58,7 @@ class Transcript:
             yield f"cancelled by {by}"
             return
         elif step.said and step.end is not None:
-            engines = (short_name(stage).rsplit("-", 1)[0] for stage in self._engine.stages)
+            engines = (short_name(stage).rsplit("-", 1)[0] for stage in self._runner.stages)
             yield f"no stage matched; tried {', '.join(dict.fromkeys(engines))}"
         if step.said and step.end is not None and match.intent in (None, "fallback"):
             yield from self._nearest_samples(step.said, records)
@@ -67,7 +66,7 @@ class Transcript:
     def _nearest_samples(self, said: str, records: Sequence[Record]) -> Iterator[str]:
         lang = records[0].frame.data.get("lang", "") if records else ""
         intent_of_sample: dict[str, str] = {}
-        for record in self._engine.records:
+        for record in self._runner.records:
             data = record.frame.data
             if record.frame.topic in _TEMPLATE_TOPICS and _language(data) == _language(
                 {"lang": lang}
@@ -83,7 +82,7 @@ class Transcript:
 
     def _silence(self, step: Step, records: Sequence[Record]) -> list[str]:
         spoke = any(record.frame.topic in captured.SPEECH for record in records)
-        return [] if spoke or not self._engine.match_of(step).matched else ["spoke nothing"]
+        return [] if spoke or not self._runner.match_of(step).matched else ["spoke nothing"]
 
     def _nothing(self, step: Step) -> list[str]:
         return [step.note or "nothing happened"]

@@ -8,10 +8,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
-from pytest_thalovant._errors import SetupError, SkillError, near_misses
-from pytest_thalovant._watching.watch import Watch, summary_of
-from pytest_thalovant.rig import Work, booted, merged, packaged_config, upstream, wait_until
-from thalovant_skillkit._testing import threads
+from pytest_thalovant._errors import SetupError, SkillError
+from pytest_thalovant._watching.watch import Watch
+from pytest_thalovant._wording import near_misses, summary_of
+from pytest_thalovant.rig import Work, booted, frames, merged, packaged_config, wait_until
+from pytest_thalovant.rig import upstream
 
 KINDS = ("utterance", "metadata", "intent")
 
@@ -192,7 +193,7 @@ class Chains:
         self._order = []
         work = Work(lambda: self._transform(message, match), name="transformers")
         if not wait_until(lambda: work.returned, self._timeout):
-            stuck = threads.where([work.thread])
+            stuck = frames.where([work.thread])
             raise AssertionError(f"the chains timed out after {self._timeout:g} s\n{stuck}")
         errors = self._watch.check()
         if work.error:

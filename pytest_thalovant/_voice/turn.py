@@ -10,8 +10,7 @@ from typing import Any
 from ovos_bus_client.message import Message
 
 from pytest_thalovant._voice.routing import Match
-from pytest_thalovant.rig import Frame, Record
-from thalovant_skillkit._testing import captured
+from pytest_thalovant.rig import Frame, Record, captured
 from thalovant_skillkit.testing_ovos import CapturedTurn
 
 QUESTION_OPENED = "skill.converse.get_response.enable"

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from pytest_thalovant._options import Options
 from pytest_thalovant._voice.routing import Match, Router
 from pytest_thalovant._voice.settling import Settler
 from pytest_thalovant._voice.turn import AUDIBLE, Turn, open_questions, session_of
@@ -48,7 +49,7 @@ class TurnRunner:
         stages: list[str],
         watch: Watch,
         naps: Naps,
-        timeout: float,
+        options: Options,
     ) -> None:
         self.stages = stages
         #: Loading and shutting down: what the skills' long-lived threads belong to.
@@ -59,10 +60,12 @@ class TurnRunner:
         self.naps = naps
         self.steps: list[Step] = []
         self.settler = Settler(watch, naps, self.records)
-        self.timeout = timeout
+        self.timeout = options.timeout
+        self.load_timeout = max(options.timeout, options.load_timeout)
         self.closed = False
         self._router = router
         self._works: set[Work] = set()
+        self._started: list[Step] = []
 
     def begin(
         self, title: str, room: str | None, *, said: str | None = None, background: bool = False
@@ -85,6 +88,7 @@ class TurnRunner:
         step.answers = room in questions
         step.works.extend(resumable - self.claimed())
         self.steps.append(step)
+        self._started += [step] if background else []
         return step
 
     def provoke(self, step: Step, action: Callable[[], Any], *, on_the_clock: bool = False) -> None:
@@ -181,5 +185,5 @@ class TurnRunner:
 
     def claimed(self) -> set[Work]:
         """The works of the started turns that are still running."""
-        running = (step for step in self.steps if step.in_background and step.end is None)
+        running = (step for step in self._started if step.end is None)
         return {work for step in running for work in step.works}

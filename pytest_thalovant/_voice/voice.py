@@ -10,14 +10,15 @@ from typing import Any
 from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session
 
-from pytest_thalovant._errors import SetupError, near_misses
+from pytest_thalovant._errors import SetupError
 from pytest_thalovant._voice.clock import Clock
 from pytest_thalovant._voice.harnesses import require_lang
 from pytest_thalovant._voice.routing import MATCH_ONLY, Match
 from pytest_thalovant._voice.turn import Turn, open_questions, session_of
 from pytest_thalovant._voice.turn_runner import Step, TurnRunner
-from pytest_thalovant.rig import upstream, wait_until
-from thalovant_skillkit._testing.captured import SPEECH, session_id_of
+from pytest_thalovant._wording import near_misses
+from pytest_thalovant.rig import captured, wait_until
+from pytest_thalovant.rig import upstream
 
 _OWN_ROOM = "voice"
 
@@ -28,12 +29,12 @@ class Voice:
     __module__ = "pytest_thalovant"
 
     def __init__(
-        self, engine: TurnRunner, skills: Mapping[str, Any], langs: Sequence[str], clock: Clock
+        self, runner: TurnRunner, skills: Mapping[str, Any], langs: Sequence[str], clock: Clock
     ) -> None:
         #: The live bus.
-        self.bus = engine.bus
+        self.bus = runner.bus
         self.clock = clock
-        self._engine = engine
+        self._runner = runner
         self._skills = skills
         self._langs = langs
         self._rooms: dict[str, Room] = {}
@@ -52,7 +53,7 @@ class Voice:
             hint = near_misses(unknown, sorted(known), noun="fields")
             raise SetupError(f"a session has no field {unknown!r}. {hint}")
         if name not in self._rooms:
-            self._rooms[name] = Room(self._engine, name)
+            self._rooms[name] = Room(self._runner, name)
         self._rooms[name]._change(session_fields)
         return self._rooms[name]
 
@@ -61,25 +62,21 @@ class Voice:
         __tracebackhide__ = True
         return self.room(_OWN_ROOM, lang or self._langs[0]).say(text, timeout)
 
-    def match(self, text: str, lang: str | None = None) -> Match:
-        """Where `text` would go from a new session. No intent handler runs."""
-        __tracebackhide__ = True
-        return self._match(text, lang, {})
-
-    def _match(self, text: str, lang: str | None, session_fields: Mapping[str, Any]) -> Match:
+    def match(self, text: str, lang: str | None = None, **session_fields: Any) -> Match:
+        """Where `text` would go from a new session with these fields. No intent handler runs."""
         __tracebackhide__ = True
         session = {**Session(f"match-{next(self._match_numbers)}").serialize(), **session_fields}
         session["lang"] = self._loaded(lang or self._langs[0])
-        session["pipeline"] = upstream.stages_that_only_match(self._engine.stages)
+        session["pipeline"] = upstream.stages_that_only_match(self._runner.stages)
         message = _utterance(self.bus, text, session)
         message.context[MATCH_ONLY] = True
-        step = self._engine.begin(f"match({text!r})", session["session_id"], said=text)
+        step = self._runner.begin(f"match({text!r})", session["session_id"], said=text)
         step.match_only = True
-        self._engine.provoke(step, lambda: self.bus.inject(message))
-        self._engine.settle(step, None)
-        self._engine.end(step)
-        self._engine.watch.check()
-        return self._engine.match_of(step)
+        self._runner.provoke(step, lambda: self.bus.inject(message))
+        self._runner.settle(step, None)
+        self._runner.end(step)
+        self._runner.watch.check()
+        return self._runner.match_of(step)
 
     def emit(self, message: Message, timeout: float | None = None) -> Turn:
         """Send any message. The turn holds all that follows from it, in every room."""
@@ -88,10 +85,10 @@ class Voice:
             raise TypeError(f"emit takes a Message, such as Message({message!r})")
         if "utterances" in message.data and isinstance(message.data.get("lang"), str):
             self._loaded(message.data["lang"])
-        step = self._engine.begin(f"emit({message.msg_type!r})", None)
-        self._engine.provoke(step, lambda: self.bus.inject(message))
-        self._engine.settle(step, timeout)
-        return self._engine.finish(step, session_id_of(message))
+        step = self._runner.begin(f"emit({message.msg_type!r})", None)
+        self._runner.provoke(step, lambda: self.bus.inject(message))
+        self._runner.settle(step, timeout)
+        return self._runner.finish(step, captured.session_id_of(message))
 
     def reply_to(
         self,
@@ -112,7 +109,7 @@ class Voice:
                 payload = dict(data(request) if callable(data) else data)
                 self.bus.inject(request.reply(reply_topic or f"{topic}.response", payload))
             except Exception as error:
-                self._engine.watch.add(error)
+                self._runner.watch.add(error)
 
         if topic in self._stand_ins:
             self.bus.remove(topic, self._stand_ins[topic])
@@ -144,10 +141,10 @@ class Room:
 
     __module__ = "pytest_thalovant"
 
-    def __init__(self, engine: TurnRunner, name: str) -> None:
+    def __init__(self, runner: TurnRunner, name: str) -> None:
         self.name = name
-        self._engine = engine
-        self._session = {**Session(name).serialize(), "pipeline": engine.stages}
+        self._runner = runner
+        self._session = {**Session(name).serialize(), "pipeline": runner.stages}
         self._read_up_to = 0
         self._fields: dict[str, Any] = {"lang": self._session["lang"]}
 
@@ -160,37 +157,37 @@ class Room:
         """Say `text`, and return when the skill is done or asks something."""
         __tracebackhide__ = True
         step = self._begin(text, background=False)
-        self._engine.settle(step, timeout)
-        return self._engine.finish(step)
+        self._runner.settle(step, timeout)
+        return self._runner.finish(step)
 
     def start(self, text: str) -> RunningTurn:
         """Say `text` without waiting for the skill."""
         __tracebackhide__ = True
         step = self._begin(text, background=True)
-        self._engine.settle_in_background(step)
-        return RunningTurn(self._engine, step)
+        self._runner.settle_in_background(step)
+        return RunningTurn(self._runner, step)
 
     def stay_silent(self, timeout: float | None = None) -> Turn:
         """Leave the open question unanswered: the skill gets None, as after its last retry."""
         __tracebackhide__ = True
-        step = self._engine.begin(f"{self.name} stays silent", self.name)
-        polls = self._engine.naps.where(lambda nap: nap.question and nap.question[1] == self.name)
+        step = self._runner.begin(f"{self.name} stays silent", self.name)
+        polls = self._runner.naps.where(lambda nap: nap.question and nap.question[1] == self.name)
         if not polls:
-            self._engine.end(step)
+            self._runner.end(step)
             raise AssertionError(f"{self.name} cannot stay silent: no skill is asking it anything")
         for nap in polls.values():
             upstream.give_up_question(*nap.question or ())
-        self._engine.settle(step, timeout)
-        return self._engine.finish(step)
+        self._runner.settle(step, timeout)
+        return self._runner.finish(step)
 
     def _begin(self, text: str, *, background: bool) -> Step:
         __tracebackhide__ = True
         if not isinstance(text, str):
             raise TypeError(f"a room says a sentence, not {text!r}; voice.emit sends a Message")
         title = f"{self.name} says {text!r}"
-        step = self._engine.begin(title, self.name, said=text, background=background)
-        message = _utterance(self._engine.bus, text, self._carrier())
-        self._engine.provoke(step, lambda: self._engine.bus.inject(message))
+        step = self._runner.begin(title, self.name, said=text, background=background)
+        message = _utterance(self._runner.bus, text, self._carrier())
+        self._runner.provoke(step, lambda: self._runner.bus.inject(message))
         return step
 
     def _change(self, fields: Mapping[str, Any]) -> None:
@@ -199,7 +196,7 @@ class Room:
         self._fields |= {k: v for k, v in fields.items() if k == "lang"}
 
     def _carrier(self) -> dict[str, Any]:
-        records = self._engine.records[:]
+        records = self._runner.records[:]
         for record in records[self._read_up_to :]:
             if session_of(record) == self.name and "session" in record.frame.context:
                 self._session = record.frame.context["session"]
@@ -218,8 +215,8 @@ class RunningTurn:
 
     __module__ = "pytest_thalovant"
 
-    def __init__(self, engine: TurnRunner, step: Step) -> None:
-        self._engine = engine
+    def __init__(self, runner: TurnRunner, step: Step) -> None:
+        self._runner = runner
         self._step = step
 
     @property
@@ -231,8 +228,8 @@ class RunningTurn:
         """What the room has heard of it so far."""
         return [
             record.frame.data.get("utterance", "")
-            for record in self._engine.caused_by(self._step)
-            if record.frame.topic in SPEECH and self._engine.reaches(self._step, record)
+            for record in self._runner.caused_by(self._step)
+            if record.frame.topic in captured.SPEECH and self._runner.reaches(self._step, record)
         ]
 
     def wait_spoken(self, text: str, timeout: float | None = None) -> None:
@@ -243,8 +240,8 @@ class RunningTurn:
             return any(text.casefold() in sentence.casefold() for sentence in self.spoken)
 
         self._wait(heard, timeout, f"to hear {text!r}")
-        if not self._engine.watch.allow_errors:
-            self._engine.watch.check()
+        if not self._runner.watch.allow_errors:
+            self._runner.watch.check()
         if not heard():
             raise AssertionError(f"the turn ended without {text!r}; it spoke {self.spoken}")
 
@@ -252,14 +249,14 @@ class RunningTurn:
         """Wait until the skill is done or asks something."""
         __tracebackhide__ = True
         self._wait(lambda: False, timeout, "for its end")
-        return self._engine.finish(self._step)
+        return self._runner.finish(self._step)
 
     def _wait(self, condition: Callable[[], bool], timeout: float | None, what: str) -> None:
         __tracebackhide__ = True
-        timeout = self._engine.timeout if timeout is None else timeout
+        timeout = self._runner.timeout if timeout is None else timeout
         if not wait_until(lambda: self.done or condition(), timeout):
             text = f"{self._step.title} timed out after {timeout:g} s, waiting {what}"
-            self._engine.time_out(self._step, text)
+            self._runner.time_out(self._step, text)
 
 
 def _utterance(bus: Any, text: str, session: dict[str, Any]) -> Message:

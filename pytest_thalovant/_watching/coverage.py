@@ -9,17 +9,16 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from unittest import mock
 
 import pytest
 
-from pytest_thalovant._audit import project as _project
-from pytest_thalovant._audit.registrations import INTENT_TOPICS, intent_named_in
-from pytest_thalovant._audit.rows import bare, language
-from pytest_thalovant._audit.samples import Locale
-from pytest_thalovant._audit.summary import share
-from pytest_thalovant._fixtures import WATCH
-from thalovant_skillkit._testing.captured import SPEECH
+from pytest_thalovant._project import subjects
+from pytest_thalovant._project.locale import Locale
+from pytest_thalovant._project.registrations import INTENT_TOPICS, intent_named_in
+from pytest_thalovant._project.rows import bare, language
+from pytest_thalovant._watching import WATCH
+from pytest_thalovant._wording import share
+from pytest_thalovant.rig import captured, upstream
 
 if TYPE_CHECKING:
     from pytest_thalovant._watching.watch import Watch
@@ -36,16 +35,16 @@ class Coverage:
         if self._floor is not None and not 0 <= self._floor <= 100:
             raise pytest.UsageError("--ovos-cov-fail-under takes a percentage from 0 to 100")
         try:
-            self._locales = {s.skill_id: s.locales for s in _project.own_skills(config)}
+            self._locales = {s.skill_id: s.locales for s in subjects.own_skills(config)}
         except pytest.UsageError:
             self._locales = {}
         #: With no skill project here, whatever the tests load is measured.
         self._open = not self._locales
         langs = {lang for locales in self._locales.values() for lang in locales}
-        self._chosen = _project.chosen_languages(config, langs) if langs else None
+        self._chosen = subjects.chosen_languages(config, langs) if langs else None
         self._facts: set[_Fact] = set()
         self._folders: dict[str, str] = {}
-        self._rendered: set[tuple[str, str]] = set()
+        self._rendered: set[upstream.Rendered] = set()
         self._langs: dict[str, list[str]] = {}
         self._patches: ExitStack | None = None
 
@@ -54,38 +53,12 @@ class Coverage:
         self._rendered.clear()
         self._langs = {}
         if self._patches is None and "_ovos_watch" in getattr(item, "fixturenames", ()):
-            self._patches = self._follow_rendering()
+            self._patches = ExitStack()
+            self._patches.enter_context(upstream.following_dialogs(self._rendered.add))
 
     def pytest_unconfigure(self) -> None:
         if self._patches:
             self._patches.close()
-
-    def _follow_rendering(self) -> ExitStack:
-        """A dialog that is rendered into another, or for the screen, never shows on the bus."""
-        from ovos_utils.dialog import MustacheDialogRenderer as Renderer
-
-        from thalovant_skillkit.locale import SkillResources
-
-        load, render, dialog = Renderer.load_template_file, Renderer.render, SkillResources.dialog
-
-        def noting_load(renderer: Any, name: str, file: Any) -> Any:
-            vars(renderer).setdefault("_covered_files", {})[name] = str(file)
-            return load(renderer, name, file)
-
-        def noting_render(renderer: Any, template_name: str, *args: Any, **kwargs: Any) -> str:
-            if file := vars(renderer).get("_covered_files", {}).get(template_name):
-                self._rendered.add((file, ""))
-            return render(renderer, template_name, *args, **kwargs)
-
-        def noting_dialog(resources: Any, name: str, lang: Any, *args: Any, **kwargs: Any) -> str:
-            self._rendered.add((str(Path(resources.root, f"{name}.dialog")), str(lang)))
-            return dialog(resources, name, lang, *args, **kwargs)
-
-        patches = ExitStack()
-        patches.enter_context(mock.patch.object(Renderer, "load_template_file", noting_load))
-        patches.enter_context(mock.patch.object(Renderer, "render", noting_render))
-        patches.enter_context(mock.patch.object(SkillResources, "dialog", noting_dialog))
-        return patches
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
@@ -101,7 +74,7 @@ class Coverage:
         return report
 
     def _rendered_in(self, folders: dict[str, str]) -> Iterator[_Fact]:
-        for file, lang in list(self._rendered):
+        for _, _, file, lang in list(self._rendered):
             for skill_id, folder in folders.items():
                 if file.startswith(folder + os.sep):
                     inner = file[len(folder) + 1 :]
@@ -116,11 +89,11 @@ class Coverage:
     def _table(self) -> dict[tuple[str, str], dict[str, dict[str, bool]]]:
         """By skill and language, then by kind: whether each name was reached."""
         if self._open:
-            self._locales = {s: _project.locales_in(Path(f)) for s, f in self._folders.items()}
+            self._locales = {s: subjects.locales_in(Path(f)) for s, f in self._folders.items()}
         names: dict[tuple[str, str, str], set[str]] = defaultdict(set)
         for what, skill_id, tag, name in self._facts:
             if skill_id in self._locales and (lang := language(tag)):
-                lang = _project.nearest(lang, self._locales[skill_id]) or lang
+                lang = subjects.nearest(lang, self._locales[skill_id]) or lang
                 names[what, skill_id, lang].add(name)
         table = {}
         for skill_id, locales in sorted(self._locales.items()):
@@ -187,7 +160,11 @@ def _facts_of(watch: Watch, langs: dict[str, list[str]]) -> Iterator[_Fact]:
                 yield "registered", skill_id, str(lang), intent
         elif name and owner in langs:
             yield "intent", owner, _lang_of(frame) or langs[owner][0], bare(name)
-        elif topic in SPEECH and isinstance(meta := data.get("meta"), dict) and meta.get("dialog"):
+        elif (
+            topic in captured.SPEECH
+            and isinstance(meta := data.get("meta"), dict)
+            and meta.get("dialog")
+        ):
             yield "dialog", str(meta.get("skill")), _lang_of(frame), str(meta["dialog"])
 
 

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from pytest_thalovant._watching import rules as _rules
-from pytest_thalovant._watching import schemas as _schemas
+from pytest_thalovant._watching import rules, schemas
 from pytest_thalovant._watching.traffic import Sent, trace
 from pytest_thalovant.rig import Record, record_hooks
 
@@ -48,9 +47,9 @@ class Monitor:
             self._sent.append(sent)
 
     def _findings(self, sent: Sent) -> Iterator[Finding]:
-        broken = [(rule.chosen, rule.clause, text) for rule, text in _rules.violations(sent)]
-        if fault := _schemas.schema_fault(sent.topic, sent.data):
-            broken.append((False, _schemas.SCHEMA, fault))
+        broken = [(rule.chosen, rule.clause, text) for rule, text in rules.violations(sent)]
+        if fault := schemas.schema_fault(sent.topic, sent.data):
+            broken.append((False, schemas.SCHEMA, fault))
         for chosen, clause, text in broken:
             if any(fnmatchcase(n, glob) for n in (clause, sent.topic) for glob in self._ignored):
                 continue
@@ -120,5 +119,5 @@ class Monitor:
         else:
             for clause, names in sorted(topics.items()):
                 line(f"  {clause}: {', '.join(sorted(names))}")
-        schemas = "" if _schemas.is_installed() else f"; install {_schemas.SCHEMA} for schemas too"
-        line(f"violations by skills: {len(own)}, in {self._total} messages{schemas}")
+        hint = "" if schemas.is_installed() else f"; install {schemas.SCHEMA} for schemas too"
+        line(f"violations by skills: {len(own)}, in {self._total} messages{hint}")

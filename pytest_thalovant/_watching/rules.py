@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_thalovant._audit.registrations import INTENT_TOPICS, intent_named_in
-from pytest_thalovant._audit.rows import language
+from pytest_thalovant._project.registrations import INTENT_TOPICS, intent_named_in
+from pytest_thalovant._project.rows import language
 from pytest_thalovant._watching.traffic import Sent
-from thalovant_skillkit._testing.captured import SPEECH
+from pytest_thalovant.rig import captured
 
 #: Gives what is wrong, or something false.
 _Test = Callable[[Sent], Any]
@@ -147,7 +147,7 @@ def _one_destination(sent: Sent) -> Any:
 
 @_rule("MSG-1/4.1/set-session-within-a-session")
 def _keeps_session(sent: Sent) -> Any:
-    elsewhere = sent.topic in (*SPEECH, *_GUI) or sent.topic.endswith(".pong")
+    elsewhere = sent.topic in (*captured.SPEECH, *_GUI) or sent.topic.endswith(".pong")
     return not elsewhere and not _HOUSEKEEPING.search(sent.topic) and _leaves_session(sent)
 
 
@@ -192,7 +192,7 @@ def _stamped(sent: Sent) -> Any:
     return stamp != sent.skill_id and f"context.skill_id is {stamp!r}, not the skill's own"
 
 
-@_rule("PIPELINE-1/9.6/speak-payload", *SPEECH, chosen=True)
+@_rule("PIPELINE-1/9.6/speak-payload", *captured.SPEECH, chosen=True)
 def _speech_shape(sent: Sent) -> Any:
     data = sent.data
     if not isinstance(data.get("utterance"), str):
@@ -202,7 +202,7 @@ def _speech_shape(sent: Sent) -> Any:
     return not isinstance(data.get("listen", False), bool) and "listen is not True or False"
 
 
-@_rule("PIPELINE-1/9.6/speak-derived-from-dispatch", *SPEECH)
+@_rule("PIPELINE-1/9.6/speak-derived-from-dispatch", *captured.SPEECH)
 def _speech_derived(sent: Sent) -> Any:
     if not (sent.cause and sent.cause.topic.startswith(f"{sent.skill_id}:")):
         return None
@@ -213,7 +213,7 @@ def _speech_derived(sent: Sent) -> Any:
     return lost and "it has lost source and destination: use self.speak, or message.forward"
 
 
-@_rule("INTENT-1/5.1/caller-supplies-every-slot", *SPEECH, chosen=True)
+@_rule("INTENT-1/5.1/caller-supplies-every-slot", *captured.SPEECH, chosen=True)
 def _slots_filled(sent: Sent) -> Any:
     meta, text = sent.data.get("meta"), str(sent.data.get("utterance"))
     if not (isinstance(meta, dict) and meta.get("dialog")):
@@ -224,13 +224,13 @@ def _slots_filled(sent: Sent) -> Any:
     return said and f"{meta['dialog']}.dialog says 'None': it got no value for {empty[0]}"
 
 
-@_rule("CONVERSE-1/4.2/no-user-facing-work-in-poll", *SPEECH, "gui.page.show", chosen=True)
+@_rule("CONVERSE-1/4.2/no-user-facing-work-in-poll", *captured.SPEECH, "gui.page.show", chosen=True)
 def _quiet_poll(sent: Sent) -> Any:
     polled = sent.cause and sent.cause.topic.endswith(".converse.ping")
     return polled and "can_converse only decides: do this in converse"
 
 
-@_rule("COMMON-QUERY-1/11/skill-does-not-speak", *SPEECH, chosen=True)
+@_rule("COMMON-QUERY-1/11/skill-does-not-speak", *captured.SPEECH, chosen=True)
 def _quiet_query(sent: Sent) -> Any:
     asking = ("question:query", "ovos.common_query.ping", "ovos.common_query.request")
     return sent.cause and sent.cause.topic in asking and "return the answer: the pipeline speaks it"

@@ -6,7 +6,8 @@ import functools
 import importlib.util
 from collections import defaultdict
 from typing import Any
-from unittest import mock
+
+from pytest_thalovant.rig import upstream
 
 SCHEMA = "ovos-pydantic-models"
 # Its model wants a whole `percent`, where OVOS's own volume skill sends a fraction.
@@ -22,14 +23,8 @@ def _models() -> dict[str, list[Any]]:
     """The models of each topic's data."""
     if not is_installed():
         return {}
-    from pydantic import BaseModel
-
-    # The package has hundreds of models, and a run needs the validators of a few.
-    with mock.patch.dict(BaseModel.model_config, defer_build=True):
-        from ovos_pydantic_models.message import OpenVoiceOSMessage
-
     found = defaultdict(list)
-    messages = [OpenVoiceOSMessage]
+    messages = [upstream.message_model()]
     for message in messages:
         messages += message.__subclasses__()
         topic = message.model_fields["message_type"].default

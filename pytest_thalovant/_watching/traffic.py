@@ -8,28 +8,9 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-from pytest_thalovant.rig import Record
+from pytest_thalovant.rig import Party, Record, party_of
 
-_FRAMEWORK = (
-    "ovos_bus_client.",
-    "ovos_core.",
-    "ovos_gui_api_client",
-    "ovos_plugin_manager.",
-    "ovos_spec_tools.",
-    "ovos_utils.",
-    "ovos_workshop.",
-    "thalovant_skillkit.",
-)
-_TRANSPORT = ("pytest_thalovant.", "pyee.", "ovos_utils.fakebus")
 _SENDING = ("emit", "wait_for_response")
-# Past these the stack belongs to whoever sent the message that is being handled.
-_CALLERS = (
-    "pyee.",
-    "pytest_thalovant.rig.",
-    "thalovant_skillkit._testing.",
-    "threading",
-    "_pytest",
-)
 
 
 @dataclass(frozen=True)
@@ -75,7 +56,7 @@ def trace(record: Record) -> Sent | None:
     own = [(at, one) for at, one in enumerate(selves) if isinstance(one, skills.OVOSSkill)]
     if not own:
         return None
-    code = (f for f in frames[: own[-1][0] + 1] if not _module(f).startswith(_FRAMEWORK))
+    code = (f for f in frames[: own[-1][0] + 1] if party_of(f) not in Party.FRAMEWORK)
     nearest = next(code, None)
     return Sent(
         record,
@@ -88,11 +69,12 @@ def trace(record: Record) -> Sent | None:
 
 def _sender_frames(frame: FrameType | None) -> Iterator[FrameType]:
     while frame and (
-        _module(frame).startswith(_TRANSPORT)
-        or (frame.f_code.co_name in _SENDING and _module(frame).startswith(_FRAMEWORK))
+        party_of(frame) in Party.RIG | Party.BUS
+        or (frame.f_code.co_name in _SENDING and party_of(frame) in Party.FRAMEWORK)
     ):
         frame = frame.f_back
-    while frame and not _module(frame).startswith(_CALLERS):
+    # Past the plumbing, the stack belongs to whoever sent the message that is being handled.
+    while frame and party_of(frame) not in Party.PLUMBING:
         yield frame
         frame = frame.f_back
 
@@ -103,7 +85,7 @@ def _cause(frames: list[FrameType], outermost_of_skill: int) -> Cause | None:
 
     for at in reversed(range(len(frames))):
         frame, code = frames[at], frames[at].f_code
-        if at <= outermost_of_skill or _module(frame).startswith(_FRAMEWORK):
+        if at <= outermost_of_skill or party_of(frame) in Party.FRAMEWORK:
             arguments = frame.f_locals
             for name in code.co_varnames[: code.co_argcount]:
                 if isinstance(message := arguments.get(name), Message):
@@ -113,7 +95,3 @@ def _cause(frames: list[FrameType], outermost_of_skill: int) -> Cause | None:
 
 def _has_self(frame: FrameType) -> bool:
     return "self" in frame.f_code.co_varnames[:1] or "self" in frame.f_code.co_freevars
-
-
-def _module(frame: FrameType) -> str:
-    return frame.f_globals.get("__name__", "")

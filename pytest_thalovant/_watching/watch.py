@@ -14,27 +14,27 @@ import sys
 import threading
 import traceback
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
-from unittest import mock
 
 from pytest_thalovant._errors import MissingDialog, SkillError
+from pytest_thalovant._wording import summary_of
 from pytest_thalovant.rig import (
     Frame,
+    Party,
     Recorder,
     Work,
     announce,
     current_work,
     following_threads,
+    frames,
     thread_start_hooks,
-    upstream,
 )
-from thalovant_skillkit._testing import threads
+from pytest_thalovant.rig import upstream
 
-_FRAMEWORK = ("ovos_workshop.", "ovos_plugin_manager.", "thalovant_skillkit.")
 # `get_response` and `speak_dialog` are also given whole sentences, which have no file.
 _DIALOG_KEY = re.compile(r"[A-Za-z0-9_./-]*[A-Za-z0-9_]")
 _SHOWN_ERRORS = 3
@@ -76,20 +76,22 @@ class Watch:
         for base in getattr(watched, "__mro__", (watched,)):
             name = getattr(base, "__module__", "")
             file = getattr(sys.modules.get(name), "__file__", None)
-            if not file or name.startswith(_FRAMEWORK) or name.split(".")[0] in _STDLIB:
+            if (
+                not file
+                or frames.party_of_module(name) in Party.FRAMEWORK
+                or name.split(".")[0] in _STDLIB
+            ):
                 continue
             package = getattr(sys.modules.get(name.partition(".")[0]), "__file__", None) or ""
             in_package = os.path.basename(package) == "__init__.py"
             path = os.path.dirname(package) + os.sep if in_package else file
             self._paths = (*self._paths, path)
 
-    def tap(self, bus: Any) -> None:
-        """Record a bus that is not the rig's."""
+    def tap(self, bus: Any) -> Recorder | None:
+        """Record a bus that is not the rig's, unless that is being done."""
         if any(bus is tapped for tapped in self._tapped):
-            return
+            return None
         from ovos_bus_client.message import Message
-
-        from pytest_thalovant._voice.transcript import BusTranscript
 
         recorder = Recorder()
 
@@ -101,7 +103,7 @@ class Watch:
         self._cleanup.callback(bus.remove, "message", record)
         self._tapped.append(bus)
         self.recorders.append(recorder)
-        self.transcripts.append(BusTranscript(recorder.records))
+        return recorder
 
     def is_watched(self, frame: FrameType) -> bool:
         file = frame.f_code.co_filename
@@ -112,7 +114,7 @@ class Watch:
         )
 
     def runs_watched_code(self, thread: threading.Thread) -> bool:
-        return any(map(self.is_watched, threads.frames_of(thread)))
+        return any(map(self.is_watched, frames.frames_of(thread)))
 
     def note_thread_start(self, thread: threading.Thread) -> None:
         """A thread is the skill's own unless OVOS code lies between the skill and its start."""
@@ -120,7 +122,7 @@ class Watch:
             if self.is_watched(frame):
                 self.own_threads.add(thread)
                 return
-            if threads.module_of(frame).startswith(upstream.HANDLER_THREAD_STARTERS):
+            if frames.party_of(frame) in Party.DISPATCHER | Party.BUS:
                 return
 
     def add(self, error: BaseException, text: str | None = None) -> None:
@@ -179,7 +181,7 @@ class Watch:
             and self.runs_watched_code(thread)
         ]
         for thread in left:
-            threads.abandon(thread)
+            frames.abandon(thread)
 
     def _passes_watched_code(self, error: BaseException) -> bool:
         return any(self.is_watched(frame) for frame, _ in traceback.walk_tb(error.__traceback__))
@@ -194,11 +196,20 @@ class Watch:
             return
         if any(frame.f_code.co_name == "__del__" for frame, _ in traceback.walk_stack(catcher)):
             return
-        module = threads.module_of(catcher)
-        if (module, catcher.f_code.co_name) in upstream.HANDLER_CALLERS or (
-            module.startswith(("ovos_", "thalovant_skillkit")) and self._passes_watched_code(error)
-        ):
+        of_ovos = frames.party_of(catcher) in Party.FRAMEWORK | Party.PLUGIN
+        if upstream.calls_handlers(catcher) or (of_ovos and self._passes_watched_code(error)):
             self.add(error)
+
+    def _thread_died(self, args: threading.ExceptHookArgs) -> bool:
+        error = args.exc_value
+        if error and (upstream.is_killable(args.thread) or self._passes_watched_code(error)):
+            self.add(error)
+            return True
+        return False
+
+    def _rendered(self, dialog: upstream.Rendered) -> None:
+        if not dialog.found:
+            self._missing_dialog(dialog.name)
 
     def _missing_dialog(self, key: object) -> None:
         if not isinstance(key, str) or not _DIALOG_KEY.fullmatch(key):
@@ -206,25 +217,12 @@ class Watch:
         stack = list(traceback.walk_stack(inspect.currentframe()))[::-1]
         own = [(frame, line) for frame, line in stack if self.is_watched(frame)]
         where = "".join(traceback.StackSummary.extract(own[-2:]).format()).rstrip()
-        lang = _lang_being_spoken(frame for frame, _ in stack)
+        lang = upstream.lang_being_spoken(frame for frame, _ in stack[::-1]) or "<language>"
         error = MissingDialog(
             f"the skill spoke the dialog {key!r}, which has no file: add "
             f"locale/{lang}/{key}.dialog, or correct the name"
         )
         self.add(error, f"{error}\n{where}".rstrip())
-
-
-def summary_of(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".splitlines()[0].removesuffix(": ")
-
-
-def _lang_being_spoken(frames: Iterable[FrameType]) -> str:
-    from ovos_bus_client.message import Message
-    from ovos_bus_client.util import get_message_lang
-
-    messages = (frame.f_locals.get("message") for frame in reversed(list(frames)))
-    message = next((found for found in messages if isinstance(found, Message)), None)
-    return (get_message_lang(message) if message else None) or "<language>"
 
 
 class _Log(logging.Logger):
@@ -239,9 +237,8 @@ class _Log(logging.Logger):
         if level >= logging.WARNING:
             self._watch._look_at_handled_exception()
             caller = sys._getframe(2)
-            # With no dialog folder at all there is no renderer to ask, only this log line.
-            if caller.f_code.co_name == "speak_dialog" and not self._watch.is_watched(caller):
-                self._watch._missing_dialog(caller.f_locals.get("key"))
+            if not self._watch.is_watched(caller):
+                self._watch._missing_dialog(upstream.dialog_without_renderer(caller))
         return _LOG.isEnabledFor(level)
 
 
@@ -257,39 +254,13 @@ class _LibraryHandler(logging.Handler):
 @contextmanager
 def watching(*, allow_errors: bool = False) -> Iterator[Watch]:
     """A watch over everything that runs in the scope. The caller does the last `check`."""
-    from ovos_utils.dialog import MustacheDialogRenderer
-
-    from thalovant_skillkit.locale import SkillResources
-
     watch = Watch(allow_errors=allow_errors)
-    render, dialog = MustacheDialogRenderer.render, SkillResources.dialog
-    excepthook = threading.excepthook
-
-    def checked_render(renderer: Any, template_name: str, *args: Any, **kwargs: Any) -> str:
-        if template_name not in renderer.templates:
-            watch._missing_dialog(template_name)
-        return render(renderer, template_name, *args, **kwargs)
-
-    def checked_dialog(resources: Any, name: str, lang: Any, *args: Any, **kwargs: Any) -> str:
-        if not resources.dialog_lines(name, lang):
-            watch._missing_dialog(name)
-        return dialog(resources, name, lang, *args, **kwargs)
-
-    def thread_died(args: threading.ExceptHookArgs) -> None:
-        error = args.exc_value
-        killable = type(args.thread).__module__.startswith("kthread")
-        if error and (killable or watch._passes_watched_code(error)):
-            watch.add(error)
-        else:
-            excepthook(args)
-
     with watch._cleanup as stack:
         stack.enter_context(following_threads())
         stack.enter_context(upstream.logging_to(_Log(watch)))
         stack.enter_context(upstream.always_logging_problems())
-        stack.enter_context(mock.patch.object(MustacheDialogRenderer, "render", checked_render))
-        stack.enter_context(mock.patch.object(SkillResources, "dialog", checked_dialog))
-        stack.enter_context(mock.patch.object(threading, "excepthook", thread_died))
+        stack.enter_context(upstream.following_dialogs(watch._rendered))
+        stack.enter_context(upstream.catching_thread_deaths(watch._thread_died))
         thread_start_hooks.append(watch.note_thread_start)
         stack.callback(thread_start_hooks.remove, watch.note_thread_start)
         library, handler = logging.getLogger("thalovant_skillkit"), _LibraryHandler(watch)

@@ -1,6 +1,5 @@
 """The one rig under `voice`, the audit and the conformance drivers. Import it by this door."""
 
-from pytest_thalovant.rig import upstream
 from pytest_thalovant.rig.boot import (
     OFFLINE_AND_SYNCHRONOUS,
     BootedCore,
@@ -11,10 +10,13 @@ from pytest_thalovant.rig.boot import (
 from pytest_thalovant.rig.bus import RigBus
 from pytest_thalovant.rig.plugins import PIPELINE_GROUP, installed, offering
 from pytest_thalovant.rig.recorder import Frame, Record, Recorder, record_hooks
-from pytest_thalovant.rig.state import fresh_ovos, merged, packaged_config
+from pytest_thalovant.rig.sandbox import sandbox, user_layers
 from pytest_thalovant.rig.time.clock import VirtualClock, virtual_clock
 from pytest_thalovant.rig.time.parking import Naps, napping
+from pytest_thalovant.rig.time.source import real_monotonic
 from pytest_thalovant.rig.time.timeline import StuckError, Timeline, skipping_waits
+from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig.upstream.state import fresh_ovos, merged, packaged_config
 from pytest_thalovant.rig.work import (
     Work,
     announce,
@@ -23,3 +25,5 @@ from pytest_thalovant.rig.work import (
     thread_start_hooks,
     wait_until,
 )
+from thalovant_skillkit._testing import captured, frames
+from thalovant_skillkit._testing.frames import Abandoned, Party, party_of

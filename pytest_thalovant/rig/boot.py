@@ -7,10 +7,10 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_thalovant.rig import upstream
 from pytest_thalovant.rig.bus import RigBus
 from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
-from pytest_thalovant.rig.state import fresh_ovos, merged
+from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig.upstream.state import fresh_ovos, merged
 from pytest_thalovant.rig.work import following_threads
 
 OFFLINE_AND_SYNCHRONOUS = {

@@ -9,28 +9,22 @@ from __future__ import annotations
 
 import sys
 import threading
-import time
-import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from thalovant_skillkit._testing.threads import Abandoned
+from pytest_thalovant.rig.time.source import real_monotonic
+from thalovant_skillkit._testing.frames import Abandoned, Party, party_of_module
 
 #: A wait up to this long is part of the work (a poll for answers, a delayed reply). A longer one
 #: is rest (a watchdog timer, an idle queue).
 SHORT_WAIT = 1.5
 
-# File watchers block inside C for life, where they cannot be told from a busy thread.
-_ENDLESS_THREAD_MODULES = ("watchdog.",)
-
 _thread_start = threading.Thread.start
 _condition_wait = threading.Condition.wait
 _executor_submit = ThreadPoolExecutor.submit
-# Bound now, so that a virtual clock cannot move a deadline.
-_monotonic = time.monotonic
 
 
 class _Signal(threading.Condition):
@@ -55,7 +49,6 @@ class _Strand:
     owner: Work | None
     #: The work that woke it, which follows it until it next waits.
     borrower: Work | None = None
-    ident: int | None = None
     #: None until it runs.
     thread: threading.Thread | None = None
 
@@ -75,7 +68,7 @@ class _Strand:
 
     def run(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         outer, _local.strand = getattr(_local, "strand", None), self
-        self.ident, self.thread = threading.get_ident(), threading.current_thread()
+        self.thread = threading.current_thread()
         announce()
         try:
             return function(*args, **kwargs)
@@ -160,17 +153,6 @@ class Work:
         for timer in self._timers:
             timer.cancel()
 
-    def stacks(self) -> str:
-        """Where each of its unfinished threads stands."""
-        frames = sys._current_frames()
-        with _changed:
-            idents = {strand.ident for strand in self._alive | self._busy}
-        return "\n".join(
-            "".join(traceback.format_stack(frame))
-            for ident, frame in frames.items()
-            if ident in idents
-        )
-
     def _provoke(self, provoke: Callable[[], Any]) -> None:
         try:
             self.result = provoke()
@@ -188,10 +170,10 @@ class Work:
 
 def wait_until(condition: Callable[[], object], timeout: float) -> bool:
     """Wait for `condition`, which is tried whenever work rests or `announce` is called."""
-    deadline = _monotonic() + timeout
+    deadline = real_monotonic() + timeout
     with _changed:
         while not condition():
-            if (left := deadline - _monotonic()) <= 0:
+            if (left := deadline - real_monotonic()) <= 0:
                 return False
             _changed.wait(left)
     return True
@@ -253,7 +235,7 @@ def _finish(strand: _Strand) -> None:
 def _start(thread: threading.Thread) -> None:
     for hook in thread_start_hooks:
         hook(thread)
-    endless = type(thread).__module__.startswith(_ENDLESS_THREAD_MODULES)
+    endless = party_of_module(type(thread).__module__) is Party.FILE_WATCHER
     _start_as(thread, None if endless else current_work())
 
 

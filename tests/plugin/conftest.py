@@ -12,8 +12,8 @@ HERE = Path(__file__).parent
 @pytest.fixture
 def boot(request):
     """`with boot(skills=..., **marker_arguments) as voice`, to see a boot or a shutdown fail."""
+    from pytest_thalovant._options import options_from
     from pytest_thalovant._voice.boot import open_voice
-    from pytest_thalovant._voice.options import options_from
 
     return lambda **arguments: open_voice(options_from(request.config, arguments))
 

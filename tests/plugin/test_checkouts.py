@@ -8,9 +8,9 @@ import weakref
 import pytest
 
 from pytest_thalovant import SkillError
+from pytest_thalovant._options import Options
 from pytest_thalovant._voice import trained_models as _models
 from pytest_thalovant._voice.boot import open_voice
-from pytest_thalovant._voice.options import Options
 
 
 def as_src_layout(checkout):

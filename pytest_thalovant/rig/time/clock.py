@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
+from pytest_thalovant.rig.time.source import VirtualTime, virtual_time
 from pytest_thalovant.rig import upstream
 
 #: The most instants that one `advance` stops at.
@@ -19,17 +19,12 @@ _JUST_AFTER = 1e-5
 
 
 class VirtualClock:
-    """Moves the wall clock (`time.time`, `datetime.now`) and `time.monotonic` of the process."""
+    """Moves time from one schedule to the next."""
 
-    def __init__(self, bus: Any, store: Path, cleanup: ExitStack, *, ticking: bool) -> None:
+    def __init__(self, bus: Any, store: Path, source: VirtualTime) -> None:
+        self.source = source
         self._bus = bus
         self._store = store
-        self._cleanup = cleanup
-        self._ticking = ticking
-        self._traveller: Any = None
-        self._skipped = 0.0
-        self._real_monotonic = time.monotonic
-        self._frozen_monotonic = time.monotonic()
         #: The live scheduler service, which has no thread. None while it is stopped.
         self.scheduler: Any = None
 
@@ -64,8 +59,7 @@ class VirtualClock:
 
     def skip(self, seconds: float) -> None:
         """Move both clocks with no tick, as when the process is suspended or down."""
-        self.step(seconds)
-        self._skipped += seconds
+        self.source.skip(seconds)
 
     def step(self, seconds: float) -> None:
         """Move the wall clock alone, either way and with no tick, as a time server does."""
@@ -73,13 +67,7 @@ class VirtualClock:
 
     def set(self, timestamp: float) -> None:
         """Set the wall clock alone, with no tick."""
-        if self._traveller is None:
-            import time_machine
-
-            trip = time_machine.travel(timestamp, tick=self._ticking)
-            self._traveller = self._cleanup.enter_context(trip)
-        else:
-            self._traveller.move_to(timestamp)
+        self.source.set(timestamp)
 
     def tick(self) -> None:
         """Have the scheduler fire what is due, on this thread."""
@@ -100,9 +88,6 @@ class VirtualClock:
         if scheduler:
             upstream.stop_scheduler(scheduler)
 
-    def _monotonic(self) -> float:
-        return (self._real_monotonic() if self._ticking else self._frozen_monotonic) + self._skipped
-
 
 @contextmanager
 def virtual_clock(
@@ -112,9 +97,8 @@ def virtual_clock(
 
     Time stands still between moves unless `ticking`, which code that polls a clock needs.
     """
-    with ExitStack() as cleanup:
-        clock = VirtualClock(bus, store, cleanup, ticking=ticking)
-        cleanup.enter_context(mock.patch.object(time, "monotonic", clock._monotonic))
+    with virtual_time(ticking=ticking) as source:
+        clock = VirtualClock(bus, store, source)
         if start or not ticking:
             clock.set(start.timestamp() if start else time.time())
         clock.start_scheduler()

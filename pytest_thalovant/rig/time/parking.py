@@ -7,18 +7,18 @@ clock. Every other sleep is real.
 
 from __future__ import annotations
 
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from types import FrameType
 from typing import Any
-from unittest import mock
 
+from pytest_thalovant.rig.time.source import VirtualTime
 from pytest_thalovant.rig import upstream
 from pytest_thalovant.rig.work import Work, current_work
-from thalovant_skillkit._testing.threads import Abandoned, module_of
+from thalovant_skillkit._testing.frames import Abandoned
 
 SHORTEST_VIRTUAL_SLEEP = 1.0
 
@@ -40,26 +40,22 @@ class Naps:
         #: The works whose long sleeps are virtual.
         self.on_the_clock: set[Work] = set()
         self._closed = False
-        self._real_sleep = time.sleep
 
-    def sleep(self, seconds: float) -> None:
-        work, caller = current_work(), sys._getframe(1)
-        if work is None:
-            return self._real_sleep(seconds)
-        if (module_of(caller), caller.f_code.co_name) in upstream.ANSWER_POLLERS:
-            names = caller.f_locals
-            nap = Nap(work, None, (names["self"], names["session"].session_id))
-        elif work in self.on_the_clock and seconds >= SHORTEST_VIRTUAL_SLEEP:
+    def sleep(self, seconds: float, caller: FrameType) -> bool:
+        work = current_work()
+        if work and (question := upstream.question_polled_by(caller)):
+            nap = Nap(work, None, question)
+        elif work and work in self.on_the_clock and seconds >= SHORTEST_VIRTUAL_SLEEP:
             nap = Nap(work, time.monotonic() + seconds)
         else:
-            return self._real_sleep(seconds)
+            return False
         self.taking[threading.current_thread()] = nap
         if self._closed:
             self.wake(threading.current_thread(), Abandoned)
         nap.over.wait()
         if nap.exception:
             raise nap.exception
-        return None
+        return True
 
     def where(self, wanted: Callable[[Nap], object]) -> dict[threading.Thread, Nap]:
         return {thread: nap for thread, nap in self.taking.copy().items() if wanted(nap)}
@@ -79,19 +75,8 @@ class Naps:
 
 
 @contextmanager
-def napping() -> Iterator[Naps]:
-    from kthread import KThread
-
+def napping(source: VirtualTime) -> Iterator[Naps]:
     naps = Naps()
-    raise_later = KThread.raise_exc
-
-    def raise_exc(thread: Any, exception: type[BaseException]) -> None:
-        # OVOS kills a question with an asynchronous exception, which a waiting thread never sees.
-        if not naps.wake(thread, exception):
-            raise_later(thread, exception)
-
-    with (
-        mock.patch.object(time, "sleep", naps.sleep),
-        mock.patch.object(KThread, "raise_exc", raise_exc),
-    ):
+    source.sleeper = naps.sleep
+    with upstream.interrupting_with(naps.wake):
         yield naps

@@ -8,13 +8,11 @@ from __future__ import annotations
 
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import time_machine
-
+from pytest_thalovant.rig.time.source import VirtualTime, real_join, virtual_time
 from pytest_thalovant.rig.work import (
     SHORT_WAIT,
     Waiter,
@@ -23,16 +21,12 @@ from pytest_thalovant.rig.work import (
     timed_wait_hooks,
     wait_until,
 )
+from thalovant_skillkit._testing.frames import where
 
 # A wait still ends by itself this much later, in case a thread that looks busy is in fact blocked
 # on a plain lock that the waiter holds.
 _SAFETY_MARGIN = SHORT_WAIT + 3
 _JOIN_STEP = 0.01
-
-_real_sleep = time.sleep
-_real_monotonic = time.monotonic
-_real_join = threading.Thread.join
-_active: list[Timeline] = []
 
 
 class StuckError(RuntimeError):
@@ -40,14 +34,15 @@ class StuckError(RuntimeError):
 
 
 class Timeline:
-    def __init__(self, cleanup: ExitStack, patience: float) -> None:
+    def __init__(self, source: VirtualTime, cleanup: ExitStack, patience: float) -> None:
         #: Seconds skipped so far. Computing takes none of them.
         self.now = 0.0
         self._cleanup = cleanup
         self._patience = patience
         self._works: list[Work] = []
         self._deadlines: list[tuple[float, Waiter]] = []
-        self._wall_clock: Any = None
+        self._source = source
+        source.sleeper, source.joiner = self._sleep, self._join
 
     def start(self, provoke: Callable[[], Any]) -> Work:
         """Begin work, and return once it can go no further without time passing."""
@@ -59,7 +54,7 @@ class Timeline:
 
     def come_to_rest(self) -> None:
         if not wait_until(lambda: all(work.at_rest for work in self._works), self._patience):
-            stacks = "\n".join(work.stacks() for work in self._works if not work.at_rest)
+            stacks = where(t for work in self._works if not work.at_rest for t in work.threads())
             raise StuckError(f"still running after {self._patience:g} s:\n{stacks}")
 
     def run_until(self, done: Callable[[], object], within: float) -> bool:
@@ -89,8 +84,7 @@ class Timeline:
 
     def freeze_wall_clock(self) -> None:
         """Let only waiting move `time.time`, for code that measures a short window with it."""
-        frozen = time_machine.travel(time.time(), tick=False)
-        self._wall_clock = self._cleanup.enter_context(frozen)
+        self._source.freeze_wall_clock()
 
     def _pending(self) -> list[tuple[float, Waiter]]:
         return [entry for entry in list(self._deadlines) if not entry[1].over]
@@ -100,58 +94,33 @@ class Timeline:
         return min(timeout + _SAFETY_MARGIN, threading.TIMEOUT_MAX)
 
     def _skip_to(self, moment: float) -> None:
-        if moment <= self.now:
-            return
-        if self._wall_clock is None:
-            self._wall_clock = self._cleanup.enter_context(time_machine.travel(time.time()))
-        self._wall_clock.shift(moment - self.now)
-        self.now = moment
+        if moment > self.now:
+            self._source.skip(moment - self.now)
+            self.now = moment
 
+    def _sleep(self, seconds: float, caller: object = None) -> bool:
+        if followed := bool(current_work() and seconds > 0):
+            threading.Event().wait(seconds)
+        return followed
 
-def _sleep(seconds: float) -> None:
-    if _active and current_work() and seconds > 0:
-        threading.Event().wait(seconds)
-    else:
-        _real_sleep(seconds)
-
-
-def _monotonic() -> float:
-    return _real_monotonic() + (_active[-1].now if _active else 0.0)
-
-
-def _join(thread: threading.Thread, timeout: float | None = None) -> None:
-    """Join in steps that the timeline can see; a plain join looks like a busy thread."""
-    if not (_active and current_work()):
-        return _real_join(thread, timeout)
-    deadline = _active[-1].now + (float("inf") if timeout is None else timeout)
-    _real_join(thread, 0)
-    while thread.is_alive() and _active and _active[-1].now < deadline:
-        _sleep(_JOIN_STEP)
-        _real_join(thread, _JOIN_STEP / 10)
-    return None
-
-
-def _rebind(cleanup: ExitStack) -> None:
-    """Replace `time.sleep` and `time.monotonic`, also where they were imported by name."""
-    for module in list(sys.modules.values()):
-        names = getattr(module, "__dict__", {})
-        for name in ("sleep", "monotonic", "time", "_time"):
-            value = names.get(name)
-            if value is _real_sleep or value is _real_monotonic:
-                names[name] = _sleep if value is _real_sleep else _monotonic
-                cleanup.callback(names.__setitem__, name, value)
+    def _join(self, thread: threading.Thread, timeout: float | None) -> bool:
+        """Join in steps that the timeline can see; a plain join looks like a busy thread."""
+        if not current_work():
+            return False
+        deadline = self.now + (float("inf") if timeout is None else timeout)
+        real_join(thread, 0)
+        while thread.is_alive() and self._postpone in timed_wait_hooks and self.now < deadline:
+            self._sleep(_JOIN_STEP)
+            real_join(thread, _JOIN_STEP / 10)
+        return True
 
 
 @contextmanager
 def skipping_waits(patience: float = 30) -> Iterator[Timeline]:
     """A timeline; use it inside `following_threads`. `patience` bounds real, unbroken running."""
-    with ExitStack() as cleanup:
-        timeline = Timeline(cleanup, patience)
-        _rebind(cleanup)
-        threading.Thread.join = _join  # type: ignore[method-assign, assignment]
-        cleanup.callback(setattr, threading.Thread, "join", _real_join)
-        _active.append(timeline)
-        cleanup.callback(_active.remove, timeline)
+    with virtual_time() as source, ExitStack() as cleanup:
+        timeline = Timeline(source, cleanup, patience)
+        source.reach(list(sys.modules.values()))
         timed_wait_hooks.append(timeline._postpone)
         cleanup.callback(timed_wait_hooks.remove, timeline._postpone)
         yield timeline

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_thalovant._audit.datafiles import read_rows
-from pytest_thalovant._audit.samples import Locale
+from pytest_thalovant._project.locale import Locale
 
 CLEAN = {
     "golden_utterances_de-DE.jsonl": '{"utterance": "tür auf", "expected_intent": "open"}\n',

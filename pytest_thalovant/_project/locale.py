@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from pytest_thalovant._audit.rows import Row
+from pytest_thalovant._project.rows import Row
 from thalovant_skillkit._tools.sources import SourceError, content_lines, read_text, walk
 from thalovant_skillkit._tools.templates import Grammar, TemplateError
 

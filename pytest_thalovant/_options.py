@@ -11,7 +11,8 @@ from typing import Any
 
 import pytest
 
-from pytest_thalovant._errors import SetupError, near_misses
+from pytest_thalovant._errors import SetupError
+from pytest_thalovant._wording import near_misses
 from pytest_thalovant.rig import merged
 
 _MERGED_BY_KEY = ("settings", "config")
@@ -28,12 +29,15 @@ class Options:
     transformers: Any = None
     #: Seconds that a turn may take.
     timeout: float = 30
+    #: Seconds that a skill may take to load or to shut down, unless a turn may take longer.
+    load_timeout: float = 30
     root: Path = Path()
     #: Where trained intent models are kept between tests and runs.
     model_cache: Path | None = None
 
 
-_ARGUMENTS = [f.name for f in dataclasses.fields(Options) if f.name not in ("root", "model_cache")]
+_DERIVED = ("load_timeout", "root", "model_cache")
+_ARGUMENTS = [f.name for f in dataclasses.fields(Options) if f.name not in _DERIVED]
 
 
 def options_of(node: pytest.Item | pytest.Collector) -> Options:

@@ -13,10 +13,11 @@ from pathlib import Path
 import langcodes
 import pytest
 
-from pytest_thalovant._audit.rows import language
-from pytest_thalovant._audit.samples import Locale
-from pytest_thalovant._errors import SetupError, near_misses
-from pytest_thalovant._voice.options import options_from
+from pytest_thalovant._errors import SetupError
+from pytest_thalovant._options import options_from
+from pytest_thalovant._project.locale import Locale
+from pytest_thalovant._project.rows import language
+from pytest_thalovant._wording import near_misses
 from thalovant_skillkit._tools.discovery import NoSkillError, Skill, find_skills
 from thalovant_skillkit._tools.locale_tree import folder_names, primary
 

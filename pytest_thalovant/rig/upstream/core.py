@@ -1,23 +1,14 @@
-"""Differences between OVOS versions, and every use of an upstream private name."""
+"""ovos-core's intent service, its plugins and its sessions, the same way on every version."""
 
 from __future__ import annotations
 
 import functools
 import importlib.util
-import logging
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterable
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 from unittest import mock
-
-from thalovant_skillkit._testing.upstream import (  # noqa: F401
-    disarm_finalizer,
-    shut_down,
-    start_scheduler,
-    stop_scheduler,
-    write_settings,
-)
 
 _TIER = re.compile(r"[-_](high|medium|low)$")
 # Stage ids from before pipelines were plugins. Newer cores still accept most of them.
@@ -137,95 +128,11 @@ def replacing_plugin_scan(scan: Callable[[str], Iterable[Any]]) -> AbstractConte
     return mock.patch("ovos_plugin_manager.utils._iter_entrypoints", replacement)
 
 
-@contextmanager
-def logging_to(logger: logging.Logger) -> Iterator[None]:
-    """Send OVOS's log to `logger`. Older releases also inspect the whole stack for every line."""
-    from ovos_utils.log import LOG
-
-    with (
-        mock.patch.object(LOG, "_get_real_logger", lambda: logger),
-        mock.patch.object(LOG, "create_logger", lambda *args, **kwargs: logger),
-    ):
-        yield
-
-
 def plugin_group(kind: str) -> str:
     """The entry-point group of a `PluginTypes` member, as the installed plugin manager names it."""
     from ovos_plugin_manager.utils import PluginTypes
 
     return PluginTypes[kind].value
-
-
-@contextmanager
-def always_logging_problems() -> Iterator[None]:
-    """Let warnings and errors reach the logger whatever OVOS's own log level is."""
-    from ovos_utils.log import LOG
-
-    def is_enabled_for(level: int) -> bool:
-        return level >= logging.WARNING or logging.getLogger("OVOS").isEnabledFor(level)
-
-    with mock.patch.object(LOG, "is_enabled_for", is_enabled_for, create=True):
-        yield
-
-
-#: Where the framework calls into a skill and swallows what it raises: (module, function).
-HANDLER_CALLERS = frozenset(
-    {
-        ("ovos_utils.events", "wrapper"),
-        ("ovos_workshop.skill_launcher", "_create_skill_instance"),
-        ("ovos_workshop.skills.converse", "_handle_converse_request"),
-        ("ovos_workshop.skills.fallback", "_handle_fallback_request"),
-        ("ovos_workshop.skills.ovos", "__handle_question_query"),
-        ("ovos_workshop.skills.ovos", "_handle_converse_request"),
-        ("ovos_workshop.skills.ovos", "_handle_session_stop"),
-    }
-)
-#: The functions that poll, by sleeping, for the answer to a question.
-ANSWER_POLLERS = frozenset(
-    {
-        ("ovos_workshop.skills.ovos", "__get_response"),
-        ("ovos_workshop.skills.ovos", "_wait_response"),
-    }
-)
-
-
-def rereading_class_config() -> AbstractContextManager[Any]:
-    """Refresh the part of the configuration that ovos-workshop copies when it is imported."""
-    from ovos_config import Configuration
-    from ovos_workshop.skills.fallback import FallbackSkill
-
-    fallbacks = Configuration().get("skills", {}).get("fallbacks", {})
-    return mock.patch.object(FallbackSkill, "fallback_config", fallbacks, create=True)
-
-
-def give_up_question(skill: Any, session_id: str) -> None:
-    """End one session's question as running out of retries does. An abort would end them all."""
-    skill._OVOSSkill__responses[session_id] = None
-    skill._OVOSSkill__validated_responses[session_id] = None
-
-
-def dispatcher_name(service: Any) -> str:
-    """The IntentService method that is handed the winning match and its message."""
-    return "_dispatch_match" if hasattr(service, "_dispatch_match") else "_emit_match_message"
-
-
-def next_due(scheduler: Any) -> float | None:
-    """When the scheduler's earliest schedule is due, as a timestamp."""
-    if not hasattr(scheduler, "schedules"):
-        events = list(scheduler.events.values())
-        return min((entry[0] for entries in events for entry in entries), default=None)
-    now, moments = scheduler.now(), []
-    for schedule in scheduler.all_schedules():
-        schedule.retime(now)
-        if upcoming := schedule.next_after(schedule.cursor):
-            moments.append(upcoming.timestamp())
-    return min(moments, default=None)
-
-
-def train_in_the_foreground(padatious: Any) -> None:
-    """Newer releases hand some training to a thread that first waits two seconds."""
-    if hasattr(padatious, "_spawn_background_trainer"):
-        padatious._spawn_background_trainer = padatious._train_sync
 
 
 def minicroft_stages(options: dict[str, Any]) -> list[str] | None:
@@ -248,10 +155,6 @@ def installed_pipelines() -> list[str]:
     return [plugin for plugin, name in _OLD_STAGE_NAMES.items() if name not in missing]
 
 
-#: The packages whose threads do a turn's work.
-HANDLER_THREAD_STARTERS = ("ovos_workshop", "ovos_core", "ovos_bus_client", "pyee")
-
-
 def session_fields() -> set[str]:
     """The keys of a serialized session, those that are left out when empty included."""
     from ovos_bus_client.session import Session
@@ -262,6 +165,15 @@ def session_fields() -> set[str]:
         registered = ()
     omits_empty = Session.__mro__[1].__module__.startswith("ovos_spec_tools")
     return {*Session("").serialize(), *(registered if omits_empty else ())} - {"session_id"}
+
+
+def intercept_routing(service: Any, stages: Any, transform: Any, dispatch: Any) -> None:
+    """For the service's life. Each function is called with upstream's own, then its arguments."""
+    dispatcher = "_dispatch_match" if hasattr(service, "_dispatch_match") else "_emit_match_message"
+    service.get_pipeline = functools.partial(stages, service.get_pipeline)
+    setattr(service, dispatcher, functools.partial(dispatch, getattr(service, dispatcher)))
+    if chain := getattr(service, "intent_plugins", None):
+        chain.transform = functools.partial(transform, chain.transform)
 
 
 def stages_that_only_match(stages: Iterable[str]) -> list[str]:

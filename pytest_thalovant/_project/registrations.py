@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from pytest_thalovant._audit.rows import bare
+from pytest_thalovant._project.rows import bare
 from pytest_thalovant.rig import Frame, Record
 
 INTENT_TOPICS = (

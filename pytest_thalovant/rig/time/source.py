@@ -1,0 +1,94 @@
+"""The one owner of the wall clock, `time.monotonic`, `time.sleep` and `Thread.join`.
+
+The timeline, the scheduler's clock and parked sleeps are policies on top of it.
+"""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from types import FrameType
+from typing import Any
+
+real_sleep, real_monotonic, real_join = time.sleep, time.monotonic, threading.Thread.join
+_active: list[VirtualTime] = []
+
+
+class VirtualTime:
+    """Runs at the usual speed between skips if `ticking`, and else stands still."""
+
+    def __init__(self, cleanup: ExitStack, *, ticking: bool) -> None:
+        #: Seconds skipped so far.
+        self.skipped = 0.0
+        #: Take the place of a sleep, given its caller too, and of a join. False leaves it real.
+        self.sleeper: Callable[[float, FrameType], bool] = lambda seconds, caller: False
+        self.joiner: Callable[[threading.Thread, float | None], bool] = lambda *_: False
+        self._cleanup = cleanup
+        self._stopped_at = None if ticking else real_monotonic()
+        self._wall_ticks = ticking
+        self._traveller: Any = None
+
+    def monotonic(self) -> float:
+        return (self._stopped_at or real_monotonic()) + self.skipped
+
+    def skip(self, seconds: float) -> None:
+        """Move both clocks."""
+        if self._traveller is None:
+            self.set(time.time())
+        self._traveller.shift(seconds)
+        self.skipped += seconds
+
+    def set(self, timestamp: float) -> None:
+        """Set the wall clock alone."""
+        if self._traveller is None:
+            import time_machine
+
+            trip = time_machine.travel(timestamp, tick=self._wall_ticks)
+            self._traveller = self._cleanup.enter_context(trip)
+        else:
+            self._traveller.move_to(timestamp)
+
+    def freeze_wall_clock(self) -> None:
+        """Let only skips move `time.time`."""
+        self._wall_ticks, self._traveller = False, None
+        self.set(time.time())
+
+    def reach(self, modules: Iterable[Any]) -> None:
+        """Also rule the modules that did `from time import monotonic, sleep`."""
+        for module in modules:
+            names = getattr(module, "__dict__", {})
+            for name in ("sleep", "monotonic", "time", "_time"):
+                value = names.get(name)
+                if value is real_sleep or value is real_monotonic:
+                    names[name] = _sleep if value is real_sleep else _monotonic
+                    self._cleanup.callback(names.__setitem__, name, value)
+
+
+def _sleep(seconds: float) -> None:
+    if not any(one.sleeper(seconds, sys._getframe(2)) for one in _active[-1:]):
+        real_sleep(seconds)
+
+
+def _monotonic() -> float:
+    return next((one.monotonic() for one in _active[-1:]), None) or real_monotonic()
+
+
+def _join(thread: threading.Thread, timeout: float | None = None) -> None:
+    if not any(one.joiner(thread, timeout) for one in _active[-1:]):
+        real_join(thread, timeout)
+
+
+@contextmanager
+def virtual_time(*, ticking: bool = True) -> Iterator[VirtualTime]:
+    """Take over the process's time. Of nested scopes, the innermost rules."""
+    with ExitStack() as cleanup:
+        source = VirtualTime(cleanup, ticking=ticking)
+        _active.append(source)
+        cleanup.callback(_active.remove, source)
+        source.reach([time])
+        cleanup.callback(setattr, threading.Thread, "join", threading.Thread.join)
+        threading.Thread.join = _join  # type: ignore[method-assign, assignment]
+        yield source
