@@ -39,10 +39,10 @@ from pytest_thalovant.rig import (
     merged,
     napping,
     sandbox,
+    upstream,
     user_layers,
     virtual_clock,
 )
-from pytest_thalovant.rig import upstream
 from thalovant_skillkit._runtime.languages import same_language
 
 # Leaves a started turn that speaks without end time to be interrupted.

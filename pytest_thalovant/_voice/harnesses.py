@@ -12,8 +12,7 @@ from pytest_thalovant._errors import SetupError, SkillError
 from pytest_thalovant._voice import skills as _skills
 from pytest_thalovant._voice.transcript import BusTranscript
 from pytest_thalovant._watching.watch import Watch
-from pytest_thalovant.rig import PIPELINE_GROUP, offering
-from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig import PIPELINE_GROUP, offering, upstream
 from thalovant_skillkit import testing_ovos
 from thalovant_skillkit._runtime.languages import same_language
 

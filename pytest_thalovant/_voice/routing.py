@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_thalovant._voice.pipeline import short_name
-from pytest_thalovant.rig import Abandoned, Work, current_work
-from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig import Abandoned, Work, current_work, upstream
 
 #: In a message's context: find the match, and dispatch nothing.
 MATCH_ONLY = "pytest_thalovant_match_only"

@@ -11,8 +11,7 @@ from typing import Any
 from pytest_thalovant._errors import SetupError, SkillError
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant._wording import near_misses, summary_of
-from pytest_thalovant.rig import Work, booted, frames, merged, packaged_config, wait_until
-from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig import Work, booted, frames, merged, packaged_config, upstream, wait_until
 
 KINDS = ("utterance", "metadata", "intent")
 

@@ -17,8 +17,7 @@ from pytest_thalovant._voice.routing import MATCH_ONLY, Match
 from pytest_thalovant._voice.turn import Turn, open_questions, session_of
 from pytest_thalovant._voice.turn_runner import Step, TurnRunner
 from pytest_thalovant._wording import near_misses
-from pytest_thalovant.rig import captured, wait_until
-from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig import captured, upstream, wait_until
 
 _OWN_ROOM = "voice"
 

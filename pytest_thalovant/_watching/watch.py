@@ -32,8 +32,8 @@ from pytest_thalovant.rig import (
     following_threads,
     frames,
     thread_start_hooks,
+    upstream,
 )
-from pytest_thalovant.rig import upstream
 
 # `get_response` and `speak_dialog` are also given whole sentences, which have no file.
 _DIALOG_KEY = re.compile(r"[A-Za-z0-9_./-]*[A-Za-z0-9_]")

@@ -1,5 +1,8 @@
 """The one rig under `voice`, the audit and the conformance drivers. Import it by this door."""
 
+from typing import TYPE_CHECKING, Any
+
+from pytest_thalovant.rig import upstream
 from pytest_thalovant.rig.boot import (
     OFFLINE_AND_SYNCHRONOUS,
     BootedCore,
@@ -7,7 +10,6 @@ from pytest_thalovant.rig.boot import (
     bare_bus,
     booted,
 )
-from pytest_thalovant.rig.bus import RigBus
 from pytest_thalovant.rig.plugins import PIPELINE_GROUP, installed, offering
 from pytest_thalovant.rig.recorder import Frame, Record, Recorder, record_hooks
 from pytest_thalovant.rig.sandbox import sandbox, user_layers
@@ -15,7 +17,6 @@ from pytest_thalovant.rig.time.clock import VirtualClock, virtual_clock
 from pytest_thalovant.rig.time.parking import Naps, napping
 from pytest_thalovant.rig.time.source import real_monotonic
 from pytest_thalovant.rig.time.timeline import StuckError, Timeline, skipping_waits
-from pytest_thalovant.rig import upstream
 from pytest_thalovant.rig.upstream.state import fresh_ovos, merged, packaged_config
 from pytest_thalovant.rig.work import (
     Work,
@@ -27,3 +28,15 @@ from pytest_thalovant.rig.work import (
 )
 from thalovant_skillkit._testing import captured, frames
 from thalovant_skillkit._testing.frames import Abandoned, Party, party_of
+
+if TYPE_CHECKING:
+    from pytest_thalovant.rig.bus import RigBus
+else:
+
+    def __getattr__(name: str) -> Any:
+        # A bus is a subclass of upstream's, and opening the door must import no OVOS.
+        if name == "RigBus":
+            from pytest_thalovant.rig.bus import RigBus
+
+            return RigBus
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,9 +7,8 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_thalovant.rig.bus import RigBus
-from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
 from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
 from pytest_thalovant.rig.upstream.state import fresh_ovos, merged
 from pytest_thalovant.rig.work import following_threads
 
@@ -37,13 +36,19 @@ class BootedCore:
     pipelines: Mapping[str, Any]
 
 
+def in_process_bus() -> Any:
+    from pytest_thalovant.rig.bus import RigBus
+
+    return RigBus()
+
+
 @contextmanager
 def bare_bus(
     *,
     config: Mapping[str, Any] | None = None,
     plugins: Mapping[str, Mapping[str, type]] | None = None,
     pipeline_plugins: Sequence[str] = (),
-    bus: Callable[[], Any] = RigBus,
+    bus: Callable[[], Any] = in_process_bus,
     only: Mapping[str, Collection[str]] | None = None,
 ) -> Iterator[Any]:
     """What `bus` makes, in a pristine OVOS process, with nothing on it. It is closed afterwards.
@@ -67,7 +72,7 @@ def booted(
     also_load: Sequence[str] = (),
     config: Mapping[str, Any] | None = None,
     plugins: Mapping[str, Mapping[str, type]] | None = None,
-    bus: Callable[[], Any] = RigBus,
+    bus: Callable[[], Any] = in_process_bus,
     only: Mapping[str, Collection[str]] | None = None,
 ) -> Iterator[BootedCore]:
     """A core whose default pipeline is the stages in `pipeline`.

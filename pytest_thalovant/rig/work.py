@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pytest_thalovant.rig.time.source import real_monotonic
-from thalovant_skillkit._testing.frames import Abandoned, Party, party_of_module
+from thalovant_skillkit._testing.frames import Abandoned, Party, party_of_module, where
 
 #: A wait up to this long is part of the work (a poll for answers, a delayed reply). A longer one
 #: is rest (a watchdog timer, an idle queue).
@@ -152,6 +152,9 @@ class Work:
         """Cancel the timers that it started, so that they cannot fire into later work."""
         for timer in self._timers:
             timer.cancel()
+
+    def stacks(self) -> str:
+        return where(self.threads())
 
     def _provoke(self, provoke: Callable[[], Any]) -> None:
         try:

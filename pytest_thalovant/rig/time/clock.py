@@ -9,8 +9,8 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from pytest_thalovant.rig.time.source import VirtualTime, virtual_time
 from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig.time.source import VirtualTime, virtual_time
 
 #: The most instants that one `advance` stops at.
 MAX_STOPS = 10_000

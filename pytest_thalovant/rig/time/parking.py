@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
-from pytest_thalovant.rig.time.source import VirtualTime
 from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig.time.source import VirtualTime
 from pytest_thalovant.rig.work import Work, current_work
 from thalovant_skillkit._testing.frames import Abandoned
 

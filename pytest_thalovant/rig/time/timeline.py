@@ -54,7 +54,7 @@ class Timeline:
 
     def come_to_rest(self) -> None:
         if not wait_until(lambda: all(work.at_rest for work in self._works), self._patience):
-            stacks = where(t for work in self._works if not work.at_rest for t in work.threads())
+            stacks = "\n".join(work.stacks() for work in self._works if not work.at_rest)
             raise StuckError(f"still running after {self._patience:g} s:\n{stacks}")
 
     def run_until(self, done: Callable[[], object], within: float) -> bool:
