@@ -13,9 +13,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from time import monotonic as real_monotonic
 from typing import Any
 
-from pytest_thalovant.rig.time.source import real_monotonic
 from thalovant_skillkit._testing.frames import Abandoned, Party, party_of_module, where
 
 #: A wait up to this long is part of the work (a poll for answers, a delayed reply). A longer one

@@ -21,7 +21,6 @@ from pytest_thalovant.rig.work import (
     timed_wait_hooks,
     wait_until,
 )
-from thalovant_skillkit._testing.frames import where
 
 # A wait still ends by itself this much later, in case a thread that looks busy is in fact blocked
 # on a plain lock that the waiter holds.

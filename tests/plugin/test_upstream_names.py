@@ -1,0 +1,132 @@
+"""Each private name and local variable of upstream that the rig relies on is still there."""
+
+import ast
+import functools
+import importlib
+import inspect
+import re
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from pytest_thalovant import rig
+from pytest_thalovant._options import Options
+from pytest_thalovant._voice.boot import open_voice
+
+CORE = "ovos_core.intent_services.service"
+SKILL = "ovos_workshop.skills.ovos"
+CORE_1_STAGES = (
+    "_adapt_service _common_qa _converse _fallback _ocp _padacioso_service _padatious_service "
+    "_persona _stop"
+)
+#: A module, the versions that it holds for, and its names. `f:x` is the variable x of function f.
+RELIED_ON = [
+    (CORE, "ovos-core>=3.7.5a1", "_dispatch_match"),
+    (CORE, "ovos-core==2.1.*", "_emit_match_message"),
+    (CORE, "ovos-core>=2", "_handle_transformers"),
+    ("ovos_core.intent_services", "ovos-core<2", f"_emit_match_message {CORE_1_STAGES}"),
+    ("ovos_plugin_manager.utils", None, "_iter_entrypoints"),
+    ("ovos_utils.log", None, "_get_real_logger"),
+    ("ovos_utils.log", "ovos-utils>=0.15.6a1", "is_enabled_for"),
+    ("ovos_utils.events", None, "wrapper wrapper:message"),
+    ("ovos_config.config", None, "__patch _callbacks"),
+    ("ovos_config.config", "ovos-config<2", "_old_user"),
+    ("ovos_config.locale", "ovos-config<2", "_lang"),
+    ("ovos_bus_client.session", "ovos-bus-client>=2.11.29a1", "_extras"),
+    ("ovos_padatious.opm", "ovos-padatious>=2.2.8a1", "_spawn_background_trainer _train_sync"),
+    ("ovos_workshop.skill_launcher", None, "_create_skill_instance"),
+    ("ovos_workshop.skills.converse", "ovos-workshop>=7", "_handle_converse_request"),
+    ("ovos_workshop.skills.fallback", None, "fallback_config"),
+    ("ovos_workshop.skills.fallback", None, "_handle_fallback_request"),
+    (SKILL, "ovos-workshop<4", "_handle_converse_request"),
+    (SKILL, None, "__handle_question_query _handle_session_stop speak_dialog:key"),
+    (SKILL, None, "__responses __validated_responses"),
+    (SKILL, None, "__get_response:self __get_response:session"),
+    (SKILL, None, "_wait_response:self _wait_response:session"),
+    ("pyee.base", None, "_emit_run"),
+    ("threading", None, "_waiters _is_owned _release_save _acquire_restore"),
+    ("concurrent.futures.thread", None, "_threads_queues"),
+]
+
+
+@functools.cache
+def defined_in(module):
+    names = set()
+    for node in ast.walk(ast.parse(inspect.getsource(importlib.import_module(module)))):
+        if isinstance(node, ast.FunctionDef):
+            names |= {node.name, *(f"{node.name}:{name}" for name in assigned_in(node))}
+        names |= assigned_in(node) if isinstance(node, ast.Module) else set()
+    return names
+
+
+def assigned_in(scope):
+    names = set()
+    for node in ast.walk(scope):
+        if isinstance(node, ast.arg):
+            names.add(node.arg)
+        elif isinstance(getattr(node, "ctx", None), ast.Store):
+            names.add(getattr(node, "id", None) or getattr(node, "attr", None))
+    return names
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        pytest.param(module, name, marks=[pytest.mark.ovos_requires(versions)] if versions else [])
+        for module, versions, names in RELIED_ON
+        for name in names.split()
+    ],
+)
+def test_upstream_still_has(module, name):
+    assert name in defined_in(module), f"{module} has no {name} now: mend rig/upstream"
+
+
+def private_names_in(file):
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) != "self":
+            yield node.attr
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value.rpartition(".")[2]
+
+
+def test_every_private_name_that_the_plugin_uses_is_listed():
+    files = list(Path(rig.__file__).parent.parent.rglob("*.py"))
+    ours = {
+        name
+        for file in files
+        for name in re.findall(r"(?:def |self\.|import )(_\w+)", file.read_text(encoding="utf-8"))
+    }
+    listed = {name.partition(":")[0] for _, _, names in RELIED_ON for name in names.split()}
+    documented = {"_asdict", "_fields", "_getframe", "_time", "_errors", "_ovos_watch"}
+    used = {
+        re.sub(r"^_[A-Z]\w+?(?=__)", "", name)
+        for file in files
+        for name in private_names_in(file)
+        if re.fullmatch(r"_\w*[a-z]", name)
+    }
+    assert used - ours - listed - documented == set()
+
+
+def test_a_voice_undoes_its_patches():
+    from ovos_bus_client.session import SessionManager
+    from ovos_plugin_manager import utils
+    from ovos_utils.dialog import MustacheDialogRenderer
+    from ovos_utils.log import LOG
+
+    patched = [time, threading, threading.Thread, threading.Condition, ThreadPoolExecutor]
+    patched += [SessionManager, utils, MustacheDialogRenderer, LOG]
+
+    def functions():
+        members = ((owner, *member) for owner in patched for member in vars(owner).items())
+        return {(o, n): f for o, n, f in members if callable(f) or isinstance(f, classmethod)}
+
+    before = functions()
+    with open_voice(Options(skills=[], pipeline=["padacioso"])):
+        during = functions()
+    assert {owner for owner, name in before if before[owner, name] is not during[owner, name]} == {
+        *patched
+    }
+    assert functions() == before
