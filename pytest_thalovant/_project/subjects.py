@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 
-import langcodes
 import pytest
 
 from pytest_thalovant._errors import SetupError
@@ -18,6 +17,7 @@ from pytest_thalovant._options import options_from
 from pytest_thalovant._project.locale import Locale
 from pytest_thalovant._project.rows import language
 from pytest_thalovant._wording import near_misses
+from thalovant_skillkit._runtime.languages import same_language
 from thalovant_skillkit._tools.discovery import NoSkillError, Skill, find_skills
 from thalovant_skillkit._tools.locale_tree import folder_names, primary
 
@@ -43,10 +43,12 @@ def locales_in(locale_dir: Path | None) -> dict[str, Locale]:
 
 def nearest(lang: str, among: Collection[str]) -> str | None:
     """The language whose resources OVOS would use for `lang`."""
+    from ovos_spec_tools import lang_distance
+
     if lang in among:
         return lang
-    near = [other for other in sorted(among) if langcodes.tag_distance(lang, other) <= 10]
-    return min(near, key=lambda other: langcodes.tag_distance(lang, other), default=None)
+    near = [other for other in sorted(among) if same_language(lang, other)]
+    return min(near, key=lambda other: lang_distance(lang, other), default=None)
 
 
 def chosen_languages(config: pytest.Config, among: Collection[str]) -> set[str] | None:

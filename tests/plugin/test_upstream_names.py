@@ -35,7 +35,7 @@ RELIED_ON = [
     ("ovos_config.config", None, "__patch _callbacks"),
     ("ovos_config.config", "ovos-config<2", "_old_user"),
     ("ovos_config.locale", "ovos-config<2", "_lang"),
-    ("ovos_bus_client.session", "ovos-bus-client>=2.11.29a1", "_extras"),
+    ("ovos_spec_tools.session", "ovos-spec-tools>=1.16.0a1", "_extras"),
     ("ovos_padatious.opm", "ovos-padatious>=2.2.8a1", "_spawn_background_trainer _train_sync"),
     ("ovos_workshop.skill_launcher", None, "_create_skill_instance"),
     ("ovos_workshop.skills.converse", "ovos-workshop>=7", "_handle_converse_request"),
@@ -100,14 +100,15 @@ def test_every_private_name_that_the_plugin_uses_is_listed():
         for name in re.findall(r"(?:def |self\.|import )(_\w+)", file.read_text(encoding="utf-8"))
     }
     listed = {name.partition(":")[0] for _, _, names in RELIED_ON for name in names.split()}
-    documented = {"_asdict", "_fields", "_getframe", "_time", "_errors", "_ovos_watch"}
+    documented = {"_asdict", "_fields", "_getframe", "__animations", "__from", "__idle"}
+    parts_of_names = {"_errors", "_plugins", "_time", "_transformers", "_utterances"}
     used = {
         re.sub(r"^_[A-Z]\w+?(?=__)", "", name)
         for file in files
         for name in private_names_in(file)
         if re.fullmatch(r"_\w*[a-z]", name)
     }
-    assert used - ours - listed - documented == set()
+    assert used - ours - listed - documented - parts_of_names == set()
 
 
 def test_a_voice_undoes_its_patches():

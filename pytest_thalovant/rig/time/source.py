@@ -67,17 +67,21 @@ class VirtualTime:
                     self._cleanup.callback(names.__setitem__, name, value)
 
 
+def _innermost() -> VirtualTime | None:
+    return next(iter(_active[-1:]), None)
+
+
 def _sleep(seconds: float) -> None:
-    if not any(one.sleeper(seconds, sys._getframe(2)) for one in _active[-1:]):
+    if not ((ruling := _innermost()) and ruling.sleeper(seconds, sys._getframe(1))):
         real_sleep(seconds)
 
 
 def _monotonic() -> float:
-    return next((one.monotonic() for one in _active[-1:]), None) or real_monotonic()
+    return ruling.monotonic() if (ruling := _innermost()) else real_monotonic()
 
 
 def _join(thread: threading.Thread, timeout: float | None = None) -> None:
-    if not any(one.joiner(thread, timeout) for one in _active[-1:]):
+    if not ((ruling := _innermost()) and ruling.joiner(thread, timeout)):
         real_join(thread, timeout)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from thalovant_skillkit._testing import upstream
+from pytest_thalovant.rig import upstream
 
 from .bench import Bench
 
