@@ -7,7 +7,6 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
@@ -17,6 +16,7 @@ from pytest_thalovant._options import options_from
 from pytest_thalovant._project.locale import Locale
 from pytest_thalovant._project.rows import language
 from pytest_thalovant._wording import near_misses
+from pytest_thalovant.rig import installed_skills
 from thalovant_skillkit._runtime.languages import same_language
 from thalovant_skillkit._tools.discovery import NoSkillError, Skill, find_skills
 from thalovant_skillkit._tools.locale_tree import folder_names, primary
@@ -112,8 +112,7 @@ def _named(name: str, base: Path) -> list[Subject]:
             return [_subject(skill) for skill in find_skills(path)]
         except NoSkillError as error:
             raise pytest.UsageError(str(error)) from None
-    groups = ("ovos.plugin.skill", "opm.skill")
-    points = {point.name: point for group in groups for point in entry_points(group=group)}
+    points = installed_skills()
     if name in points:
         package, *inner = points[name].module.split(".")
         with suppress(ImportError):

@@ -27,9 +27,7 @@ def stages_for(wanted: Sequence[str] | None, skill_types: Iterable[Any]) -> list
         templates = PADATIOUS if PADATIOUS in known else _PADACIOSO
         engines = [engine for engine in (templates, _ADAPT) if engine in known]
     else:
-        engines = []
-        for name in wanted:
-            engines.append(_plugin_of(name, known))
+        engines = [_plugin_of(name, known) for name in wanted]
         if (
             not wanted
             or {_STOP, _CONVERSE, _FALLBACK, _COMMON_QUERY} & set(engines)

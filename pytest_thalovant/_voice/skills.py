@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.util
 import os
@@ -16,10 +17,8 @@ from typing import Any
 from pytest_thalovant._errors import SetupError, SkillError
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant._wording import near_misses, summary_of
-from pytest_thalovant.rig import installed, upstream
+from pytest_thalovant.rig import installed_skills, upstream
 from thalovant_skillkit._tools.discovery import NoSkillError, Skill, find_skills
-
-_GROUPS = ("ovos.plugin.skill", "opm.skill")
 
 
 def resolve(wanted: Any, root: Path, cleanup: ExitStack) -> dict[str, Any]:
@@ -60,7 +59,7 @@ def by_id(skill_id: str, root: Path, cleanup: ExitStack) -> Any:
     own = {skill.skill_id: skill for skill in _project_skills(root)}
     if skill_id in own:
         return _from_checkout([own[skill_id]], root, cleanup)[skill_id]
-    points = _installed_skills()
+    points = installed_skills()
     if skill_id not in points:
         hint = near_misses(skill_id, [*own, *points], noun="skills")
         raise SetupError(
@@ -82,24 +81,16 @@ def load_failure(skill_id: str, skill_type: Any, error: BaseException, watch: Wa
     return SkillError(text, [error])
 
 
-def _installed_skills() -> dict[str, Any]:
-    return {name: point for group in _GROUPS for name, point in installed(group).items()}
-
-
+@functools.cache
 def _project_skills(root: Path) -> list[Skill]:
-    if root not in _projects:
-        try:
-            _projects[root] = find_skills(root)
-        except NoSkillError:
-            _projects[root] = []
-    return _projects[root]
-
-
-_projects: dict[Path, list[Skill]] = {}
+    try:
+        return find_skills(root)
+    except NoSkillError:
+        return []
 
 
 def _looks_like_path(text: str, root: Path) -> bool:
-    if text in _installed_skills() or any(s.skill_id == text for s in _project_skills(root)):
+    if text in installed_skills() or any(s.skill_id == text for s in _project_skills(root)):
         return False
     return "/" in text or os.sep in text or (root / text).is_dir()
 
@@ -109,7 +100,7 @@ def _id_of_class(skill_type: type, root: Path) -> str:
     for skill in _project_skills(root):
         if (skill.package, skill.class_name) == (package, skill_type.__name__):
             return skill.skill_id
-    for name, point in _installed_skills().items():
+    for name, point in installed_skills().items():
         if (point.module.partition(".")[0], point.attr) == (package, skill_type.__name__):
             return name
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", skill_type.__name__).lower() + ".test"

@@ -6,11 +6,12 @@ import difflib
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pytest_thalovant._voice.pipeline import short_name
 from pytest_thalovant._voice.turn import AUDIBLE, session_of
 from pytest_thalovant.rig import Record, captured
+from thalovant_skillkit._runtime.languages import same_language
 
 if TYPE_CHECKING:
     from pytest_thalovant._voice.turn_runner import Step, TurnRunner
@@ -40,7 +41,7 @@ class Transcript:
             body += [f"waits for an answer{_in(room, step.room)}" for room in sorted(step.asked_in)]
             if step.end is None:
                 body.append("timed out" if step.timed_out else "still running")
-            for line in _shortened(body or self._nothing(step), _MAX_LINES):
+            for line in _shortened(body or [step.note or "nothing happened"], _MAX_LINES):
                 yield f"    {line}"
             if with_messages:
                 yield from (f"    {line}" for line in message_lines(records))
@@ -68,8 +69,8 @@ class Transcript:
         intent_of_sample: dict[str, str] = {}
         for record in self._runner.records:
             data = record.frame.data
-            if record.frame.topic in _TEMPLATE_TOPICS and _language(data) == _language(
-                {"lang": lang}
+            if record.frame.topic in _TEMPLATE_TOPICS and same_language(
+                str(data.get("lang")), lang
             ):
                 name = (data.get("name") or data.get("intent_name") or "").rpartition(":")[2]
                 intent_of_sample |= dict.fromkeys(data.get("samples") or (), name)
@@ -83,9 +84,6 @@ class Transcript:
     def _silence(self, step: Step, records: Sequence[Record]) -> list[str]:
         spoke = any(record.frame.topic in captured.SPEECH for record in records)
         return [] if spoke or not self._runner.match_of(step).matched else ["spoke nothing"]
-
-    def _nothing(self, step: Step) -> list[str]:
-        return [step.note or "nothing happened"]
 
 
 class BusTranscript:
@@ -153,10 +151,6 @@ def _likeness(said: str, template: str) -> float:
     words = set(re.findall(r"\w+", said.casefold()))
     shared = words & set(re.findall(r"\w+", template.casefold()))
     return len(shared) / max(len(words), 1) + difflib.SequenceMatcher(None, said, template).ratio()
-
-
-def _language(data: Any) -> str:
-    return str(data.get("lang", "")).split("-")[0].lower()
 
 
 def _first(records: Iterable[Record], topic: str) -> Record | None:

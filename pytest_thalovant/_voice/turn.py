@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -135,12 +135,8 @@ class Turn(CapturedTurn):
         return [message for message in self.messages if message.msg_type in topics]
 
     def __repr__(self) -> str:
-        shown: dict[str, Callable[[], Any]] = {
-            "intent": lambda: self.intent,
-            "spoken": lambda: self.spoken,
-            "asking": lambda: self.asking,
-        }
-        parts = [f"{name}={value!r}" for name, read in shown.items() if (value := read())]
+        shown = {"intent": self.intent, "spoken": self.spoken, "asking": self.asking}
+        parts = [f"{name}={value!r}" for name, value in shown.items() if value]
         return f"<Turn {' '.join(parts) or 'with no match and no speech'}>"
 
 

@@ -66,7 +66,6 @@ class Watch:
         self.own_threads: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
         self._paths: tuple[str, ...] = ()
         self._reported = 0
-        self._faults_seen: dict[int, int] = {}
         self._tapped: list[Any] = []
         self._older_threads = set(threading.enumerate())
         self._cleanup = ExitStack()
@@ -144,9 +143,8 @@ class Watch:
 
     def _collect_bus_faults(self) -> None:
         for recorder in self.recorders:
-            faults = recorder.faults[self._faults_seen.get(id(recorder), 0) :]
-            self._faults_seen[id(recorder)] = self._faults_seen.get(id(recorder), 0) + len(faults)
-            for fault in faults:
+            while recorder.faults:
+                fault = recorder.faults.pop(0)
                 if self._passes_watched_code(fault.error):
                     self.add(fault.error)
                 else:

@@ -11,7 +11,7 @@ from pytest_thalovant.rig.boot import (
     booted,
 )
 from pytest_thalovant.rig.isolation import sandbox, user_layers
-from pytest_thalovant.rig.plugins import PIPELINE_GROUP, installed, offering
+from pytest_thalovant.rig.plugins import PIPELINE_GROUP, installed, installed_skills, offering
 from pytest_thalovant.rig.recorder import Frame, Record, Recorder, record_hooks
 from pytest_thalovant.rig.time.clock import VirtualClock, virtual_clock
 from pytest_thalovant.rig.time.parking import Naps, napping

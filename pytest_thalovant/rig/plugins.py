@@ -31,6 +31,10 @@ def installed(group: str) -> Mapping[str, importlib.metadata.EntryPoint]:
     return {point.name: point for point in _all_entry_points().select(group=group)}
 
 
+def installed_skills() -> Mapping[str, importlib.metadata.EntryPoint]:
+    return {**installed("ovos.plugin.skill"), **installed("opm.skill")}
+
+
 @functools.cache
 def _all_entry_points() -> Any:
     return importlib.metadata.entry_points()
