@@ -11,7 +11,7 @@ from typing import Any
 from thalovant_skillkit import intents
 from thalovant_skillkit._tools import fleet_models, locale_tree, output
 from thalovant_skillkit._tools.discovery import Skill, find_skills
-from thalovant_skillkit._tools.fleet_models import Embedder, ModelUnavailable
+from thalovant_skillkit._tools.fleet_models import Embedder, ModelUnavailable, resolve_model
 from thalovant_skillkit._tools.sources import SourceError, table
 from thalovant_skillkit.intents import EXPANSIONS_PER_LINE, IntentLine
 
@@ -174,11 +174,6 @@ def find_indexed_duplicates(mine: list[IntentLine], index: dict, skill_id: str) 
     return collisions
 
 
-def resolve_model(model: str) -> Path:
-    """The folder of a model, downloaded if `model` is a Hub id; or `ModelUnavailable`."""
-    return fleet_models.resolve(model)
-
-
 def predicted_thresholds(model_dir: Path) -> tuple[float, dict[str, float]]:
     """The classifier's default threshold, and those of single languages by lower-case tag."""
     path = Path(model_dir, "training.json")
@@ -213,9 +208,7 @@ def near_check_available() -> bool:
     return fleet_models.installed()
 
 
-def model_check_available() -> bool:
-    """Whether the `fleet` extra is installed."""
-    return fleet_models.installed()
+model_check_available = near_check_available
 
 
 def check_fleet(

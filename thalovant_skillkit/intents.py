@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,10 +86,8 @@ def _files(locale_dir: Path, lang: str, suffix: str) -> list[Path]:
 
 
 def _lines(path: Path) -> list[tuple[int, str]]:
-    try:
-        return sources.content_lines(sources.read_text(path))
-    except SourceError:
-        return []  # OVOS gets nothing from it either; `check` names the file.
+    # OVOS gets nothing from an unreadable file either; `check` names it.
+    return sources.content_lines(sources.text_or_empty(path))
 
 
 def vocabularies(locale_dir: Path, lang: str) -> dict[str, list[str]]:
@@ -106,14 +104,6 @@ def intent_files(locale_dir: Path, lang: str) -> list[Path]:
     return _files(locale_dir, lang, ".intent")
 
 
-def _templates(locale_dir: Path, lang: str) -> Iterator[tuple[Path, int, str, Template]]:
-    grammar = Grammar(vocabularies(locale_dir, lang))
-    for path in intent_files(locale_dir, lang):
-        for number, raw in _lines(path):
-            if template := _usable(grammar, raw):
-                yield path, number, raw, template
-
-
 def intent_lines(skill_root: Path, locale_dir: Path, lang: str, skill: str) -> list[IntentLine]:
     """Every sentence that the skill claims in a language; ValueError past 250,000 of them."""
     return _read(skill_root, locale_dir, lang, skill)[0]
@@ -123,20 +113,22 @@ def _read(
     skill_root: Path, locale_dir: Path, lang: str, skill: str
 ) -> tuple[list[IntentLine], list[str]]:
     """The sentences, and the `file:line` of each template that gave only a sample."""
+    grammar = Grammar(vocabularies(locale_dir, lang))
     templates = []
     total = 0
-    for path, number, raw, template in _templates(locale_dir, lang):
-        total += min(template.count, EXPANSIONS_PER_LINE)
-        if total > _MAX_SENTENCES:
-            reason = f"{lang} has more than {_MAX_SENTENCES:,} sentences: use fewer optional parts"
-            raise SourceError(path, "size", reason, number)
-        templates.append((path, number, raw, template))
+    for path in intent_files(locale_dir, lang):
+        for number, raw in _lines(path):
+            if template := _usable(grammar, raw):
+                templates.append((path, number, raw, template))
+                total += min(template.count, EXPANSIONS_PER_LINE)
+            if total > _MAX_SENTENCES:
+                reason = f"{lang} has more than {_MAX_SENTENCES:,} sentences"
+                raise SourceError(path, "size", f"{reason}: use fewer optional parts", number)
     lines, sampled = [], []
     for path, number, raw, template in templates:
         file = Path(os.path.relpath(path, skill_root)).as_posix()
         texts = dict.fromkeys(map(clean, template.sample(EXPANSIONS_PER_LINE)))
-        intent = path.stem
-        lines += [IntentLine(skill, intent, lang, file, number, raw, text) for text in texts]
+        lines += [IntentLine(skill, path.stem, lang, file, number, raw, text) for text in texts]
         if template.count > EXPANSIONS_PER_LINE:
             sampled.append(f"{file}:{number}")
     return lines, sampled

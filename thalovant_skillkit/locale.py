@@ -182,7 +182,7 @@ class SkillResources:
         lines, twin = self.dialog_twins(name, lang)
         if not lines:
             return name
-        line = groups.one_sentence(lines[0], groups.first)
+        line = groups.one_sentence(lines[0], lambda options: options[0])
         try:
             return fill_line(line, twin[0] if twin else None, data)
         except (KeyError, IndexError):

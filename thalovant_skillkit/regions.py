@@ -130,7 +130,7 @@ def _entry_fault(tag: str, entry: Any, tags: list[str], folders: list[str]) -> s
 
 
 def _content(path: Path) -> _Content:
-    if locale_tree.suffix_of(path.name) in locale_tree.TEXT_SUFFIXES:
+    if path.suffix in locale_tree.TEXT_SUFFIXES:
         return sources.read_text(path)
     return sources.read_bytes(path, _MAX_ASSET_BYTES)
 
@@ -161,8 +161,9 @@ def _overridden(manifest: Path, region: _Region, base: dict[str, _Content]) -> d
         except SourceError as error:
             reason = f"{where} with a NUL or half a surrogate pair: remove it"
             raise SourceError(manifest, "encoding", reason, region.line) from error
-        wanted = locale_tree.file_placeholders(original, locale_tree.suffix_of(name)).keys()
-        if locale_tree.file_placeholders(text, locale_tree.suffix_of(name)).keys() != wanted:
+        suffix = Path(name).suffix
+        wanted = locale_tree.file_placeholders(original, suffix).keys()
+        if locale_tree.file_placeholders(text, suffix).keys() != wanted:
             marks = ", ".join(sorted(wanted)) or "none"
             reason = f"{where} with other placeholders: use those of the source ({marks})"
             raise SourceError(manifest, "syntax", reason, region.line)

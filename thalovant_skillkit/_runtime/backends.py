@@ -66,6 +66,7 @@ class PostgresBackend:
     def __init__(self, url: str, scope: str, key: str) -> None:
         import psycopg
 
+        self._driver = psycopg
         self._url = url
         self._row = scope, key
         self._connection = self._connect()
@@ -87,10 +88,8 @@ class PostgresBackend:
         self._execute(_UPSERT, (*self._row, document))
 
     def _connect(self) -> Any:
-        import psycopg
-
         # No prepared statements: a connection pooler may not keep them.
-        return psycopg.connect(
+        return self._driver.connect(
             self._url,
             autocommit=True,
             connect_timeout=1,
@@ -99,11 +98,9 @@ class PostgresBackend:
         )
 
     def _execute(self, statement: str, parameters: tuple[str, ...] | None = None) -> Any:
-        import psycopg
-
         try:
             return self._first_value(statement, parameters)
-        except psycopg.Error:
+        except self._driver.Error:
             if not self._connection.closed:
                 raise
         # The server restarted, or dropped an idle connection. Every statement here can be repeated.

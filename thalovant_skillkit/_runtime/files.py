@@ -30,33 +30,32 @@ def is_litter(name: str) -> bool:
     )
 
 
+def folder_names(parent: Path) -> list[str]:
+    children = filter(Path.is_dir, parent.iterdir()) if parent.is_dir() else ()
+    return sorted(child.name for child in children if not is_litter(child.name))
+
+
 def locale_folders(root: Path) -> dict[str, list[Path]]:
     """Each locale's name as it is spelled on disk, with the folders that hold its files."""
     parents = [root]
     if root.name == "locale":
         parents += [root.parent / name for name in _OLD_LAYOUT_FOLDERS]
     folders: dict[str, list[Path]] = {}
-    for parent in filter(Path.is_dir, parents):
-        for child in parent.iterdir():
-            if child.is_dir() and not is_litter(child.name):
-                folders.setdefault(child.name, []).append(child)
+    for parent in parents:
+        for name in folder_names(parent):
+            folders.setdefault(name, []).append(parent / name)
     return dict(sorted(folders.items()))
 
 
-def resource_files(folder: Path) -> list[Path]:
-    """Every file below one locale's folder, the shallowest first, litter left out."""
-    found: list[Path] = []
-    for parent, subfolders, names in os.walk(folder):
-        subfolders[:] = [name for name in subfolders if not is_litter(name)]
-        found += [Path(parent, name) for name in names if not is_litter(name)]
-    return sorted(filter(Path.is_file, found), key=lambda path: (len(path.parts), path))
-
-
 def files_by_name(folders: Iterable[Path]) -> dict[str, Path]:
-    """OVOS knows a resource by its file name alone, at any depth."""
+    """OVOS knows a resource by its file name alone, at any depth. The shallowest wins."""
     index: dict[str, Path] = {}
     for folder in folders:
-        for path in resource_files(folder):
+        found: list[Path] = []
+        for parent, subfolders, names in os.walk(folder):
+            subfolders[:] = [name for name in subfolders if not is_litter(name)]
+            found += [Path(parent, name) for name in names if not is_litter(name)]
+        for path in sorted(filter(Path.is_file, found), key=lambda path: (len(path.parts), path)):
             index.setdefault(path.name, path)
     return index
 

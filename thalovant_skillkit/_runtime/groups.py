@@ -106,10 +106,6 @@ def has_groups(line: str) -> bool:
     return any(token in _CLOSERS for token in _TOKEN.findall(line))
 
 
-def first(options: Sentences) -> str:
-    return options[0]
-
-
 def one_sentence(line: str, choose: Callable[[Sentences], str]) -> str:
     """One wording of a dialog line. Brackets that form no group, as in ":(", are left as text."""
     if not has_groups(line):

@@ -46,14 +46,10 @@ def _variety(tag: str) -> _Variety:
         return _Variety(None, None)
 
 
-def _is_reference(tag: str) -> bool:
-    """Whether the language's bare name means this region, as `fr` means `fr-FR`."""
-    from ovos_spec_tools import lang_distance
-
+def _bare(tag: str) -> str:
+    """The language's name with no region, and with the script only if that is unusual."""
     language, script = _variety(tag)
-    usual_script = _variety(str(language)).script
-    bare = str(language) if script == usual_script else f"{language}-{script}"
-    return lang_distance(bare, tag) == 0
+    return str(language) if script == _variety(str(language)).script else f"{language}-{script}"
 
 
 def same_language(one: str, other: str) -> bool:
@@ -91,7 +87,8 @@ def compatible_locales(lang: str, names: Iterable[str], default: str) -> tuple[s
             -len(tag) if is_exact_or_parent else 0,
             name != lang,
             tag != standardize(default),
-            not _is_reference(tag),
+            # The region that the bare name means comes first, as `fr` means `fr-FR`.
+            lang_distance(_bare(tag), tag) != 0,
             lang_distance(wanted, tag),
             name,
         )

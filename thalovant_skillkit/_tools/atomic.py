@@ -18,12 +18,12 @@ def write_all(files: Mapping[Path, bytes]) -> None:
             for folder in reversed([parent for parent in path.parents if not parent.exists()]):
                 folder.mkdir()
                 undo.callback(folder.rmdir)
-            new = _sibling(path)
+            new = path.with_name(f".{uuid4().hex}.tmp")
             undo.callback(new.unlink, missing_ok=True)
             new.write_bytes(data)
             old = None
             if path.exists():
-                old = _sibling(path)
+                old = new.with_suffix(".old.tmp")
                 cleanup.callback(old.unlink, missing_ok=True)
                 shutil.copy2(path, old)
                 shutil.copymode(path, new)
@@ -35,7 +35,3 @@ def write_all(files: Mapping[Path, bytes]) -> None:
             else:
                 undo.callback(path.unlink)
         undo.pop_all()
-
-
-def _sibling(path: Path) -> Path:
-    return path.with_name(f".{uuid4().hex}.tmp")

@@ -99,11 +99,9 @@ class Checkout:
             folders += sorted(child for child in base.iterdir() if child.name.isidentifier())
         for folder in folders:
             file = folder / "__init__.py"
-            if folder.name in NOT_SKILL_CODE and folder != self.root:
+            if (folder.name in NOT_SKILL_CODE and folder != self.root) or not file.is_file():
                 continue
             named_like_one = folder != self.root and _SKILL_FOLDER.fullmatch(folder.name)
-            if not file.is_file():
-                continue
             class_name = _skill_class(file)
             if class_name or named_like_one or (folder / "locale").is_dir():
                 module = re.sub(r"\W|^(?=\d)", "_", folder.name)

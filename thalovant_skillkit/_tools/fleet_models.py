@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,8 @@ def _brief(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
-def resolve(model: str) -> Path:
+def resolve_model(model: str) -> Path:
+    """The folder of a model, downloaded if `model` is a Hub id; or `ModelUnavailable`."""
     if Path(model).is_dir():
         return Path(model)
     if not names_a_model(str(model)):
@@ -73,17 +75,11 @@ def optional_json(path: Path) -> dict[str, Any] | None:
     return data
 
 
-def _load(folder: Path, *, with_head: bool) -> Any:
+def _load(folder: Path, module: str, class_name: str) -> Any:
     if not installed():
         raise ModelUnavailable(f"{folder} needs model2vec: {INSTALL_HINT}")
     try:
-        from model2vec import StaticModel
-
-        if not with_head:
-            return StaticModel.from_pretrained(str(folder))
-        from model2vec.inference import StaticModelPipeline
-
-        return StaticModelPipeline.from_pretrained(str(folder))
+        return getattr(import_module(module), class_name).from_pretrained(str(folder))
     except Exception as error:  # tokenizers and safetensors raise plain Exception.
         raise ModelUnavailable(f"{folder} could not be loaded: {_brief(error)}") from error
 
@@ -100,7 +96,7 @@ def classify(folder: Path, texts: Sequence[str]) -> list[tuple[str, float]]:
             f"{folder} has no head.safetensors, and the older pipeline.skops is never loaded: "
             "save the classifier again with a current model2vec"
         )
-    pipeline = _load(folder, with_head=True)
+    pipeline = _load(folder, "model2vec.inference", "StaticModelPipeline")
     best = []
     try:
         for batch in _batches(texts):
@@ -113,7 +109,7 @@ def classify(folder: Path, texts: Sequence[str]) -> list[tuple[str, float]]:
 
 class Embedder:
     def __init__(self, model: str) -> None:
-        self._model = _load(resolve(model), with_head=False)
+        self._model = _load(resolve_model(model), "model2vec", "StaticModel")
 
     def _unit_vectors(self, texts: Sequence[str]) -> Any:
         import numpy as np

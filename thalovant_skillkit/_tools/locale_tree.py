@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from thalovant_skillkit._runtime.files import is_litter
+from thalovant_skillkit._runtime.files import folder_names as folder_names
 from thalovant_skillkit._tools import sources
 from thalovant_skillkit._tools.sources import SourceError
 
@@ -47,17 +47,6 @@ def name_for(tag: str, names: Iterable[str]) -> str | None:
     """The name that stands for `tag`: a spelling of it, or else its bare language."""
     names = list(names)
     return same_tag(tag, names) or same_tag(primary(tag), names)
-
-
-def folder_names(locale_dir: Path) -> list[str]:
-    if not locale_dir.is_dir():
-        return []
-    children = (child for child in locale_dir.iterdir() if child.is_dir())
-    return sorted(child.name for child in children if not is_litter(child.name))
-
-
-def suffix_of(name: str) -> str:
-    return name[name.rfind(".") :] if "." in name else ""
 
 
 def read_supported(locale_dir: Path) -> dict[str, Any] | None:

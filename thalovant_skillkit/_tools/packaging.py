@@ -96,18 +96,14 @@ def _pairs(value: Any) -> Iterator[tuple[str, str]]:
                 yield name.strip(), target.strip()
 
 
-def _ini_sections(text: str) -> dict[str, dict[str, str]]:
+def _parse_ini(text: str) -> Any:
     parser = configparser.RawConfigParser(delimiters=("=",), strict=False)
     parser.optionxform = str  # type: ignore[assignment,method-assign]
-    parser.read_string(text)
-    return {section: dict(parser[section]) for section in parser.sections()}
-
-
-def _parse_ini(text: str) -> Any:
     try:
-        return _ini_sections("\n".join(line.strip() for line in text.splitlines()))
+        parser.read_string("\n".join(line.strip() for line in text.splitlines()))
     except configparser.Error:
         return UNKNOWN
+    return {section: dict(parser[section]) for section in parser.sections()}
 
 
 def _read_ini(path: Path) -> dict[str, dict[str, str]]:

@@ -40,6 +40,13 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     return decode(path, read_bytes(path, limit))
 
 
+def text_or_empty(path: Path) -> str:
+    try:
+        return read_text(path)
+    except SourceError:
+        return ""
+
+
 def line_of(text: str, needle: str) -> int:
     """The first line that holds `needle`, or 1."""
     return text.count("\n", 0, max(text.find(needle), 0)) + 1

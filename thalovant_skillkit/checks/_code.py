@@ -9,10 +9,8 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from thalovant_skillkit._tools.findings import Finding
-from thalovant_skillkit._tools.locale_tree import file_placeholders
 from thalovant_skillkit._tools.setup_py import last_name
-from thalovant_skillkit._tools.sources import SourceError
-from thalovant_skillkit.checks._subject import Resource, Subject, source_finding
+from thalovant_skillkit.checks._subject import Resource, Subject
 
 LOW_BAND = range(91, 101)
 # ovos-core's three fallback stages between them ask these priorities, and no others.
@@ -39,12 +37,6 @@ _ONLY_ON_THE_SKILL = frozenset({"dialog", "get_response"})
 _DIALOG_NAME = re.compile(r"[A-Za-z0-9_-]+(?:[./][A-Za-z0-9_-]+)*")
 
 
-def python_syntax(subject: Subject) -> Iterator[Finding]:
-    for tree in subject.code.values():
-        if isinstance(tree, SourceError):
-            yield source_finding(subject.root, tree)
-
-
 def _argument(call: ast.Call, position: int, keyword: str) -> ast.expr | None:
     if position < len(call.args):
         return call.args[position]
@@ -62,7 +54,7 @@ def _literals(node: ast.expr | None) -> Iterator[object]:
 
 
 def fallback_priority(subject: Subject) -> Iterator[Finding]:
-    yield from python_syntax(subject)
+    yield from subject.syntax_errors
     constants: dict[tuple[Path, str], ast.expr] = {
         (path, last_name(target)): node.value
         for path, tree in subject.code.items()
@@ -135,7 +127,7 @@ def _values_not_given(call: ast.Call, dialogs: list[Resource]) -> list[str]:
     given = [key.value for key in data.keys if isinstance(key, ast.Constant)]
     if len(given) < len(data.keys):
         return []
-    marks = {mark for dialog in dialogs for mark in file_placeholders(dialog.text or "", ".dialog")}
+    marks = {mark for dialog in dialogs for mark in dialog.placeholders}
     return sorted(mark[1:-1] for mark in marks if mark[0] == "{" and mark[1:-1] not in given)
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from functools import partial
 from string import Formatter
 
 from thalovant_skillkit._tools.findings import Finding
@@ -16,7 +16,7 @@ from thalovant_skillkit._tools.templates import (
     parse,
     refuse_if_long,
 )
-from thalovant_skillkit.checks._subject import Language, Subject
+from thalovant_skillkit.checks._subject import Language, Resource, Subject
 from thalovant_skillkit.ssml import looks_like_ssml
 
 MAX_COMBINATIONS = 100_000
@@ -26,22 +26,12 @@ _LISTED_COMBINATIONS = 64
 _MAX_INLINED = 100
 # ovos-workshop brings this vocabulary to every skill.
 _BUILT_IN = {"cancel": ["cancel"]}
+_SKIPPED = "OVOS skips this line"
 
 _SPECIAL = re.compile(r"[()\[\]{}<>|]")
 _REFERENCE = re.compile(r"<([a-z][a-z0-9_]*)>")
 _DOUBLE_BRACES = re.compile(r"(?<!\{)\{\{+([^{}]*)\}\}+")
 _FORMAT_SPEC = re.compile(r"(.?[<>=^])?[-+ ]?z?#?\d*[,_]?(\.\d+)?[a-zA-Z%]?|.*[%{].*")
-
-
-@contextmanager
-def _quiet_expander() -> Iterator[None]:
-    """ovos-spec-tools logs harmless forms, such as `(word)`, with no file name."""
-    logger = logging.getLogger("ovos_spec_tools.expansion")
-    was_disabled, logger.disabled = logger.disabled, True
-    try:
-        yield
-    finally:
-        logger.disabled = was_disabled
 
 
 def _verify(line: str, grammar: Grammar) -> None:
@@ -58,18 +48,29 @@ def _verify(line: str, grammar: Grammar) -> None:
             f"keep a line under {MAX_COMBINATIONS:,}"
         )
     if template.steps <= _LISTED_COMBINATIONS and "<" not in line:
+        # ovos-spec-tools logs harmless forms, such as `(word)`, with no file name.
+        logger = logging.getLogger("ovos_spec_tools.expansion")
+        was_disabled, logger.disabled = logger.disabled, True
         try:
             expand(line)
         except MalformedTemplate as error:
             raise TemplateError(str(error)) from error
+        finally:
+            logger.disabled = was_disabled
 
 
-def _finding(
-    subject: Subject, rule: str, path: str, number: int, effect: str, error: TemplateError
-) -> Finding:
-    if isinstance(error, TemplateTooLarge):
-        return subject.finding("limit", path, number, f"this line is too large; {error}")
-    return subject.finding(rule, path, number, f"{effect}; {error}")
+def _bad_lines(
+    subject: Subject, resource: Resource, verify: Callable[[str], None], rule: str, effect: str
+) -> Iterator[Finding]:
+    for number, line in resource.lines:
+        try:
+            if _SPECIAL.search(line):
+                verify(line)
+        except TemplateTooLarge as error:
+            message = f"this line is too large; {error}"
+            yield subject.finding("limit", resource.path, number, message)
+        except TemplateError as error:
+            yield subject.finding(rule, resource.path, number, f"{effect}; {error}")
 
 
 def _vocabularies(language: Language) -> dict[str, list[str]]:
@@ -80,26 +81,16 @@ def _vocabularies(language: Language) -> dict[str, list[str]]:
     return _BUILT_IN | found
 
 
-def intent_templates(subject: Subject) -> list[Finding]:
-    findings: list[Finding] = []
-    with _quiet_expander():
-        for language in subject.languages.values():
-            resources = language.having(".intent")
-            findings += subject.unreadable(resources + language.having(".voc"))
-            grammar = Grammar(_vocabularies(language))
-            for resource in resources:
-                for number, line in resource.lines:
-                    try:
-                        if _SPECIAL.search(line):
-                            _verify(line, grammar)
-                            _verify_inlining(line, grammar)
-                    except TemplateError as error:
-                        where = (resource.path, number, "OVOS skips this line")
-                        findings.append(_finding(subject, "intent-template", *where, error))
-    return findings
+def intent_templates(subject: Subject) -> Iterator[Finding]:
+    for language in subject.languages.values():
+        yield from subject.unreadable(language.having(".intent", ".voc"))
+        verify = partial(_verify_intent, grammar=Grammar(_vocabularies(language)))
+        for resource in language.having(".intent"):
+            yield from _bad_lines(subject, resource, verify, "intent-template", _SKIPPED)
 
 
-def _verify_inlining(line: str, grammar: Grammar) -> None:
+def _verify_intent(line: str, grammar: Grammar) -> None:
+    _verify(line, grammar)
     for name in _REFERENCE.findall(line):
         phrases = grammar.parse(f"<{name}>")
         if phrases.count > _MAX_INLINED:
@@ -109,22 +100,13 @@ def _verify_inlining(line: str, grammar: Grammar) -> None:
             )
 
 
-def vocab_templates(subject: Subject) -> list[Finding]:
-    findings = []
-    with _quiet_expander():
-        for language in subject.languages.values():
-            grammar = Grammar(_vocabularies(language))
-            for resource in language.having(".voc", ".entity", ".blacklist", ".required"):
-                is_voc = resource.suffix == ".voc"
-                effect = "this can stop the skill loading" if is_voc else "OVOS skips this line"
-                for number, line in resource.lines:
-                    try:
-                        if _SPECIAL.search(line):
-                            _verify_vocab(line, resource.suffix, grammar)
-                    except TemplateError as error:
-                        where = (resource.path, number, effect)
-                        findings.append(_finding(subject, "vocab-template", *where, error))
-    return findings
+def vocab_templates(subject: Subject) -> Iterator[Finding]:
+    for language in subject.languages.values():
+        grammar = Grammar(_vocabularies(language))
+        for resource in language.having(".voc", ".entity", ".blacklist", ".required"):
+            effect = "this can stop the skill loading" if resource.suffix == ".voc" else _SKIPPED
+            verify = partial(_verify_vocab, suffix=resource.suffix, grammar=grammar)
+            yield from _bad_lines(subject, resource, verify, "vocab-template", effect)
 
 
 def _verify_vocab(line: str, suffix: str, grammar: Grammar) -> None:
@@ -156,30 +138,21 @@ def pipe_outside_group(line: str) -> bool:
     return False
 
 
-def dialog_templates(subject: Subject) -> list[Finding]:
-    findings = []
-    grammar = Grammar()
-    with _quiet_expander():
-        for language in subject.languages.values():
-            for resource in language.having(".dialog"):
-                for number, line in resource.lines:
-                    # Markup in a dialog has a rule of its own.
-                    if not _SPECIAL.search(line) or ("<" in line and looks_like_ssml(line)):
-                        continue
-                    try:
-                        _verify_dialog(line, grammar)
-                    except TemplateError as error:
-                        where = (resource.path, number, "OVOS raises when it picks this line")
-                        findings.append(_finding(subject, "dialog-template", *where, error))
-    return findings
+def dialog_templates(subject: Subject) -> Iterator[Finding]:
+    effect = "OVOS raises when it picks this line"
+    for language in subject.languages.values():
+        for resource in language.having(".dialog"):
+            yield from _bad_lines(subject, resource, _verify_dialog, "dialog-template", effect)
 
 
-def _verify_dialog(line: str, grammar: Grammar) -> None:
+def _verify_dialog(line: str) -> None:
+    if looks_like_ssml(line):
+        return  # Markup in a dialog has a rule of its own.
     filled = filled_dialog(line)
     if "<" in filled or ">" in filled:
         raise TemplateError("a dialog cannot hold < or >: write the words")
     if _SPECIAL.search(filled):
-        _verify(filled, grammar)
+        _verify(filled, Grammar())
 
 
 def filled_dialog(line: str) -> str:

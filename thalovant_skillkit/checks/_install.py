@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from thalovant_skillkit._tools import sources
 from thalovant_skillkit._tools.discovery import Checkout, dangling_reason
 from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.setup_py import UNKNOWN
-from thalovant_skillkit._tools.sources import SourceError, table
+from thalovant_skillkit._tools.sources import content_lines, table, text_or_empty
 from thalovant_skillkit.checks._subject import Subject, relative, source_finding
 
 _OWN_LOCATION = re.compile(r"LOCALE_DIR|resources_dir|res_dir")
@@ -46,16 +44,15 @@ def entry_point(subject: Subject) -> Iterator[Finding]:
     elif skill.class_name is None:
         message = f'the entry point names no class: write "{skill.module}:YourSkill"'
         yield subject.finding("entry-point", entry.file, entry.line, message)
+    elif skill.class_file is None and subject.syntax_errors:
+        yield from subject.syntax_errors
     elif skill.class_file is None:
-        broken = [tree for tree in subject.code.values() if isinstance(tree, SourceError)]
-        yield from (source_finding(subject.root, error) for error in broken)
-        if not broken:
-            message = (
-                f"the entry point names {skill.class_name}, which "
-                f"{relative(subject.root, skill.module_file)} neither defines nor imports: "
-                "write the name of the skill's class"
-            )
-            yield subject.finding("entry-point", entry.file, entry.line, message)
+        message = (
+            f"the entry point names {skill.class_name}, which "
+            f"{relative(subject.root, skill.module_file)} neither defines nor imports: "
+            "write the name of the skill's class"
+        )
+        yield subject.finding("entry-point", entry.file, entry.line, message)
 
 
 def _main_file(subject: Subject) -> str:
@@ -84,7 +81,7 @@ def package_data(subject: Subject) -> Iterator[Finding]:
         return
     globs = _package_data_globs(subject)
     if globs is None:
-        if not re.search("locale|find_resource_files", _text(subject.root / "setup.py")):
+        if not re.search("locale|find_resource_files", text_or_empty(subject.root / "setup.py")):
             message = "package_data is computed and never mentions locale: run check-artifacts"
             yield subject.finding("package-data", "setup.py", 1, message, "warning")
         return
@@ -97,15 +94,8 @@ def package_data(subject: Subject) -> Iterator[Finding]:
         yield subject.finding("package-data", _main_file(subject), 1, message)
 
 
-def _text(path: Path) -> str:
-    try:
-        return sources.read_text(path)
-    except SourceError:
-        return ""
-
-
 def _finds_its_own_locale(subject: Subject) -> bool:
-    if any(_OWN_LOCATION.search(_text(path)) for path in subject.code):
+    if any(_OWN_LOCATION.search(text_or_empty(path)) for path in subject.code):
         return True
     tool = table(subject.checkout.packaging.pyproject, "tool")
     moved = table(tool, "hatch", "build", "targets", "wheel", "force-include")
@@ -150,7 +140,8 @@ def _dotted(declared: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, A
 def _finds_namespaces(subject: Subject) -> bool:
     packaging = subject.checkout.packaging
     if "project" not in packaging.pyproject:
-        return any("find_namespace" in _text(subject.root / f) for f in ("setup.py", "setup.cfg"))
+        texts = (text_or_empty(subject.root / name) for name in ("setup.py", "setup.cfg"))
+        return any("find_namespace" in text for text in texts)
     packages = table(packaging.pyproject, "tool", "setuptools").get("packages", {})
     return isinstance(packages, dict) and table(packages, "find").get("namespaces", True)
 
@@ -179,7 +170,7 @@ def _left_out(subject: Subject, globs: list[str]) -> list[str]:
     requires = [table(packaging.pyproject, "build-system"), packaging.setup("setup_requires")]
     if re.search("setuptools[-_](scm|git)", str(requires)):
         return []  # Every file under version control is shipped.
-    shipped = _manifest_files(_text(subject.root / "MANIFEST.in"), missing)
+    shipped = _manifest_files(text_or_empty(subject.root / "MANIFEST.in"), missing)
     return [file for file in missing if file not in shipped]
 
 
@@ -196,7 +187,7 @@ def _includes_source_files(subject: Subject) -> bool:
 def _manifest_files(manifest: str, files: list[str]) -> set[str]:
     """Those of `files` that MANIFEST.in selects."""
     selected: set[str] = set()
-    for _, line in sources.content_lines(manifest.replace("\\\n", " ")):
+    for _, line in content_lines(manifest.replace("\\\n", " ")):
         command, *words = line.partition(" #")[0].split()
         words = [word.rstrip("/") for word in words]
         if command in ("graft", "prune"):

@@ -13,12 +13,7 @@ from typing import Any
 from thalovant_skillkit import regions
 from thalovant_skillkit._tools import locale_tree, sources
 from thalovant_skillkit._tools.findings import Finding, Severity
-from thalovant_skillkit._tools.locale_tree import (
-    SOURCE_LOCALE,
-    TEMPLATE_SUFFIXES,
-    file_placeholders,
-    same_tag,
-)
+from thalovant_skillkit._tools.locale_tree import SOURCE_LOCALE, TEMPLATE_SUFFIXES
 from thalovant_skillkit._tools.sources import SourceError
 from thalovant_skillkit.checks._subject import Language, Resource, Subject, relative, source_finding
 
@@ -175,15 +170,16 @@ class _Contract:
     def _placeholders(
         self, language: Language, translations: list[Resource], originals: list[Resource]
     ) -> Iterator[Finding]:
-        wanted = {m for file in originals for m in file_placeholders(file.text or "", file.suffix)}
+        wanted = {mark for file in originals for mark in file.placeholders}
         found: dict[str, tuple[str, int]] = {}
         for file in translations:
-            for mark, number in file_placeholders(file.text or "", file.suffix).items():
+            for mark, number in file.placeholders.items():
                 found.setdefault(mark, (file.path, number))
         if found.keys() == wanted:
             return
         first = translations[0]
-        exempt = self._is_exempt(language.name)
+        source = self._regional_sources.get(locale_tree.tag_key(language.name), language.name)
+        exempt = locale_tree.same_tag(source, PLACEHOLDER_EXEMPT) is not None
         extra = [mark for mark in found if mark not in wanted]
         marks = ", ".join(sorted(wanted)) or "none"
         unknown = [
@@ -210,10 +206,6 @@ class _Contract:
             where = found[extra[0]] if extra else (first.path, first.lines[0][0])
             yield self.finding("placeholders", *where, message, self._contract_severity)
 
-    def _is_exempt(self, name: str) -> bool:
-        source = self._regional_sources.get(locale_tree.tag_key(name), name)
-        return same_tag(source, PLACEHOLDER_EXEMPT) is not None
-
     @cached_property
     def _regional_sources(self) -> dict[str, str]:
         with suppress(SourceError):
@@ -225,11 +217,8 @@ class _Contract:
     @cached_property
     def _code_words(self) -> set[str]:
         """Every word of the skill's Python: a dialog's value must get its name from one."""
-        words: set[str] = set()
-        for path in self.subject.code:
-            with suppress(SourceError):
-                words.update(re.findall(r"\w+", sources.read_text(path)))
-        return words
+        texts = map(sources.text_or_empty, self.subject.code)
+        return {word for text in texts for word in re.findall(r"\w+", text)}
 
 
 def _json_object(resource: Resource) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def speech_markup(subject: Subject) -> Iterator[Finding]:
         yield from subject.unreadable([*dialogs.values(), *twins])
         for dialog in dialogs.values():
             for number, line in dialog.lines:
-                if "<" in line and looks_like_ssml(line):
+                if looks_like_ssml(line):
                     twin_name = dialog.stem.removesuffix(SSML_SUFFIX) + SSML_SUFFIX
                     message = f"a dialog holds plain words: move the SSML tags to {twin_name}"
                     yield subject.finding("ssml", dialog.path, number, message)

@@ -14,7 +14,7 @@ from thalovant_skillkit._runtime.files import _OLD_LAYOUT_FOLDERS, is_litter
 from thalovant_skillkit._tools import locale_tree, sources
 from thalovant_skillkit._tools.discovery import NOT_SKILL_CODE, Checkout, Skill
 from thalovant_skillkit._tools.findings import Finding, Severity
-from thalovant_skillkit._tools.locale_tree import TEXT_SUFFIXES, suffix_of
+from thalovant_skillkit._tools.locale_tree import TEXT_SUFFIXES
 from thalovant_skillkit._tools.sources import SourceError
 
 MAX_FILES = 50_000
@@ -54,6 +54,10 @@ class Resource:
     @cached_property
     def lines(self) -> list[tuple[int, str]]:
         return sources.content_lines(self.text or "")
+
+    @cached_property
+    def placeholders(self) -> dict[str, int]:
+        return locale_tree.file_placeholders(self.text or "", self.suffix)
 
     @property
     def stem(self) -> str:
@@ -124,7 +128,7 @@ class Subject:
                         reason = f"holds more than {MAX_FILES:,} files: keep only resources here"
                         raise SourceError(parent, "size", reason)
                     base = file.rpartition("/")[2]
-                    if (suffix := suffix_of(base)) in TEXT_SUFFIXES:
+                    if (suffix := os.path.splitext(base)[1]) in TEXT_SUFFIXES:
                         language.resources.append(Resource(prefix + file, base, suffix))
         return languages
 
@@ -143,6 +147,11 @@ class Subject:
             except SourceError as error:
                 parsed[path] = error
         return parsed
+
+    @property
+    def syntax_errors(self) -> list[Finding]:
+        errors = (tree for tree in self.code.values() if isinstance(tree, SourceError))
+        return [source_finding(self.root, error) for error in errors]
 
     @cached_property
     def nodes(self) -> list[tuple[Path, ast.AST]]:

@@ -158,28 +158,7 @@ class SkillHelpers(_Host):
     # OVOS finds the message being answered among the arguments of the last ten calls. Each method
     # below looks first and hands it on as an argument, so the calls added here cannot hide it.
 
-    def speak_to(
-        self,
-        message: Any,
-        text: str,
-        *,
-        lang: str | None = None,
-        expect_response: bool = False,
-        written: str | None = None,
-        meta: dict | None = None,
-        wait: bool | int = False,
-    ) -> Any:
-        """Say `text` to whoever sent `message`. See `speech.speak_to`."""
-        return speech.speak_to(
-            self,
-            message,
-            text,
-            lang=lang,
-            expect_response=expect_response,
-            written=written,
-            meta=meta,
-            wait=wait,
-        )
+    speak_to = speech.speak_to
 
     def speak(
         self,

@@ -48,15 +48,11 @@ def create(name: str, directory: Path | None, priority: int, skillkit: str | Non
     def filled(text: str) -> str:
         return _FIELD.sub(lambda field: fields[field[1]], text)
 
-    templates = files(__name__) / "files"
-    write_all(
-        {
-            folder.resolve() / filled(path): filled(
-                (templates / f"{template}.tmpl").read_text(encoding="utf-8")
-            ).encode()
-            for path, template in _TEMPLATES.items()
-        }
-    )
+    contents = {}
+    for path, template in _TEMPLATES.items():
+        text = (files(__name__) / "files" / f"{template}.tmpl").read_text(encoding="utf-8")
+        contents[folder.resolve() / filled(path)] = filled(text).encode()
+    write_all(contents)
     return folder
 
 
