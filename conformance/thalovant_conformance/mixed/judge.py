@@ -118,7 +118,7 @@ def _verdict(cell: Cell, check: str, seen: Observation, ledger: Ledger) -> Verdi
         fault = _handler_fault(check, seen.turns[check])
     else:
         return Verdict("not-run", "no intent reached the skill, so it was never active")
-    gap = ledger.gap(cell, check)
+    gap = ledger.gaps.get((cell, check))
     if gap is None:
         return Verdict("fail", fault) if fault else Verdict("green")
     if not fault:

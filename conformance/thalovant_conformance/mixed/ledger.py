@@ -53,9 +53,6 @@ class Ledger:
     stacks: Mapping[str, Vintage]
     gaps: Mapping[tuple[Cell, str], Gap]
 
-    def gap(self, cell: Cell, check: str) -> Gap | None:
-        return self.gaps.get((cell, check))
-
 
 def load(path: Path = BUILT_IN) -> Ledger:
     document = read_toml(path)

@@ -75,7 +75,7 @@ def _changes(old: Report, new: Report, entry: Entry) -> Iterator[Change]:
 
 def _outcome(report: Report, entry: Entry) -> str:
     # One case of a gap may close while others still fail.
-    outcomes = {report.tests[name].outcome for name in entry.tests}
+    outcomes = {result.outcome for result in report.results_of(entry.id)}
     if entry.status == "gap-closed" and "failed" in outcomes:
         return "failed"
     return _OUTCOMES.get(entry.status, entry.status)

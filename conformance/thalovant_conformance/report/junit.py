@@ -9,6 +9,7 @@ from ..judging.verdict import RED
 from .model import Entry, Report
 
 _TAGS = {"fail": "failure", "gap-closed": "failure", "error": "error"}
+_COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -25,8 +26,7 @@ def render(report: Report) -> str:
         case = ElementTree.SubElement(suite, "testcase", classname="run", name="run")
         ElementTree.SubElement(case, "error", message=problems[0]).text = "\n".join(problems)
     for element in (root, *root):
-        counts = {"tests": "testcase", "failures": "failure", "errors": "error"}
-        for attribute, tag in (counts | {"skipped": "skipped"}).items():
+        for attribute, tag in _COUNTED.items():
             element.set(attribute, str(len(element.findall(f".//{tag}"))))
     ElementTree.indent(root)
     text = _NOT_XML.sub("\ufffd", ElementTree.tostring(root, encoding="unicode"))

@@ -72,8 +72,8 @@ def _narrowed(gap: Gap, report: Report, draft: Draft) -> dict[str, tuple[str, ..
     """The clauses of `gap` that closed, each with the cases that are still open."""
     narrowed = {}
     for clause in gap.clauses:
-        tests = report.clauses[clause].tests if clause in report.clauses else ()
-        closed = verdict.closed(gap, [report.tests[name] for name in tests], bool(report.engine))
+        results = report.results_of(clause) if clause in report.clauses else []
+        closed = verdict.closed(gap, results, bool(report.engine))
         if closed:
             narrowed[clause] = tuple(case for case in gap.cases if case not in closed)
             draft.closed.append(clause + f" [{', '.join(closed)}]" * bool(gap.cases))
@@ -92,7 +92,7 @@ def _new_gaps(report: Report, known: Sequence[Gap]) -> list[tuple[Gap, str]]:
     """Blank entries for the unlisted failures, one for each first line of an assertion."""
     groups: dict[tuple[str, tuple[str, ...]], tuple[str, list[str]]] = {}
     for entry in report.clauses.values():
-        results = [report.tests[name] for name in entry.tests]
+        results = report.results_of(entry.id)
         by_line: dict[str, list[Result]] = {}
         for result in results:
             if verdict.status_of_test(entry.id, result, known) == "fail":

@@ -128,11 +128,13 @@ class Report:
             should_countable=len(should),
         )
 
+    def results_of(self, clause: str) -> list[Result]:
+        return [self.tests[name] for name in self.clauses[clause].tests]
+
     def tests_of(self, entry: Entry) -> list[tuple[str, Result]]:
         """A clause's tests, each with its status for that clause."""
         gaps = self.gaps_of(entry.id)
-        results = (self.tests[name] for name in entry.tests)
-        return [(verdict.status_of_test(entry.id, result, gaps), result) for result in results]
+        return [(verdict.status_of_test(entry.id, r, gaps), r) for r in self.results_of(entry.id)]
 
     def gaps_of(self, clause: str) -> list[Gap]:
         return [gap for gap in self.gaps if clause in gap.clauses]
@@ -145,8 +147,9 @@ class Report:
             clauses = tuple(
                 clause
                 for clause in gap.clauses
-                for results in [[self.tests[name] for name in self.clauses[clause].tests]]
-                if any(r.outcome == "failed" and gap.covers(clause, r) for r in results)
+                if any(
+                    r.outcome == "failed" and gap.covers(clause, r) for r in self.results_of(clause)
+                )
             )
             if clauses:
                 found.append(replace(gap, clauses=clauses))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import functools
 import hashlib
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,13 @@ from .files import Matrix
 from .model import Report
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_JINJA = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_TEMPLATES),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 #: Each status has a sign and a word, so that none rests on colour.
 _LEGEND = {
     "green": ("✓", "its tests ran and passed"),
@@ -86,15 +92,4 @@ def _details(report: Report) -> dict[str, Any]:
 
 
 def _render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values) + "\n"
-
-
-@functools.cache
-def _environment() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    return _JINJA.get_template(template).render(values) + "\n"
