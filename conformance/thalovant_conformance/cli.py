@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import importlib
 import importlib.util
 import io
 import math
@@ -14,13 +13,15 @@ from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
-from . import m2v_model, probes
+from . import ROOT, m2v_model, probes
 from .judging import catalogue
 from .judging.ledger import Ledgers
 from .mixed import command as mixed
+from .mutate import command as mutate
+from .refusal import Refused
 from .report import diff, explain, files, junit, markdown, model, terminal
 from .running.runner import DEFAULT_TIMEOUT, Job, run_suites
-from .text_files import ROOT, Refused, check_writable, read_text, write_text
+from .text_files import check_writable, read_text, write_text
 
 _INTERRUPTED = 130
 
@@ -32,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if words[:1] == ["mutate"]:
-            return int(importlib.import_module("thalovant_conformance.mutate").main(words[1:]) or 0)
+            return mutate.main(words[1:])
         parser, commands = _parser()
         if not words or words[0] not in commands:
             parser.parse_args(words)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,14 +10,17 @@ from typing import TYPE_CHECKING, TypeVar
 
 import pytest
 
+from .drivers.base.processes import Relay, messagebus
+from .drivers.components import engines
+from .probes import need
+
 if TYPE_CHECKING:
     from .drivers.base.bench import Bench
-    from .drivers.base.processes import Relay
+    from .drivers.base.driver import Driver
     from .drivers.base.wire import Wire
-    from .drivers.components.engines import Engine
     from .drivers.core import Core
 
-B = TypeVar("B", bound="Bench")
+D = TypeVar("D", bound="Driver")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -27,16 +29,13 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @contextmanager
-def driving(driver_class: type[B], request: pytest.FixtureRequest) -> Iterator[B]:
+def driving(driver_class: type[D], request: pytest.FixtureRequest) -> Iterator[D]:
     """One test's driver. Its message table goes into the report, and it is always stopped."""
-    folder = Path(tempfile.mkdtemp(prefix="test-"))
-    driver = driver_class(request.node.nodeid, folder)
-    try:
+    with tempfile.TemporaryDirectory(prefix="test-", ignore_cleanup_errors=True) as folder:
+        driver = driver_class(request.node.nodeid, Path(folder))
         with driver.cleanup:
             yield driver
             request.node.user_properties.append(("trace", driver.table()))
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture
@@ -52,7 +51,6 @@ def bench(request: pytest.FixtureRequest) -> Iterator[Bench]:
 def core(request: pytest.FixtureRequest) -> Iterator[Core]:
     """A real ovos-core on a recorded bus."""
     from .drivers.core import Core
-    from .probes import need
 
     need("ovos-core")
     with driving(Core, request) as driver:
@@ -61,16 +59,12 @@ def core(request: pytest.FixtureRequest) -> Iterator[Core]:
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "engine" in metafunc.fixturenames:
-        from .drivers.components import engines
-
         metafunc.parametrize("engine", engines.cases(_method(metafunc.definition)), indirect=True)
 
 
 @pytest.fixture
-def engine(request: pytest.FixtureRequest, core: Core) -> Engine:
+def engine(request: pytest.FixtureRequest, core: Core) -> engines.Engine:
     """Each intent engine in turn, as the whole pipeline of `core`."""
-    from .drivers.components import engines
-
     return engines.on(core, request.param, _method(request.node))
 
 
@@ -84,9 +78,6 @@ def _method(test: pytest.Item) -> str | None:
 @pytest.fixture(scope="session")
 def relay() -> Iterator[Relay]:
     """A real ovos-messagebus on a free loopback port. It keeps no state, so tests share it."""
-    from .drivers.base.processes import messagebus
-    from .probes import need
-
     need("ovos-messagebus")
     with tempfile.TemporaryDirectory(prefix="bus-") as folder, messagebus(Path(folder)) as running:
         yield running

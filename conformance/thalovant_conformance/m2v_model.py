@@ -6,12 +6,21 @@ import os
 import tempfile
 from pathlib import Path
 
-from .running.sandbox import M2V_SETTING, cache_folder
-from .text_files import Refused
+from .refusal import Refused
 
 SOURCE = "sentence-transformers/all-MiniLM-L6-v2"
 _WORD_TABLE = "embeddings.word_embeddings.weight"
 _FILES = ("config.json", "model.safetensors", "tokenizer.json")
+#: Names the folder of a model for the m2v engine.
+M2V_SETTING = "THALOVANT_M2V_MODEL"
+
+
+def cache_folder() -> Path:
+    """Where what is worth building only once is kept, such as a small model."""
+    if chosen := os.environ.get("THALOVANT_CONFORMANCE_CACHE"):
+        return Path(chosen).absolute()
+    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(base, "thalovant-conformance").absolute()
 
 
 def folder() -> Path | None:

@@ -1,40 +1,66 @@
-"""Differences between OVOS versions, and every use of an upstream private name."""
+"""Every patch of upstream or the standard library, and every use of an upstream private name.
+
+A patch is a context, and is undone on leaving it. The loopback guard and the mixed-version guest
+run in other environments, and own theirs.
+"""
 
 from __future__ import annotations
 
+import os
+import pkgutil
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from queue import Queue
+from typing import Any, TypeAlias
+from unittest import mock
 
-#: The probe for a core that loads pipeline plugins; ovos-core 1 has its stages built in.
-PLUGGABLE_CORE = "module:ovos_core.intent_services.service"
-#: ovos-classifiers has plugins here that try a download each time that they are imported.
-OLD_SOLVER_GROUPS = (
-    "intentbox.keywords",
-    "neon.plugin.lang.detect",
-    "neon.plugin.solver",
-    "opm.solver.multiple_choice",
-    "opm.solver.reading_comprehension",
-    "opm.solver.summarization",
-)
+from . import probes
+
+Patch: TypeAlias = AbstractContextManager[Any]
+
+_command_matchers: dict[str, Any] = {}
+
+
+def environment(values: Mapping[str, str], *, clear: bool = False) -> Patch:
+    return mock.patch.dict(os.environ, values, clear=clear)
+
+
+def reporting_group_leaders(report: Callable[[subprocess.Popen[Any]], None]) -> Patch:
+    """Tell of each process that is started in a group of its own."""
+    start = subprocess.Popen.__init__
+
+    def __init__(process: subprocess.Popen[Any], *args: Any, **kwargs: Any) -> None:
+        start(process, *args, **kwargs)
+        if kwargs.get("start_new_session") or kwargs.get("process_group") == 0:
+            report(process)
+
+    return mock.patch.object(subprocess.Popen, "__init__", __init__)
+
+
+def fixture_definitions(item: Any) -> Any:
+    return item._fixtureinfo.name2fixturedefs
+
+
+def run_unlogged(item: Any) -> list[Any]:
+    """A test's reports. With its own parent as the next item, wider fixtures stay up."""
+    from _pytest.runner import runtestprotocol
+
+    return runtestprotocol(item, log=False, nextitem=item.parent)
+
+
+def tear_down(item: Any, following: Any) -> None:
+    item.session._setupstate.teardown_exact(following)
 
 
 def move_resources(skill: Any, folder: Path) -> None:
     """Make a live skill read `folder`. It would not notice a file added to its old one."""
     skill.res_dir = str(folder)
     skill._lang_resources.clear()
-
-
-def has_listener_outside_core(bus: Any, topic: str) -> bool:
-    """Whether anything subscribes to `topic`, other than ovos-core's own manifest."""
-    modules = (getattr(listener, "__module__", "") for listener in bus.ee.listeners(topic))
-    return any(not module.startswith("ovos_core.") for module in modules)
-
-
-def is_tiered(plugin_id: str) -> bool:
-    """Whether an installed pipeline plugin's stages are `<id>-high`, `-medium` and `-low`."""
-    from importlib import metadata
-
-    return hasattr(metadata.entry_points(group="opm.pipeline")[plugin_id].load(), "match_high")
 
 
 #: By engine: the value lists of the entities that a live plugin holds for a language.
@@ -49,19 +75,8 @@ ENTITY_STORES: dict[str, Any] = {
 }
 
 
-def topics_heard_by(bus: Any, component: Any) -> list[str]:
-    """The topics to which a method of `component` subscribes."""
-    return [
-        topic
-        for topic in bus.ee.event_names()
-        if any(getattr(f, "__self__", None) is component for f in bus.ee.listeners(topic))
-    ]
-
-
-def debug_logging() -> Any:
+def debug_logging() -> Patch:
     """A context in which OVOS, and the logger that a bench gave it, let every level through."""
-    from unittest import mock
-
     from ovos_utils.log import LOG
 
     logger = LOG._get_real_logger()
@@ -71,16 +86,18 @@ def debug_logging() -> Any:
     return mock.patch.object(LOG, "level", "DEBUG")
 
 
-def watch_built_in_stages(service: Any, watch: Any) -> None:
+def watching_built_in_stages(service: Any, watch: Any) -> Patch:
     """ovos-core 1 takes no pipeline plugin: call `watch` as one would be, ahead of its stages."""
     built_in = service.get_pipeline
-    service.get_pipeline = lambda *args, **named: [("watch", watch), *built_in(*args, **named)]
+
+    def get_pipeline(*args: Any, **named: Any) -> list[Any]:
+        return [("watch", watch), *built_in(*args, **named)]
+
+    return mock.patch.object(service, "get_pipeline", get_pipeline)
 
 
 def end_inference_threads(plugin: Any) -> None:
     """The persona and OCP plugins never shut their padatious containers' thread pools down."""
-    from concurrent.futures import ThreadPoolExecutor
-
     for container in plugin.intent_matchers.values():
         manager: Any = getattr(container, "intents", None)
         if pool := getattr(manager, "_executor", None):
@@ -89,24 +106,86 @@ def end_inference_threads(plugin: Any) -> None:
             manager._executor = ThreadPoolExecutor(thread_name_prefix="padatious-inference")
 
 
-def without_config_watcher() -> Any:
+def without_config_watcher() -> Patch:
     """A context in which a service starts no file watcher, whose threads would outlive it."""
-    from unittest import mock
-
     from ovos_config import Configuration
 
     return mock.patch.object(Configuration, "set_config_watcher", staticmethod(lambda *_: None))
 
 
-def personas_are_per_session() -> bool:
-    """ovos-persona 0.7 and older keep one active persona for all, and never read persona_id."""
-    from ovos_persona import PersonaService
-
-    return hasattr(PersonaService, "get_active_persona")
-
-
-def without_keyword_registration(plugin_class: str) -> Any:
+def without_keyword_registration(plugin_class: str) -> Patch:
     """A context in which a plugin announces no vocabulary, which takes old stacks seconds."""
-    from unittest import mock
+    from ovos_workshop.skills.ovos import OVOSSkill
 
-    return mock.patch(f"{plugin_class}.load_vocab_files", lambda *args: None, create=True)
+    load, plugin = OVOSSkill.load_vocab_files, pkgutil.resolve_name(plugin_class)
+
+    def load_unless_plugin(skill: Any, *args: Any, **named: Any) -> None:
+        if not isinstance(skill, plugin):
+            load(skill, *args, **named)
+
+    return mock.patch.object(OVOSSkill, "load_vocab_files", load_unless_plugin)
+
+
+def sharing_persona_commands() -> Patch:
+    """The plugin's commands never change, and building their matcher is most of its start."""
+    from ovos_persona import PersonaService
+    from padacioso import IntentContainer
+
+    build = PersonaService.load_intent_files
+
+    def build_once(plugin: Any) -> None:
+        if not _command_matchers:
+            # Upstream's own alternative to padatious, whose training can outlast a test's limit.
+            with mock.patch.multiple(
+                "ovos_persona", IS_PADATIOUS=False, IntentContainer=IntentContainer
+            ):
+                build(plugin)
+            _command_matchers.update(plugin.intent_matchers)
+        plugin.intent_matchers = dict(_command_matchers)
+
+    return mock.patch.object(PersonaService, "load_intent_files", build_once)
+
+
+@contextmanager
+def audio_played_by(play: Callable[..., Any], folder: Path) -> Iterator[Queue[Any]]:
+    """ovos-audio with no loudspeaker, and no cache or queue of another test. Gives its queue."""
+    from ovos_audio import playback, service
+    from ovos_plugin_manager.templates.tts import TTS, TTSContext
+    from ovos_plugin_manager.utils import tts_cache
+
+    with (
+        mock.patch.object(playback, "play_audio", play),
+        mock.patch.object(service, "play_audio", play),
+        mock.patch.multiple(TTS, queue=Queue(), playback=None),
+        mock.patch.object(TTSContext, "_caches", {}),
+        mock.patch.object(tts_cache, "get_tmp_cache_dir", lambda name: str(folder / name)),
+        without_config_watcher(),
+    ):
+        yield TTS.queue
+
+
+@contextmanager
+def gui_on(bus: Any, listen: Callable[..., None]) -> Iterator[None]:
+    """ovos-gui on `bus`. Its Qt transport has no way to stop, so `listen` stands for opening it."""
+    with (
+        without_config_watcher(),
+        mock.patch("ovos_gui.service.MessageBusClient", lambda: bus),
+        mock.patch.object(socket.socket, "listen", listen),
+        ExitStack() as qt,
+    ):
+        if probes.holds("module:ovos_gui.bus"):
+            qt.enter_context(mock.patch("ovos_gui.bus.Application.listen", listen))
+            qt.enter_context(mock.patch("ovos_gui.bus.ioloop"))
+            qt.enter_context(mock.patch("ovos_gui.bus.parse_command_line"))
+        yield
+
+
+@contextmanager
+def command_line_on(bus: Any, argv: Sequence[str]) -> Iterator[None]:
+    """ovos-bus-client's commands read `argv`, and send on `bus`, which they cannot close."""
+    connection = mock.Mock(emit=bus.emit, connected_event=bus.connected_event)
+    with (
+        mock.patch("ovos_bus_client.scripts.MessageBusClient", return_value=connection),
+        mock.patch.object(sys, "argv", list(argv)),
+    ):
+        yield

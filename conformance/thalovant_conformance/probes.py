@@ -10,7 +10,6 @@ from __future__ import annotations
 import functools
 import importlib.util
 import inspect
-import re
 from importlib import metadata
 from pathlib import Path
 from typing import NoReturn
@@ -18,13 +17,12 @@ from typing import NoReturn
 from packaging.utils import canonicalize_name
 
 from . import m2v_model
+from .judging.schema import is_probe
 
 #: The probe for a model that the m2v engine can load.
 M2V_MODEL = "model:m2v"
 #: The entry-point group in which GUI-1's example and upstream's adapters are published.
 GUI_ADAPTERS = "opm.gui_adapter"
-
-_NAME = re.compile(r"[A-Za-z0-9][\w.-]*|session:\w+|module:[\w.]+|entry-point:[\w.-]+(:[\w.-]+)?")
 
 # Entry points whose name does not give away their distribution.
 _PROVIDERS = {
@@ -57,10 +55,6 @@ _ROLE_PROBES: dict[str, tuple[str, ...]] = {
 }
 
 
-def is_name(name: object) -> bool:
-    return isinstance(name, str) and (name == M2V_MODEL or _NAME.fullmatch(name) is not None)
-
-
 @functools.cache
 def installed() -> dict[str, str]:
     """Every installed distribution's version, by its canonical name."""
@@ -75,7 +69,7 @@ def installed() -> dict[str, str]:
 @functools.cache
 def missing(name: str) -> str | None:
     """What to install for the probe to hold, or None when it holds."""
-    if not is_name(name):
+    if not is_probe(name):
         raise ValueError(
             f"{name!r} is no probe: use a distribution's name, session:<field>, module:<name> "
             "or entry-point:<group>[:<name>]"

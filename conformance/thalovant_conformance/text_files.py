@@ -1,25 +1,18 @@
-"""Reading the engine's data files, and refusing bad ones with the reason."""
+"""Reading and writing text files, all in UTF-8."""
 
 from __future__ import annotations
 
-import difflib
 import os
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+from .refusal import Refused
 
 if sys.version_info >= (3, 11):
     import tomllib
 else:
     import tomli as tomllib
-
-#: The folder that holds `clauses/`, `gaps/` and `suites/`.
-ROOT = Path(__file__).resolve().parent
-
-
-class Refused(Exception):
-    """Input that cannot be used. The command line prints the message and exits with 2."""
 
 
 def read_text(path: Path) -> str:
@@ -29,6 +22,11 @@ def read_text(path: Path) -> str:
         raise Refused(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise Refused(f"{path}: {error.strerror}") from None
+
+
+def read_leniently(path: Path) -> str:
+    """A log or a source file, in which a bad byte is no reason to stop."""
+    return path.read_text(encoding="utf-8", errors="replace")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -45,12 +43,6 @@ def write_text(path: Path, text: str) -> None:
         path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
     except OSError as error:
         raise Refused(f"cannot write {path}: {error.strerror}") from None
-
-
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    """Say that `name` is unknown, and which known name is nearest."""
-    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0.3)
-    return f"unknown {what} {name!r}" + (f"; the nearest is {nearest[0]!r}" if nearest else "")
 
 
 def check_writable(path: Path) -> None:

@@ -74,11 +74,13 @@ def booted(
     plugins: Mapping[str, Mapping[str, type]] | None = None,
     bus: Callable[[], Any] = in_process_bus,
     only: Mapping[str, Collection[str]] | None = None,
+    settle: Callable[[], object] = lambda: None,
 ) -> Iterator[BootedCore]:
     """A core whose default pipeline is the stages in `pipeline`.
 
     Only their plugins and those of the stages in `also_load` are imported. Upstream just logs a
-    plugin that fails to load; here that is a `BootError`.
+    plugin that fails to load; here that is a `BootError`. The core loads them on a message to
+    itself: on a socket, `settle` must return once that has been handled.
     """
     wanted = [upstream.plugin_of_stage(stage) for stage in (*pipeline, *also_load)]
     stages = {"intents": {"pipeline": [upstream.stage_id(stage) for stage in pipeline]}}
@@ -94,6 +96,7 @@ def booted(
         )
         service = upstream.start_intent_service(opened, wanted)
         stack.callback(service.shutdown)
+        settle()
         pipelines = upstream.loaded_pipelines(service)
         if missing := sorted(set(wanted) - set(pipelines)):
             raise BootError(f"pipeline plugins did not load (see the log): {', '.join(missing)}")

@@ -1,9 +1,10 @@
 import pytest
 
-from thalovant_conformance import probes
+from thalovant_conformance import ROOT, probes
 from thalovant_conformance.judging import catalogue
 from thalovant_conformance.judging.ledger import Ledgers
-from thalovant_conformance.text_files import ROOT, Refused, read_toml
+from thalovant_conformance.refusal import Refused
+from thalovant_conformance.text_files import read_toml
 
 
 def test_the_shipped_catalogue_is_whole():

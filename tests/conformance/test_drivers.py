@@ -59,9 +59,27 @@ def test_a_misspelt_topic_is_refused_rather_than_found_absent():
         trace_of().none("ovos.utterance.handeld")
 
 
-def test_absence_is_not_judged_before_the_trace_has_settled():
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda trace, bench: trace,
+        lambda trace, bench: trace.where(lambda message: True),
+        lambda trace, bench: trace.before(trace.one("test.early")),
+        lambda trace, bench: trace.after(trace.one("test.early")),
+        lambda trace, bench: trace.of_session(bench.session_id),
+    ],
+)
+def test_absence_is_not_judged_before_the_trace_has_settled(bench, view):
+    def slow():
+        answer(bench, "test.early")
+        time.sleep(1)
+        answer(bench, "test.late")
+
+    pending = bench.begin(slow)
+
     with pytest.raises(RuntimeError, match="settled"):
-        trace_of(settled=False).none("test.absent")
+        view(pending.so_far, bench).none("test.late")
+    view(pending.finish(), bench).none("test.absent")
 
 
 def test_calls_fail_the_test_on_the_wrong_kind_of_answer():

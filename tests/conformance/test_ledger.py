@@ -4,7 +4,7 @@ import pytest
 
 from thalovant_conformance.judging import catalogue
 from thalovant_conformance.judging.ledger import Ledgers
-from thalovant_conformance.text_files import Refused
+from thalovant_conformance.refusal import Refused
 
 BASE = '[stack]\npresent = ["ovos-core"]\nversions = {ovos-core = "3.1a1", ovos_audio = ">=2"}'
 

@@ -8,7 +8,7 @@ import pytest
 
 from thalovant_conformance.mixed import ledger
 from thalovant_conformance.mixed.judge import HANDLERS, Observation, Turn, judge
-from thalovant_conformance.text_files import Refused
+from thalovant_conformance.refusal import Refused
 
 END = "ovos.utterance.handled"
 LOCKS = Path(__file__).parents[2] / "conformance" / "stacks"
@@ -125,7 +125,7 @@ def test_what_could_not_be_provoked_is_not_green(load):
         (STACK.replace('"1.0"', "1.0"), "in quotes"),
         (STACK + GAP.replace('"template"', '"vintage"'), "unknown check"),
         (STACK + GAP.replace("old/old", "old/new"), "unknown cell"),
-        (STACK + GAP.replace("It dispatches another name.", " "), "needs `reason`"),
+        (STACK + GAP.replace("It dispatches another name.", " "), "`reason` is blank"),
         (STACK + GAP.replace("component", "compnent"), "nearest is 'component'"),
         (STACK + GAP + GAP, "already has a gap"),
     ],

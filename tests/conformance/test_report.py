@@ -67,7 +67,7 @@ def test_the_badge_says_what_holds_and_what_is_red(project):
         (lambda r: r.clear(), "not a run report"),
         (lambda r: r.update(catalogue="other"), "different catalogues"),
         (lambda r: r["clauses"].pop("B-1/1/one"), "only one has B-1/1/one"),
-        (lambda r: r["clauses"]["B-1/1/one"].update(status="fine"), "'fine' is no status"),
+        (lambda r: r["clauses"]["B-1/1/one"].update(status="fine"), "`status` is 'fine'"),
         (lambda r: r["tests"].clear(), "test a_1/test_a.py::test_alfa is missing"),
         (lambda r: r.update(stack=[]), "damaged"),
     ],

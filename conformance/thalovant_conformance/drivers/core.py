@@ -9,12 +9,14 @@ from typing import Any
 
 from ovos_bus_client.message import Message
 
-from pytest_thalovant.rig import PIPELINE_GROUP, BootedCore, RigBus, booted, upstream
+from pytest_thalovant.rig import PIPELINE_GROUP, BootedCore, booted, upstream
 
 from .actors.skill import ScriptedSkill
 from .actors.stage import ScriptedStage
 from .base import skills
 from .base.bench import Bench, Pending
+from .base.driver import NO_TRANSFORMERS
+from .base.skills import id_of
 from .base.trace import END_MARKER, Trace, as_sent
 
 STOP = "ovos-stop-pipeline-plugin"
@@ -25,10 +27,6 @@ PADACIOSO = "ovos-padacioso-pipeline-plugin"
 _TIERS = ("high", "medium", "low")
 # Longer than any poll, shorter than the time-outs for a handler or a question.
 _END_MARKER_WAIT = 15
-# The shipped transformers rewrite utterances; a test that wants one configures it.
-_NO_TRANSFORMERS: dict[str, Any] = {
-    f"{chain}_transformers": {} for chain in ("utterance", "metadata", "intent", "typed_slots")
-}
 
 
 class PendingTurn(Pending):
@@ -43,13 +41,14 @@ class PendingTurn(Pending):
 class Core(Bench):
     """By default the pipeline is stop, converse, the scripted stages, padacioso and fallback."""
 
+    _stack: BootedCore
+
     def __init__(self, name: str, folder: Path) -> None:
         super().__init__(name, folder)
-        self.configure(_NO_TRANSFORMERS)
+        self.configure(NO_TRANSFORMERS)
         self._pipeline: list[str] | None = None
         self._also_load: list[str] = []
         self._stages: list[str] = []
-        self._stack: BootedCore | None = None
 
     def use_pipeline(self, *stages: Any, also_load: Sequence[Any] = ()) -> None:
         """Set the deployment's default pipeline. Scripted stages are loaded, listed or not."""
@@ -74,9 +73,7 @@ class Core(Bench):
 
     @property
     def stack(self) -> BootedCore:
-        if self._stack is None:
-            self.start()
-        assert self._stack is not None
+        self.start()
         return self._stack
 
     def session(
@@ -146,7 +143,7 @@ class Core(Bench):
         message = self.utterance(said, **options) if plain else said
         return PendingTurn(self, lambda: self.send(message))
 
-    def _boot(self, bus_options: dict[str, Any]) -> RigBus:
+    def _enter_rig(self, **options: Any) -> Any:
         default = [
             f"{STOP}-high",
             CONVERSE,
@@ -154,22 +151,10 @@ class Core(Bench):
             f"{PADACIOSO}-high",
             *(f"{FALLBACK}-{tier}" for tier in _TIERS),
         ]
-        self._stack = self.cleanup.enter_context(
-            booted(
-                default if self._pipeline is None else self._pipeline,
-                also_load=[*self._stages, *self._also_load],
-                config=self._config,
-                plugins=self._plugins,
-                only=self._only,
-                bus=lambda: RigBus(**bus_options),
-            )
-        )
+        pipeline = default if self._pipeline is None else self._pipeline
+        also_load = [*self._stages, *self._also_load]
+        self._stack = self.cleanup.enter_context(booted(pipeline, also_load=also_load, **options))
         return self._stack.bus
-
-
-def id_of(actor: Any) -> Any:
-    """An actor's or a real skill's id. Anything else stands for itself."""
-    return getattr(actor, "id", None) or getattr(actor, "skill_id", None) or actor
 
 
 def ids(actors: Sequence[Any]) -> list[Any]:

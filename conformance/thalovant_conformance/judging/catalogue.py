@@ -11,7 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..text_files import ROOT, Refused, read_toml, unknown
+from .. import ROOT
+from ..refusal import Refused, unknown
+from ..text_files import read_toml
+from .schema import Table
 
 LEVELS = ("MUST", "SHOULD")
 KINDS = ("spec", "proposal", "behaviour")
@@ -149,49 +152,37 @@ def load(folder: Path = ROOT / "clauses") -> Catalogue:
     return Catalogue(list(specs.values()))
 
 
-def topics() -> tuple[Topic, ...]:
-    """The topics of the catalogue that ships in the package."""
-    return load().topics()
-
-
 def _read_spec(path: Path) -> Spec:
-    document = read_toml(path)
-    head = document.get("spec", {})
-    _check(head, f"{path}: [spec]", ("id", "title"), kind=KINDS)
+    document = Table(read_toml(path), str(path))
+    head = Table(document.values.get("spec", {}), f"{path}: [spec]")
+    spec = head.text("id")
     clauses: dict[str, Clause] = {}
-    for entry in document.get("clause", []):
-        where = f"{path}: clause {entry.get('id', len(clauses) + 1)}"
-        required = ("id", "level", "role", "observe", "says")
-        _check(entry, where, required, level=LEVELS, observe=OBSERVATIONS)
-        if not entry["id"].startswith(head["id"] + "/"):
-            raise Refused(f"{where}: the id must start with {head['id']}/")
-        if entry["id"] in clauses:
-            raise Refused(f"{where}: the id is used twice")
-        clauses[entry["id"]] = Clause(**{**_fields(Clause, entry), "spec": head["id"]})
-    shapes = document.get("shape", [])
-    for entry in shapes:
-        _check(entry, f"{path}: shape {entry.get('name', '')}", ("name", "kind"))
+    for values in document.get("clause", list, []):
+        label = Table(values, f"{path}: clause").values.get("id", len(clauses) + 1)
+        entry = Table(values, f"{path}: clause {label}")
+        for key in ("id", "role", "says"):
+            entry.text(key)
+        entry.one_of("level", LEVELS)
+        entry.one_of("observe", OBSERVATIONS)
+        if not label.startswith(spec + "/"):
+            raise entry.refusal(f"the id must start with {spec}/")
+        if label in clauses:
+            raise entry.refusal("the id is used twice")
+        clauses[label] = Clause(**{**_fields(Clause, values), "spec": spec})
+    shapes = document.get("shape", list, [])
+    for values in shapes:
+        name = Table(values, f"{path}: shape").text("name")
+        Table(values, f"{path}: shape {name}").text("kind")
     return Spec(
-        id=head["id"],
-        title=head["title"],
-        kind=head.get("kind", "spec"),
-        version=str(head.get("version", "")),
-        commit=head.get("commit", ""),
-        shapes=tuple(Shape(**_fields(Shape, entry)) for entry in shapes),
+        id=spec,
+        title=head.text("title"),
+        kind=head.one_of("kind", KINDS, "spec"),
+        version=str(head.values.get("version", "")),
+        commit=head.get("commit", str, ""),
+        shapes=tuple(Shape(**_fields(Shape, values)) for values in shapes),
         clauses=tuple(clauses.values()),
     )
 
 
 def _fields(cls: Any, entry: dict[str, Any]) -> dict[str, str]:
     return {key: str(value) for key, value in entry.items() if key in cls.__dataclass_fields__}
-
-
-def _check(
-    entry: dict[str, Any], where: str, required: Sequence[str], **choices: Sequence[str]
-) -> None:
-    for key in required:
-        if not isinstance(entry.get(key), str) or not entry[key].strip():
-            raise Refused(f"{where}: `{key}` is missing")
-    for key, allowed in choices.items():
-        if key in entry and entry[key] not in allowed:
-            raise Refused(f"{where}: `{key}` is {entry[key]!r}, not one of {', '.join(allowed)}")

@@ -11,8 +11,9 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
-from .. import probes
-from ..text_files import Refused, read_toml, unknown
+from ..refusal import Refused, unknown
+from ..text_files import read_toml
+from .schema import Table, is_probe
 from .verdict import Gap
 
 SCHEMA = 1
@@ -78,17 +79,15 @@ class Ledgers:
 
     def read(self, path: Path, allow_blanks: bool = False) -> Ledger:
         document = self._document(path)
-        entries = document.get("gap", [])
+        entries = document.values.get("gap", [])
         if not isinstance(entries, list):
-            raise Refused(f"{path}: write each entry as [[gap]], with two brackets")
+            raise document.refusal("write each entry as [[gap]], with two brackets")
         gaps = [self._gap(e, f"{path}: gap {n}", allow_blanks) for n, e in enumerate(entries, 1)]
         stack = self._stack(path)
-        head, where = document.get("stack", {}), f"{path}: [stack]"
-        inherited = self.read(self.paths[head["extends"]]).gaps if "extends" in head else ()
-        dropped = _strings(head, "drop", where)
+        head = Table(document.values.get("stack", {}), f"{path}: [stack]")
+        inherited = self.known(head.text("extends")).gaps if "extends" in head.values else ()
         # The parent may since have closed a dropped gap, so only the id is checked.
-        for clause in sorted(set(dropped).difference(self._clauses)):
-            raise Refused(f"{where}: `drop`: {unknown('clause', clause, self._clauses)}")
+        dropped = [head.must_know("clause", name, self._clauses) for name in head.names("drop")]
         kept = [
             replace(gap, clauses=tuple(c for c in gap.clauses if c not in dropped))
             for gap in inherited
@@ -133,57 +132,45 @@ class Ledgers:
             f"Use its ledger with `--stack {name}`, or `diff` a run of it against this one."
         )
 
-    def _document(self, path: Path) -> dict[str, Any]:
-        document = read_toml(path)
-        schema = document.get("schema")
-        if type(schema) is not int or schema < 1:
-            raise Refused(f"{path}: a ledger starts with `schema = {SCHEMA}`")
-        if schema > SCHEMA:
-            raise Refused(f"{path}: schema {schema} is newer than this release reads; upgrade it")
-        if "extends" in document:
-            raise Refused(f"{path}: `extends` belongs in the [stack] table")
-        _check_keys(document, ("schema", "stack", "gap"), str(path))
-        return document
+    def _document(self, path: Path) -> Table:
+        document = Table(read_toml(path), str(path))
+        document.check_schema(SCHEMA)
+        if "extends" in document.values:
+            raise document.refusal("`extends` belongs in the [stack] table")
+        return document.allow("schema", "stack", "gap")
 
     def _stack(self, path: Path, children: tuple[Path, ...] = ()) -> Stack | None:
-        head, where = self._document(path).get("stack"), f"{path}: [stack]"
-        if head is None:
+        values = self._document(path).values.get("stack")
+        if values is None:
             return None
-        _check_keys(head, _STACK_KEYS, where)
-        parent = Stack("")
-        if "extends" in head:
-            base = _text(head, "extends", where)
-            if base not in self.paths:
-                raise Refused(f"{where}: `extends`: {unknown('stack', base, self.paths)}")
+        head, parent = Table(values, f"{path}: [stack]").allow(*_STACK_KEYS), Stack("")
+        if "extends" in values:
+            base = head.must_know("stack", head.text("extends"), self.paths)
             if path in children:
-                raise Refused(f"{where}: `extends` leads back to this ledger")
+                raise head.refusal("`extends` leads back to this ledger")
             parent = self._stack(self.paths[base], (*children, path)) or parent
-        requires = _strings(head, "requires", where)
+        requires = head.names("requires")
         for probe in requires:
-            if not probes.is_name(probe):
-                raise Refused(f"{where}: `requires`: {probe!r} is not a probe's name")
-        present = map(canonicalize_name, _strings(head, "present", where))
+            if not is_probe(probe):
+                raise head.refusal(f"`requires`: {probe!r} is not a probe's name")
+        present = map(canonicalize_name, head.names("present"))
         return Stack(
-            name=_text(head, "name", where) if "name" in head else path.stem,
+            name=head.text("name") if "name" in values else path.stem,
             present=tuple(dict.fromkeys([*parent.present, *present])),
             requires=tuple(dict.fromkeys([*parent.requires, *requires])),
-            versions={**parent.versions, **_versions(head.get("versions", {}), where)},
+            versions={**parent.versions, **_versions(head.table("versions", {}))},
         )
 
-    def _gap(self, entry: Any, where: str, allow_blanks: bool) -> Gap:
-        _check_keys(entry, ("component", "reason", "clauses", "cases"), where)
-        clauses = _strings(entry, "clauses", where)
-        if not clauses:
-            raise Refused(f"{where}: `clauses` is missing or empty")
+    def _gap(self, values: Any, where: str, allow_blanks: bool) -> Gap:
+        entry = Table(values, where).allow("component", "reason", "clauses", "cases")
+        clauses = entry.names("clauses", required=True)
         for clause in clauses:
-            if clause not in self._clauses:
-                raise Refused(f"{where}: {unknown('clause', clause, self._clauses)}")
-        where = f"{where} ({clauses[0]})"
-        if entry.get("cases") == []:
-            raise Refused(f"{where}: `cases` is empty; leave it out to mean every case")
-        reason = " ".join(_text(entry, "reason", where, allow_blanks).split())
-        component = _text(entry, "component", where, allow_blanks)
-        return Gap(component, reason, clauses, _strings(entry, "cases", where))
+            entry.must_know("clause", clause, self._clauses)
+        entry = Table(values, f"{where} ({clauses[0]})")
+        if values.get("cases") == []:
+            raise entry.refusal("`cases` is empty; leave it out to mean every case")
+        reason = " ".join(entry.text("reason", allow_blanks).split())
+        return Gap(entry.text("component", allow_blanks), reason, clauses, entry.names("cases"))
 
 
 def _satisfies(version: str, wanted: SpecifierSet) -> bool:
@@ -193,38 +180,12 @@ def _satisfies(version: str, wanted: SpecifierSet) -> bool:
         return False
 
 
-def _versions(table: Any, where: str) -> dict[str, SpecifierSet]:
-    if not isinstance(table, dict):
-        raise Refused(f"{where}: `versions` must be a table of package = version")
+def _versions(table: Table) -> dict[str, SpecifierSet]:
     versions: dict[str, SpecifierSet] = {}
-    for name in table:
-        text = _text(table, name, where)
+    for name in table.values:
+        text = table.text(name)
         try:
             versions[canonicalize_name(name)] = SpecifierSet("==" * text[0].isdigit() + text)
         except InvalidSpecifier:
-            raise Refused(f"{where}: {name}: {text!r} is no version or specifier") from None
+            raise table.refusal(f"{name}: {text!r} is no version or specifier") from None
     return versions
-
-
-def _check_keys(table: Any, allowed: Sequence[str], where: str) -> None:
-    if not isinstance(table, dict):
-        raise Refused(f"{where}: must be a table")
-    for key in table:
-        if key not in allowed:
-            raise Refused(f"{where}: {unknown('key', key, allowed)}")
-
-
-def _text(table: dict[str, Any], key: str, where: str, allow_blank: bool = False) -> str:
-    value = table.get(key, "")
-    if not isinstance(value, str):
-        raise Refused(f"{where}: `{key}` must be text in quotes")
-    if not value.strip() and not allow_blank:
-        raise Refused(f"{where}: `{key}` is blank; write it")
-    return value.strip()
-
-
-def _strings(table: dict[str, Any], key: str, where: str) -> tuple[str, ...]:
-    value = table.get(key, [])
-    if not isinstance(value, list) or not all(isinstance(v, str) and v for v in value):
-        raise Refused(f'{where}: `{key}` must be a list of names, such as ["a", "b"]')
-    return tuple(dict.fromkeys(value))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import signal
 import tempfile
 from collections import Counter
@@ -13,8 +12,8 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
+from .. import patches
 from ..judging.verdict import RED
 from ..report.model import SCHEMA
 from ..report.terminal import show
@@ -84,7 +83,7 @@ def _throwaway_home() -> Iterator[Path]:
     try:
         with tempfile.TemporaryDirectory(prefix="thalovant-mixed-") as folder:
             surroundings = sandbox.environment(Path(folder, "judge"))
-            with mock.patch.dict(os.environ, surroundings, clear=True):
+            with patches.environment(surroundings, clear=True):
                 yield Path(folder)
     finally:
         signal.signal(signal.SIGTERM, before)

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from ..refusal import Refused
 from ..report.terminal import show
-from ..text_files import Refused
 
 
 def pythons(

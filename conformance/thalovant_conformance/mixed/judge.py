@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .ledger import CHECKS, Cell, Ledger, Vintage
+from .ledger import CHECKS, Cell, MixedLedger, Vintage
 
 #: What the skill announces when the handler of each turn runs as it should.
 HANDLERS = {
@@ -61,7 +61,7 @@ class Verdict:
     reason: str = ""
 
 
-def judge(cell: Cell, seen: Observation, ledger: Ledger) -> dict[str, Verdict]:
+def judge(cell: Cell, seen: Observation, ledger: MixedLedger) -> dict[str, Verdict]:
     """`vintage`, then each of `CHECKS`."""
     vintage = Verdict("error", seen.error) if seen.error else _vintage(cell, seen, ledger)
     if vintage.status == "error":
@@ -78,7 +78,7 @@ def versions(seen: Observation) -> dict[str, dict[str, str]]:
     }
 
 
-def _vintage(cell: Cell, seen: Observation, ledger: Ledger) -> Verdict:
+def _vintage(cell: Cell, seen: Observation, ledger: MixedLedger) -> Verdict:
     stacks = {"skill": cell.skill, "core": cell.core}
     wrong = [
         f"the {side} side is not {name}: {difference}"
@@ -103,7 +103,7 @@ def _differences(side: str, vintage: Vintage, seen: Observation) -> Iterator[str
         yield f"ovos-padatious {'strips' if seen.strips_suffix else 'keeps'} the .intent suffix"
 
 
-def _verdict(cell: Cell, check: str, seen: Observation, ledger: Ledger) -> Verdict:
+def _verdict(cell: Cell, check: str, seen: Observation, ledger: MixedLedger) -> Verdict:
     if check in _ENDED_TURNS:
         # A turn that missed its handler has a check of its own to fail.
         turns = {

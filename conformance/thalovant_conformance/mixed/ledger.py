@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..text_files import Refused, read_toml, unknown
+from ..judging.schema import Table
+from ..refusal import Refused
+from ..text_files import read_toml
 
 SCHEMA = 1
 BUILT_IN = Path(__file__).with_name("ledger.toml")
 #: What a gap can excuse. `vintage` is not among them.
 CHECKS = ("template", "keyword", "converse", "stop", "fallback", "end-marker", "stop-end-marker")
-
-_KINDS = {int: "a number", str: "text", bool: "true or false", list: "a list", dict: "a table"}
 
 
 class Cell(NamedTuple):
@@ -40,7 +40,7 @@ class Vintage:
 
 
 @dataclass(frozen=True)
-class Gap:
+class Break:
     component: str
     reason: str
     #: The one failure that it excuses, word for word.
@@ -48,69 +48,41 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Ledger:
+class MixedLedger:
     cells: Sequence[Cell]
     stacks: Mapping[str, Vintage]
-    gaps: Mapping[tuple[Cell, str], Gap]
+    gaps: Mapping[tuple[Cell, str], Break]
 
 
-def load(path: Path = BUILT_IN) -> Ledger:
-    document = read_toml(path)
-    try:
-        return _ledger(document)
-    except Refused as refusal:
-        raise Refused(f"{path}: {refusal}") from None
-
-
-def _ledger(document: dict[str, Any]) -> Ledger:
-    schema = document.get("schema")
-    if type(schema) is not int or schema < 1:
-        raise Refused(f"it must begin with `schema = {SCHEMA}`")
-    if schema > SCHEMA:
-        raise Refused(f"schema {schema} is newer than this release reads; upgrade it")
-    document = {"stack": {}, "gap": []} | document
-    _check("the ledger", document, schema=int, cells=list, stack=dict, gap=list)
-    cells = _cells(document["cells"])
+def load(path: Path = BUILT_IN) -> MixedLedger:
+    document = Table(read_toml(path), str(path))
+    document.check_schema(SCHEMA)
+    cells = _cells(document.allow("schema", "cells", "stack", "gap"))
     stacks = {}
-    for name, stack in document["stack"].items():
-        _check(f"stack {name}", stack, pins=dict, binds=list, strips_suffix=bool)
-        _check_texts([*stack["pins"].values(), *stack["binds"]])
-        stacks[name] = Vintage(**stack)
-    gaps: dict[tuple[Cell, str], Gap] = {}
-    for number, gap in enumerate(document["gap"], 1):
-        where = f"gap {number}"
-        _check(where, gap, component=str, reason=str, cells=list, check=str, seen=str)
-        if gap["check"] not in CHECKS:
-            raise Refused(f"{where}: {unknown('check', gap['check'], CHECKS)}")
-        for cell in _cells(gap["cells"]):
-            if cell not in cells:
-                raise Refused(f"{where}: {unknown('cell', str(cell), map(str, cells))}")
-            if (cell, gap["check"]) in gaps:
-                raise Refused(f"{where}: {gap['check']} of {cell} already has a gap")
-            reason = " ".join(gap["reason"].split())
-            gaps[cell, gap["check"]] = Gap(gap["component"], reason, gap["seen"])
-    return Ledger(cells, stacks, gaps)
+    for name, values in document.get("stack", dict, {}).items():
+        stack = Table(values, f"{path}: stack {name}").allow("pins", "binds", "strips_suffix")
+        pins = stack.table("pins")
+        stack.get("binds", list)
+        versions = {package: pins.get(package, str) for package in pins.values}
+        stacks[name] = Vintage(versions, [*stack.texts("binds")], stack.get("strips_suffix", bool))
+    gaps: dict[tuple[Cell, str], Break] = {}
+    for n, values in enumerate(document.get("gap", list, []), 1):
+        gap = Table(values, f"{path}: gap {n}")
+        gap.allow("component", "reason", "cells", "check", "seen")
+        check = gap.must_know("check", gap.text("check"), CHECKS)
+        reason = " ".join(gap.text("reason").split())
+        gap.text("seen")
+        for cell in _cells(gap):
+            gap.must_know("cell", str(cell), [*map(str, cells)])
+            if (cell, check) in gaps:
+                raise gap.refusal(f"{check} of {cell} already has a gap")
+            gaps[cell, check] = Break(gap.text("component"), reason, values["seen"])
+    return MixedLedger(cells, stacks, gaps)
 
 
-def _cells(texts: list[Any]) -> list[Cell]:
-    _check_texts(texts)
-    if not texts:
-        raise Refused("`cells` is empty")
-    return [Cell.parse(text) for text in texts]
-
-
-def _check_texts(values: list[Any]) -> None:
-    for value in values:
-        if not isinstance(value, str):
-            raise Refused(f"{value!r} must be text: put it in quotes")
-
-
-def _check(where: str, table: Any, **kinds: type) -> None:
-    if not isinstance(table, dict):
-        raise Refused(f"{where} must be a table")
-    for key in sorted(table.keys() - kinds.keys()):
-        raise Refused(f"{where}: {unknown('key', key, kinds)}")
-    for key, kind in kinds.items():
-        value = table.get(key)
-        if not isinstance(value, kind) or (isinstance(value, str) and not value.strip()):
-            raise Refused(f"{where} needs `{key}`, as {_KINDS[kind]}")
+def _cells(table: Table) -> list[Cell]:
+    texts = table.names("cells", required=True)
+    try:
+        return [Cell.parse(text) for text in texts]
+    except Refused as refusal:
+        raise table.refusal(str(refusal)) from None

@@ -13,6 +13,7 @@ from pytest_thalovant.rig import Frame
 
 from ..drivers.base.processes import Process, ProcessError, messagebus, running
 from ..drivers.base.sockets import Peer, frame_of
+from ..text_files import read_leniently
 from .judge import HANDLERS, Observation, Turn
 
 _HOST = Path(__file__).with_name("guest") / "host.py"
@@ -42,17 +43,14 @@ def observe(skill_python: Path, core_python: Path, folder: Path) -> Observation:
     """Never raises for a broken side: the observation then has an `error`."""
     with ExitStack() as cleanup:
         try:
-            seen = _Cell(cleanup, folder, skill_python, core_python).observe()
+            seen = _Deployment(cleanup, folder, skill_python, core_python).observe()
         except (ProcessError, OSError) as error:
             seen = Observation(error=str(error))
-        logs = {
-            log.parent.name: log.read_text(encoding="utf-8", errors="replace")
-            for log in sorted(folder.glob("*/output.log"))
-        }
+        logs = {log.parent.name: read_leniently(log) for log in sorted(folder.glob("*/output.log"))}
     return replace(seen, logs=logs)
 
 
-class _Cell:
+class _Deployment:
     def __init__(self, cleanup: ExitStack, folder: Path, skill: Path, core: Path) -> None:
         self._cleanup, self._folder = cleanup, folder
         self._relay = cleanup.enter_context(messagebus(folder / "bus", core))

@@ -1,5 +1,1 @@
 """`thalovant-conformance mutate`: proof that the tests can fail."""
-
-from .command import main
-
-__all__ = ["main"]

@@ -5,15 +5,14 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import pytest
-from _pytest.runner import runtestprotocol
 
+from .. import patches
 from ..drivers.base import sabotage
 from ..drivers.base.sabotage import SILENCE, Sabotage
 from ..judging import catalogue
-from ..running.plugin import _Worker, clauses_of
+from ..running.plugin import Reporter, clauses_of
 
 # The subtlest first, so that a test is credited with the finest thing that it notices.
 _KINDS = ["strip", "plant", "alter", "accept", "reorder", "double", "add", "drop", "blank"]
@@ -34,16 +33,14 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
                 "excuse": next((m.args[0] for m in item.iter_markers("unspoilable")), ""),
             }
         item.user_properties.append(("mutation", finding))
-    item.session._setupstate.teardown_exact(nextitem)
+    patches.tear_down(item, nextitem)
     return True
 
 
 def _passes(item: pytest.Item, spoiler: Sabotage | None) -> bool:
-    # With its own parent as the next item, wider fixtures stay up between the runs.
-    parent: Any = item.parent
     sabotage.current = spoiler
     try:
-        return all(report.passed for report in runtestprotocol(item, log=False, nextitem=parent))
+        return all(report.passed for report in patches.run_unlogged(item))
     finally:
         sabotage.current = None
 
@@ -60,9 +57,9 @@ def _in_order_of_trial(candidates: list[Sabotage]) -> list[Sabotage]:
 def _unreported(config: pytest.Config) -> Iterator[None]:
     """A sabotaged run is not the test's outcome."""
     manager = config.pluginmanager
-    (worker,) = (plugin for plugin in manager.get_plugins() if isinstance(plugin, _Worker))
-    manager.unregister(worker)
+    (reporter,) = (plugin for plugin in manager.get_plugins() if isinstance(plugin, Reporter))
+    manager.unregister(reporter)
     try:
         yield
     finally:
-        manager.register(worker)
+        manager.register(reporter)

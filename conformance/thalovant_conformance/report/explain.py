@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ..judging import catalogue
 from ..judging.ledger import Ledgers
+from ..refusal import Refused, unknown
 from ..running.runner import Job, run_suites
 from ..running.suite_files import files_naming
-from ..text_files import Refused, unknown
 from .model import Report
 
 

@@ -10,15 +10,15 @@ from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
+from ..judging.schema import NUMBER, Table
 from ..judging.verdict import OUTCOMES, STATUSES, Gap, Result
-from ..text_files import Refused, read_text
+from ..refusal import Refused
+from ..text_files import read_text
 from .model import SCHEMA, Entry, Report
-
-_REQUIRED = object()
 
 
 @dataclass(frozen=True)
-class Cell:
+class CellResult:
     """A skill of one stack on the core of another: each check's status and reason."""
 
     skill: str
@@ -31,7 +31,7 @@ class Matrix:
     """One report per stack, newest core first, and the mixed-version grid."""
 
     reports: Sequence[Report]
-    mixed: Sequence[Cell] = ()
+    mixed: Sequence[CellResult] = ()
 
     @property
     def checks(self) -> list[str]:
@@ -47,7 +47,7 @@ def read_report(path: Path) -> Report:
 
 def read_matrix(paths: Sequence[Path]) -> Matrix:
     stacks: dict[str, Report] = {}
-    cells: dict[tuple[str, str], Cell] = {}
+    cells: dict[tuple[str, str], CellResult] = {}
     first: tuple[Path, Report] | None = None
     for path in paths:
         report, mixed = _read(path)
@@ -104,7 +104,7 @@ def _merge(one: Report, other: Report, path: Path) -> Report:
     ).judged()
 
 
-def _join(one: Cell | None, other: Cell, path: Path) -> Cell:
+def _join(one: CellResult | None, other: CellResult, path: Path) -> CellResult:
     checks = dict(one.checks) if one else {}
     for name, check in other.checks.items():
         if checks.setdefault(name, check)[0] != check[0]:
@@ -115,114 +115,89 @@ def _join(one: Cell | None, other: Cell, path: Path) -> Cell:
     return replace(other, checks=checks)
 
 
-def _read(path: Path) -> tuple[Report | None, list[Cell]]:
+def _read(path: Path) -> tuple[Report | None, list[CellResult]]:
     try:
         document = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise Refused(f"{path}: cut short, or not JSON: {error}") from None
-    schema = document.get("schema") if isinstance(document, dict) else None
-    if type(schema) is not int or schema < 1:
-        raise Refused(f"{path}: not a run report, since it has no `schema` number")
-    if schema > SCHEMA:
-        raise Refused(f"{path}: schema {schema} is newer than this release reads; upgrade it")
-    try:
-        if not _get(document, "complete", bool):
-            raise Refused(f"{path}: the run is incomplete (interrupted, or stopped by -x)")
-        mixed = [_cell(cell) for cell in _get(document, "mixed", list, [])]
-        is_grid = "mixed" in document and not {"stack", "clauses"} & document.keys()
-        return None if is_grid else _report(document), mixed
-    except ValueError as error:
-        raise Refused(f"{path}: damaged report: {error}") from None
+    head = Table(document if isinstance(document, dict) else {}, str(path))
+    head.check_schema(SCHEMA, "not a run report, since it has no `schema` number")
+    body = Table(document, f"{path}: damaged report")
+    if not body.get("complete", bool):
+        raise head.refusal("the run is incomplete (interrupted, or stopped by -x)")
+    mixed = [_cell(Table(cell, body.where)) for cell in body.get("mixed", list, [])]
+    is_grid = "mixed" in document and not {"stack", "clauses"} & document.keys()
+    return None if is_grid else _report(body), mixed
 
 
-def _report(document: dict[str, Any]) -> Report:
-    stack, mode = _get(document, "stack", dict), _get(document, "mode", dict, {})
-    tests = {name: _result(name, test) for name, test in _get(document, "tests", dict, {}).items()}
-    clauses = {name: _entry(name, e) for name, e in _get(document, "clauses", dict).items()}
+def _report(document: Table) -> Report:
+    stack, mode = document.table("stack"), document.table("mode", {})
+    tests = {name: _result(name, test) for name, test in _members(document.table("tests", {}))}
+    clauses = {name: _entry(name, entry) for name, entry in _members(document.table("clauses"))}
     gaps = [
-        Gap(*(_get(g, key, str) for key in ("component", "reason")), *_lists(g, "clauses", "cases"))
-        for g in _get(document, "gaps", list, [])
+        Gap(g.get("component", str), g.get("reason", str), g.texts("clauses"), g.texts("cases"))
+        for g in (Table(values, document.where) for values in document.get("gaps", list, []))
     ]
     mentioned = set[str]().union(*(t.clauses for t in tests.values()), *(g.clauses for g in gaps))
     for clause in sorted(mentioned - clauses.keys()):
-        raise ValueError(f"clause {clause} is missing, so its catalogue is not whole")
+        raise document.refusal(f"clause {clause} is missing, so its catalogue is not whole")
     for test in sorted({name for e in clauses.values() for name in e.tests} - tests.keys()):
-        raise ValueError(f"test {test} is missing")
-    heads, packages = _get(document, "specs", dict, {}), _get(stack, "packages", dict)
+        raise document.refusal(f"test {test} is missing")
+    heads, packages = document.table("specs", {}), stack.table("packages")
     return Report(
-        name=_get(stack, "name", str),
-        packages={name: _get(packages, name, str) for name in packages},
-        catalogue=_get(document, "catalogue", str, ""),
+        name=stack.get("name", str),
+        packages={name: packages.get(name, str) for name in packages.values},
+        catalogue=document.get("catalogue", str, ""),
         specs={
-            spec: {
-                key: _get(heads.get(spec, {}), key, str, "")
-                for key in ("title", "kind", "version", "commit")
-            }
-            for spec in [*heads, *(entry.spec for entry in clauses.values())]
+            spec: _texts(heads.table(spec, {}), "title", "kind", "version", "commit")
+            for spec in [*heads.values, *(entry.spec for entry in clauses.values())]
         },
         clauses=clauses,
         tests=tests,
         gaps=gaps,
-        ledgers=_lists(stack, "ledgers")[0],
-        unplayed_roles=_lists(stack, "unplayed_roles")[0],
-        python=_get(stack, "python", str, ""),
-        topic_mirror=_get(mode, "topic_mirror", bool, True),
-        engine=_get(mode, "engine", str, None),
-        problems=_lists(document, "problems")[0],
-        seconds=_get(document, "seconds", (int, float), 0.0),
+        ledgers=stack.texts("ledgers"),
+        unplayed_roles=stack.texts("unplayed_roles"),
+        python=stack.get("python", str, ""),
+        topic_mirror=mode.get("topic_mirror", bool, True),
+        engine=mode.get("engine", str, None),
+        problems=document.texts("problems"),
+        seconds=document.get("seconds", NUMBER, 0.0),
     )
 
 
-def _entry(name: str, record: Any) -> Entry:
+def _entry(name: str, record: Table) -> Entry:
     return Entry(
         id=name,
         spec=name.partition("/")[0],
-        level=_get(record, "level", str),
-        status=_one_of(record, "status", STATUSES),
-        tests=_lists(record, "tests")[0],
-        **{key: _get(record, key, str, "") for key in ("role", "says", "reason")},
+        level=record.get("level", str),
+        status=record.one_of("status", STATUSES),
+        tests=record.texts("tests"),
+        **_texts(record, "role", "says", "reason"),
     )
 
 
-def _result(name: str, record: Any) -> Result:
-    clauses, parts = _lists(record, "clauses", "parts")
+def _result(name: str, record: Table) -> Result:
     return Result(
         id=name,
-        clauses=list(clauses),
-        outcome=_one_of(record, "outcome", OUTCOMES),
-        parts=list(parts),
-        seconds=_get(record, "seconds", (int, float), 0.0),
-        **{key: _get(record, key, str, "") for key in ("message", "detail", "trace")},
+        clauses=list(record.texts("clauses")),
+        outcome=record.one_of("outcome", OUTCOMES),
+        parts=list(record.texts("parts")),
+        seconds=record.get("seconds", NUMBER, 0.0),
+        **_texts(record, "message", "detail", "trace"),
     )
 
 
-def _cell(record: Any) -> Cell:
+def _cell(record: Table) -> CellResult:
     checks = {
-        name: (_one_of(check, "status", STATUSES), _get(check, "reason", str, ""))
-        for name, check in _get(record, "checks", dict).items()
+        name: (check.one_of("status", STATUSES), check.get("reason", str, ""))
+        for name, check in _members(record.table("checks"))
     }
-    return Cell(_get(record, "skill", str), _get(record, "core", str), checks)
+    return CellResult(record.get("skill", str), record.get("core", str), checks)
 
 
-def _get(record: Any, key: str, kind: Any, default: Any = _REQUIRED) -> Any:
-    if not isinstance(record, dict):
-        raise ValueError(f"found {record!r:.40} where an object with `{key}` should be")
-    if record.get(key) is None and default is not _REQUIRED:
-        return default
-    if not isinstance(record.get(key), kind):
-        raise ValueError(f"`{key}` is missing or of the wrong type")
-    return record[key]
+def _members(table: Table) -> list[tuple[str, Table]]:
+    return [(name, table.table(name)) for name in table.values]
 
 
-def _lists(record: Any, *keys: str) -> list[tuple[str, ...]]:
-    found = [tuple(_get(record, key, list, [])) for key in keys]
-    if not all(isinstance(item, str) for items in found for item in items):
-        raise ValueError(f"`{'` or `'.join(keys)}` holds something other than text")
-    return found
-
-
-def _one_of(record: Any, key: str, allowed: Sequence[str]) -> str:
-    value: str = _get(record, key, str)
-    if value not in allowed:
-        raise ValueError(f"{value!r} is no {key}")
-    return value
+def _texts(record: Table, *keys: str) -> dict[str, Any]:
+    return {key: record.get(key, str, "") for key in keys}

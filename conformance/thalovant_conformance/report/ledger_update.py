@@ -21,13 +21,13 @@ _FRESH_ID = re.compile(r"(?<![0-9a-f])(?=[0-9a-f-]*\d)[0-9a-f][0-9a-f-]{5,}|(?<=
 
 
 @dataclass
-class Draft:
+class Update:
     text: str = ""
     closed: list[str] = field(default_factory=list)
     added: int = 0
 
 
-def update(report: Report, path: Path, ledgers: Ledgers) -> Draft:
+def update(report: Report, path: Path, ledgers: Ledgers) -> Update:
     """The new text of the ledger at `path`, which need not exist yet."""
     base = ledgers.used_by(report.ledgers)
     if path.exists():
@@ -36,11 +36,11 @@ def update(report: Report, path: Path, ledgers: Ledgers) -> Draft:
     else:
         text, own = _new_ledger(report, base), ()
         inherited = ledgers.known(base).gaps if base else ()
-    document, draft = tomlkit.parse(text), Draft()
+    document, change = tomlkit.parse(text), Update()
     new: list[tuple[Gap, str]] = []
 
     for index, gap in reversed(list(enumerate(own))):
-        narrowed = _narrowed(gap, report, draft)
+        narrowed = _narrowed(gap, report, change)
         entry = document["gap"][index]
         for clause in narrowed:
             entry["clauses"].remove(clause)
@@ -49,26 +49,26 @@ def update(report: Report, path: Path, ledgers: Ledgers) -> Draft:
         new += _remainders(gap, narrowed)
 
     # `drop` takes a clause out of every inherited entry, so what is still open is restated.
-    changes = [(gap, _narrowed(gap, report, draft)) for gap in inherited]
-    dropped = sorted({clause for _, narrowed in changes for clause in narrowed})
+    inherits = [(gap, _narrowed(gap, report, change)) for gap in inherited]
+    dropped = sorted({clause for _, narrowed in inherits for clause in narrowed})
     if dropped:
         head: Any = document["stack"]
         head["drop"] = _array([*head.get("drop", []), *dropped])
-    for gap, narrowed in changes:
+    for gap, narrowed in inherits:
         untouched = [c for c in gap.clauses if c in dropped and c not in narrowed]
         new += _remainders(gap, narrowed)
         new += [(replace(gap, clauses=tuple(untouched)), "")] * bool(untouched)
 
     failures = _new_gaps(report, [*report.gaps, *inherited, *own])
-    draft.added = len(failures)
+    change.added = len(failures)
     entries = [_entry(gap, seen) for gap, seen in new + failures]
-    draft.text = tomlkit.dumps(document)
-    if entries or draft.closed:
-        draft.text = "\n".join([draft.text.rstrip("\n") + "\n", *entries])
-    return draft
+    change.text = tomlkit.dumps(document)
+    if entries or change.closed:
+        change.text = "\n".join([change.text.rstrip("\n") + "\n", *entries])
+    return change
 
 
-def _narrowed(gap: Gap, report: Report, draft: Draft) -> dict[str, tuple[str, ...]]:
+def _narrowed(gap: Gap, report: Report, change: Update) -> dict[str, tuple[str, ...]]:
     """The clauses of `gap` that closed, each with the cases that are still open."""
     narrowed = {}
     for clause in gap.clauses:
@@ -76,7 +76,7 @@ def _narrowed(gap: Gap, report: Report, draft: Draft) -> dict[str, tuple[str, ..
         closed = verdict.closed(gap, results, bool(report.engine))
         if closed:
             narrowed[clause] = tuple(case for case in gap.cases if case not in closed)
-            draft.closed.append(clause + f" [{', '.join(closed)}]" * bool(gap.cases))
+            change.closed.append(clause + f" [{', '.join(closed)}]" * bool(gap.cases))
     return narrowed
 
 

@@ -9,16 +9,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import probes
 from ..judging import verdict
+from ..judging.catalogue import Catalogue
+from ..judging.ledger import Choice
 from ..judging.verdict import DECIDED, EXEMPT, RED, Gap, Result
-
-if TYPE_CHECKING:
-    from ..judging.catalogue import Catalogue
-    from ..judging.ledger import Choice
-    from ..running.runner import Job, Run
+from ..running.runner import Job, Run
 
 SCHEMA = 1
 

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 
 from ..judging.verdict import EXEMPT, RED
+from ..text_files import read_text
 from .files import Matrix
 from .model import Report
 
@@ -38,7 +39,7 @@ _LEGEND = {
 
 
 def html(matrix: Matrix) -> str:
-    script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
+    script = read_text(_TEMPLATES / "page.js")
     return _render(
         "page.html",
         matrix=matrix,
@@ -46,7 +47,7 @@ def html(matrix: Matrix) -> str:
         legend=_LEGEND,
         badges=[badge(report) for report in matrix.reports],
         data=[_details(report) for report in matrix.reports],
-        style=(_TEMPLATES / "page.css").read_text(encoding="utf-8"),
+        style=read_text(_TEMPLATES / "page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -14,6 +14,7 @@ import re
 import subprocess
 import traceback
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from time import perf_counter  # the one clock that no suite makes virtual
@@ -21,10 +22,12 @@ from typing import Any
 
 import pytest
 
-from .. import probes
+from .. import patches, probes
 from ..judging import catalogue
+from ..judging.schema import is_probe
 from ..judging.verdict import OUTCOMES, Gap, Result, status_of_test
-from ..text_files import unknown
+from ..refusal import unknown
+from ..text_files import read_text
 from .runner import claim_name
 
 _TEXT_LIMIT = 8000
@@ -40,7 +43,10 @@ def pytest_configure(config: pytest.Config) -> None:
     path = config.getoption("--conformance-job")
     if not path:
         raise pytest.UsageError("run the suites with `thalovant-conformance run`")
-    config.pluginmanager.register(_Worker(json.loads(Path(path).read_text(encoding="utf-8"))))
+    reporter, patched = Reporter(json.loads(read_text(Path(path)))), ExitStack()
+    config.pluginmanager.register(reporter)
+    config.add_cleanup(patched.close)
+    patched.enter_context(patches.reporting_group_leaders(reporter.note_leader))
 
 
 def clauses_of(item: pytest.Item) -> list[str]:
@@ -48,7 +54,7 @@ def clauses_of(item: pytest.Item) -> list[str]:
     return list(dict.fromkeys(map(str, _arguments(item, "clause"))))
 
 
-class _Worker:
+class Reporter:
     def __init__(self, job: dict[str, Any]) -> None:
         self.job = job
         self.targets = set(job["targets"])
@@ -60,24 +66,16 @@ class _Worker:
         self.result = Result("", [])
         self.deadline = 0.0
         self.is_tainted = False
-        self._report_process_groups()
+        self.leaders: list[subprocess.Popen[Any]] = []
 
     def emit(self, event: str, **fields: Any) -> None:
         line = json.dumps({"event": event, **fields}, default=repr, skipkeys=True)
         os.write(self.events, line.encode() + b"\n")
 
-    def _report_process_groups(self) -> None:
+    def note_leader(self, process: subprocess.Popen[Any]) -> None:
         """A server started in a group of its own would outlive a crashed worker."""
-        start = subprocess.Popen.__init__
-        self.leaders: list[subprocess.Popen[Any]] = []
-
-        def __init__(process: subprocess.Popen[Any], *args: Any, **kwargs: Any) -> None:
-            start(process, *args, **kwargs)
-            if kwargs.get("start_new_session") or kwargs.get("process_group") == 0:
-                self.leaders.append(process)
-                self._emit_groups()
-
-        subprocess.Popen.__init__ = __init__  # type: ignore[assignment]
+        self.leaders.append(process)
+        self._emit_groups()
 
     def _emit_groups(self) -> None:
         self.leaders = [process for process in self.leaders if process.returncode is None]
@@ -115,7 +113,7 @@ class _Worker:
             elif exemption := self.catalogue.clauses[name].exemption:
                 yield f"{name} is {exemption[0]}, so no test may name it"
         for probe in _arguments(item, "needs"):
-            if not probes.is_name(probe):
+            if not is_probe(probe):
                 yield f"needs({probe!r}) is not a probe's name"
         if inspect.iscoroutinefunction(getattr(item, "function", None)):
             yield "a suite's tests are plain functions, not coroutines"
@@ -301,7 +299,7 @@ def _shuffled(items: Sequence[pytest.Item], rng: random.Random) -> list[pytest.I
 def _shared_parameters(item: pytest.Item) -> tuple[int, ...]:
     """Which instance of each parametrized fixture that outlives a test the item uses."""
     indices = item.callspec.indices if hasattr(item, "callspec") else {}
-    fixtures = item._fixtureinfo.name2fixturedefs if indices else {}  # type: ignore[attr-defined]
+    fixtures = patches.fixture_definitions(item) if indices else {}
     return tuple(
         index
         for name, index in indices.items()

@@ -22,8 +22,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .. import ROOT
 from ..judging.verdict import Gap, Result
-from ..text_files import ROOT, Refused, unknown
+from ..refusal import Refused, unknown
 from . import sandbox, suite_files
 
 DEFAULT_TIMEOUT = 120.0

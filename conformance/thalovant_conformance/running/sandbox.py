@@ -6,6 +6,8 @@ import os
 import site
 from pathlib import Path
 
+from ..m2v_model import M2V_SETTING, cache_folder
+from ..text_files import read_text
 from . import loopback
 
 # Each of these would let the user's machine change a verdict, or reach past loopback.
@@ -42,16 +44,6 @@ except ImportError:
 else:
     SUITABLE_PATHS.clear()
 """
-#: Names the folder of a model for the m2v engine.
-M2V_SETTING = "THALOVANT_M2V_MODEL"
-
-
-def cache_folder() -> Path:
-    """Where what is worth building only once is kept, such as a small model."""
-    if chosen := os.environ.get("THALOVANT_CONFORMANCE_CACHE"):
-        return Path(chosen).absolute()
-    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(base, "thalovant-conformance").absolute()
 
 
 def environment(folder: Path) -> dict[str, str]:
@@ -69,7 +61,7 @@ def environment(folder: Path) -> dict[str, str]:
     if model := env.get(M2V_SETTING):
         env[M2V_SETTING] = os.path.abspath(os.path.expanduser(model))
     (folder / "site").mkdir()
-    guard = Path(loopback.__file__).read_text(encoding="utf-8")
+    guard = read_text(Path(loopback.__file__))
     (folder / "site" / "sitecustomize.py").write_text(guard + _WITHOUT_SHARED_MEMORY, "utf-8")
     inherited = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     return env | {

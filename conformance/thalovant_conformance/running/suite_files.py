@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..judging import catalogue
 from ..judging.verdict import Result
-from ..text_files import Refused, unknown
+from ..refusal import Refused, unknown
+from ..text_files import read_leniently
 
 
 def locate(target: str, suites: Path) -> str:
@@ -29,7 +30,7 @@ def named_by(path: Path, root: Path) -> list[str]:
     else:
         files = [path, *(p for p in path.parent.glob("*.py") if not p.name.startswith("test_"))]
     clauses = catalogue.load(root / "clauses")
-    named = clauses.named_in("\n".join(map(_source, files)))
+    named = clauses.named_in("\n".join(map(read_leniently, files)))
     return sorted(name for name in named if not clauses.clauses[name].exemption)
 
 
@@ -45,13 +46,10 @@ def stand_ins(collected: Iterable[str], root: Path) -> dict[str, Result]:
     return {
         str(file): Result(str(file), named_by(suites / file, root))
         for file in _test_files(suites)
-        if seen.isdisjoint(map(str, [file, *file.parents])) and "test_" in _source(suites / file)
+        if seen.isdisjoint(map(str, [file, *file.parents]))
+        and "test_" in read_leniently(suites / file)
     }
 
 
 def _test_files(suites: Path) -> list[Path]:
     return sorted(path.relative_to(suites) for path in suites.rglob("test_*.py"))
-
-
-def _source(path: Path) -> str:
-    return path.read_text(encoding="utf-8", errors="replace")

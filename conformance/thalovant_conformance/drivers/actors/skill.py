@@ -14,7 +14,8 @@ from ovos_bus_client.message import Message
 
 from ... import patches, probes
 from ..base import skills
-from ..base.bench import Bench
+from ..base.driver import Driver
+from ..dialects import versions
 from .stage import Claim
 
 _SPEC_STOP_PING = "ovos.stop.ping"
@@ -25,7 +26,7 @@ Handler = Callable[[Message], Any] | Exception | None
 class ScriptedSkill:
     """`can_stop` is its answer to a stop poll: any JSON value, or None for silence."""
 
-    def __init__(self, bench: Bench, *, can_stop: Any = False, skill_id: str | None = None) -> None:
+    def __init__(self, bench: Driver, *, can_stop: Any = False, skill_id: str = "") -> None:
         self.id = skill_id or f"{bench.fresh('skill')}.test"
         #: Noted for each run of a handler, with `intent` added to the dispatch's data.
         self.ran = f"@{self.id}.ran"
@@ -86,7 +87,7 @@ class ScriptedSkill:
         from ovos_workshop.skills import OVOSSkill
 
         self.shell = skills.load(self._bench, OVOSSkill, skill_id=self.id, files={})
-        if not probes.holds(patches.PLUGGABLE_CORE):
+        if not probes.holds(versions.PLUGGABLE_CORE):
             # ovos-core 1 goes on to the next skill unless this one reports that it stopped.
             self.shell.stop_session = lambda session: True
         self.deafen("*.stop.ping")

@@ -8,8 +8,9 @@ from typing import Any
 
 from ovos_bus_client.message import Message
 
-from ... import patches, probes
-from ..base.bench import Bench
+from ... import probes
+from ..base.driver import Driver
+from ..dialects import versions
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,13 @@ class ScriptedStage:
 
     def __init__(
         self,
-        bench: Bench,
+        bench: Driver,
         answer: Claim | Exception | Callable[..., Any] | None,
         *,
         tiered: bool = False,
         plugin_id: str | None = None,
     ) -> None:
-        probes.need(patches.PLUGGABLE_CORE)
+        probes.need(versions.PLUGGABLE_CORE)
         self.id = plugin_id or bench.fresh("stage")
         self.asked = f"@{self.id}.asked"
         self.answer = answer

@@ -8,8 +8,9 @@ from typing import Any
 
 from pytest_thalovant.rig import packaged_config
 
-from ... import patches, probes
+from ... import probes
 from ..base.bench import Bench
+from ..dialects import versions
 
 #: The probe for the chain runners that all services share. Older services each have their own.
 SHARED_RUNNERS = "module:ovos_plugin_manager.transformer_services"
@@ -158,7 +159,7 @@ def base_class(chain: str) -> Any:
     if not hasattr(transformers, name):
         probes.guard(f"class:{name}", f"ovos-plugin-manager has no {name}: upgrade it")
     if chain == "intent":
-        probes.need(patches.PLUGGABLE_CORE)
+        probes.need(versions.PLUGGABLE_CORE)
     return getattr(transformers, name)
 
 

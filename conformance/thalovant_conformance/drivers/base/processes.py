@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ...running import sandbox
+from ...text_files import read_leniently
 
 HOST = "127.0.0.1"
 #: Seconds that a start may take, on a busy machine too.
@@ -47,7 +48,7 @@ class Process:
     @property
     def log(self) -> str:
         """Its standard output and error so far."""
-        return self._log_file.read_text(encoding="utf-8", errors="replace")
+        return read_leniently(self._log_file)
 
     @property
     def alive(self) -> bool:

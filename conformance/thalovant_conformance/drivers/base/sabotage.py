@@ -10,14 +10,10 @@ import copy
 import enum
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
-if TYPE_CHECKING:
-    from .trace import Seen
-
-_FOREIGN = "sabotaged"
+FOREIGN = "sabotaged"
 _DEEPEST = 6
 
 
@@ -52,26 +48,6 @@ def is_on(kind: str) -> bool:
     return current is not None and current.kind == kind
 
 
-def spoil_messages(messages: list[Seen]) -> list[Seen]:
-    if current is None:
-        return messages
-    if current.kind == "silence":
-        return []
-    if current.kind == "reorder":
-        return messages[::-1]
-    if current.kind == "add":
-        return [*messages, _forbidden(current, messages)]
-    spoiled = []
-    for message in messages:
-        if not (current.topic and fnmatchcase(message.topic, current.topic)):
-            spoiled.append(message)
-        elif current.kind == "double":
-            spoiled += [message, message]
-        elif current.kind != "drop":
-            spoiled.append(_edited(message, current))
-    return spoiled
-
-
 def spoil_result(result: Any) -> Any:
     relies_on("alter")
     relies_on("blank")
@@ -80,47 +56,41 @@ def spoil_result(result: Any) -> Any:
     return _altered(result, _DEEPEST) if is_on("alter") else result
 
 
-def _forbidden(sabotage: Sabotage, messages: list[Seen]) -> Seen:
-    from .trace import Seen
-
-    context = messages[-1].raw_context if messages else {}
-    return Seen(sabotage.topic.replace("*", _FOREIGN), json.loads(sabotage.data), context)
-
-
-def _edited(message: Seen, sabotage: Sabotage) -> Seen:
-    parts = copy.deepcopy({"data": message.raw_data, "context": message.raw_context})
+def edited(data: Any, context: Any, sabotage: Sabotage) -> tuple[Any, Any]:
+    """A message's data and context, with one field planted or stripped."""
+    parts = copy.deepcopy({"data": data, "context": context})
     *parents, name = sabotage.path
     holder: Any = parts
     for parent in parents:
         holder = holder.get(parent) if isinstance(holder, dict) else None
     if isinstance(holder, dict):
         if sabotage.kind == "plant":
-            holder[name] = _FOREIGN
+            holder[name] = FOREIGN
         else:
             holder.pop(name, None)
-    return replace(message, raw_data=parts.get("data", {}), raw_context=parts.get("context", {}))
+    return parts.get("data", {}), parts.get("context", {})
 
 
 def _altered(value: Any, depth: int) -> Any:
     """A value of the same kind in which everything differs."""
     if value is None or not depth or isinstance(value, enum.Enum) or callable(value):
-        return _FOREIGN
+        return FOREIGN
     if isinstance(value, bool):
         return not value
     if isinstance(value, int | float):
         return value + 1
     if isinstance(value, str):
-        return value + _FOREIGN
+        return value + FOREIGN
     if isinstance(value, bytes):
-        return value + _FOREIGN.encode()
+        return value + FOREIGN.encode()
     if isinstance(value, Mapping):
-        return {**{k: _altered(v, depth - 1) for k, v in value.items()}, _FOREIGN: _FOREIGN}
+        return {**{k: _altered(v, depth - 1) for k, v in value.items()}, FOREIGN: FOREIGN}
     for kind in (list, tuple, set, frozenset):
         if isinstance(value, kind):
-            return kind([_altered(item, depth - 1) for item in value] or [_FOREIGN])
+            return kind([_altered(item, depth - 1) for item in value] or [FOREIGN])
     try:
         twin = copy.copy(value)
         vars(twin).update({k: _altered(v, depth - 1) for k, v in vars(value).items()})
     except TypeError:
-        return _FOREIGN
+        return FOREIGN
     return twin

@@ -8,7 +8,7 @@ from typing import Any
 
 from pytest_thalovant.rig import upstream
 
-from .bench import Bench
+from .driver import Driver
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> Path:
@@ -20,7 +20,7 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> Path:
 
 
 def load(
-    bench: Bench,
+    bench: Driver,
     skill_class: type,
     *,
     skill_id: str | None = None,
@@ -41,3 +41,8 @@ def load(
     skill = bench.result_of(lambda: skill_class(bus=bench.bus, skill_id=skill_id, **options))
     bench.cleanup.callback(upstream.shut_down, skill)
     return skill
+
+
+def id_of(actor: Any) -> Any:
+    """An actor's or a real skill's id. Anything else stands for itself."""
+    return getattr(actor, "id", None) or getattr(actor, "skill_id", None) or actor

@@ -191,18 +191,18 @@ class Client(MessageBusClient):
         super().on_close(*args)
         if not self._over:
             self._on_lost()
-            self.close()
+            super().close()
         self._over = True
         announce()
 
-    def hang_up(self) -> None:
+    def close(self) -> None:
         self._over = True
         # Closing from this thread would leave the reader waiting out its poll.
         with suppress(OSError, AttributeError, websocket.WebSocketException):
             self.client.sock.send_close()
             self.client.keep_running = False
         self._reader.join(1)
-        self.close()
+        super().close()
         self.connected_event.set()
         self._handlers.shutdown(wait=False, cancel_futures=True)
 

@@ -22,7 +22,7 @@ class off_spec(str):
 def _is_catalogued(pattern: str) -> bool:
     return any(
         topic.matches(pattern) or fnmatchcase(topic.name, pattern)
-        for topic in catalogue.topics()
+        for topic in catalogue.load().topics()
         if not (topic.matches(_ANY_DOTTED_TOPIC) and pattern.startswith(_UPSTREAM_PREFIXES))
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -94,7 +94,30 @@ def as_sent(records: Iterable[Record]) -> list[Seen]:
 
 def received(records: Iterable[Record]) -> list[Seen]:
     """The same, as a test may see it: past any sabotage."""
-    return sabotage.spoil_messages(as_sent(records))
+    return _spoiled(as_sent(records), sabotage.current)
+
+
+def _spoiled(messages: list[Seen], current: sabotage.Sabotage | None) -> list[Seen]:
+    if current is None:
+        return messages
+    if current.kind == "silence":
+        return []
+    if current.kind == "reorder":
+        return messages[::-1]
+    if current.kind == "add":
+        topic = current.topic.replace("*", sabotage.FOREIGN)
+        context = messages[-1].raw_context if messages else {}
+        return [*messages, Seen(topic, json.loads(current.data), context)]
+    spoiled = []
+    for message in messages:
+        if not (current.topic and fnmatchcase(message.topic, current.topic)):
+            spoiled.append(message)
+        elif current.kind == "double":
+            spoiled += [message, message]
+        elif current.kind != "drop":
+            data, context = sabotage.edited(message.raw_data, message.raw_context, current)
+            spoiled.append(replace(message, raw_data=data, raw_context=context))
+    return spoiled
 
 
 class Trace:
@@ -175,9 +198,12 @@ class Trace:
 
         return Trace(filter(belongs, self._messages), settled=self._settled)
 
+    def where(self, keep: Callable[[Seen], object]) -> Trace:
+        return Trace(filter(keep, self), settled=self._settled)
+
     def before(self, message: Seen) -> Trace:
         sabotage.relies_on("reorder")
-        return Trace(self._messages[: self._messages.index(message)])
+        return Trace(self._messages[: self._messages.index(message)], settled=self._settled)
 
     def after(self, message: Seen) -> Trace:
         sabotage.relies_on("reorder")

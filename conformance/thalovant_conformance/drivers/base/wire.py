@@ -1,4 +1,4 @@
-"""A bench on a real ovos-messagebus, for clauses that only a socket can decide.
+"""A driver on a real ovos-messagebus, for clauses that only a socket can decide.
 
 Time is real here. A trace ends when every party has had a follow-up message back, no subscriber
 is running, and nothing new was sent meanwhile. Threads that a component starts for itself, and
@@ -9,41 +9,29 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any
 
 from ovos_bus_client.message import Message
 
-from pytest_thalovant.rig import (
-    PIPELINE_GROUP,
-    Frame,
-    Record,
-    announce,
-    fresh_ovos,
-    merged,
-    offering,
-    upstream,
-    wait_until,
-)
+from pytest_thalovant.rig import Frame, booted, wait_until
 
-from ..core import _NO_TRANSFORMERS, PADACIOSO
 from . import sabotage
-from .bench import Bench
+from .driver import NO_TRANSFORMERS, Driver
 from .processes import Relay
 from .sockets import DISCONNECTED, Client, Peer, Sendable, frame_of
-from .trace import Trace, as_sent, received, table
-
-T = TypeVar("T")
+from .trace import Trace, as_sent, received
 
 #: Noted for each call of a `listen` subscriber; data has `topic` and `data`.
 HEARD = "@heard"
 #: Real seconds that `until=` waits for a message that may never come.
 LONGEST_WAIT = 20
 _MOST_ROUNDS = 200
+_PIPELINE = ("ovos-padacioso-pipeline-plugin-high",)
 
 
-class Wire(Bench):
+class Wire(Driver):
     """Traces hold the frames that the stack sent, and notes. Both spellings of a topic cross
     the wire, each as a frame of its own. `bus` is a real client, for a component to use."""
 
@@ -52,42 +40,26 @@ class Wire(Bench):
 
     def __init__(self, name: str, folder: Path) -> None:
         super().__init__(name, folder)
-        self._records: list[Record] = []
         self._peers: list[Peer] = []
         self._clients: list[Client] = []
         self._tap: Peer | None = None
-        self._began = time.monotonic()
-        self.configure(_NO_TRANSFORMERS)
-
-    @property
-    def bus(self) -> Any:
-        if self._bus is None:
-            self._bus = self.client()
-            for action in self._after_start:
-                action()
-        return self._bus
-
-    @property
-    def timeline(self) -> NoReturn:
-        raise RuntimeError("time is real on the wire: use `emit` or `do`, with `until=`")
-
-    @property
-    def records(self) -> list[Record]:
-        return self._records
-
-    def start(self) -> Any:
-        return self.bus
+        began = time.monotonic()
+        self.recorder.clock = lambda: time.monotonic() - began
+        self.configure(NO_TRANSFORMERS)
 
     def peer(self) -> Peer:
         """One more plain websocket. What it sends counts as the test's."""
         self._connect()
-        return self._add_peer(Peer(self.relay))
+        peer = Peer(self.relay)
+        self.cleanup.callback(peer.close)
+        self._peers.append(peer)
+        return peer
 
     def client(self, **options: Any) -> Client:
         """One more real MessageBusClient. What it sends counts as the stack's."""
         self._connect()
         client = Client(self.relay, lambda: self.note(DISCONNECTED), **options)
-        self.cleanup.callback(client.hang_up)
+        self.cleanup.callback(client.close)
         self._clients.append(client)
         return client
 
@@ -101,23 +73,13 @@ class Wire(Bench):
             (client or self.bus).on(topic, heard)
 
     @contextmanager
-    def core_running(self, pipeline: Sequence[str] = (f"{PADACIOSO}-high",)) -> Iterator[Any]:
+    def core_running(self, pipeline: Sequence[str] = _PIPELINE) -> Iterator[Any]:
         """A real ovos-core intent service on a client of its own, inside this process."""
-        wanted = [upstream.plugin_of_stage(stage) for stage in pipeline]
-        stages = [upstream.stage_id(stage) for stage in pipeline]
-        config = {"intents": {"pipeline": stages, "disable_padacioso": False}}
         self._connect()
-        with ExitStack() as stack:
-            stack.enter_context(fresh_ovos(merged(merged(config, self._config), self.relay.config)))
-            stack.enter_context(offering(only={PIPELINE_GROUP: wanted}, extra=self._plugins))
-            client = self.client()
-            stack.callback(client.hang_up)
-            service = upstream.start_intent_service(client, wanted)
-            stack.callback(service.shutdown)
-            self.settle()
-            yield service
+        with booted(pipeline, bus=self.client, settle=self.settle, **self._arranged()) as core:
+            yield core.service
 
-    def start_core(self, pipeline: Sequence[str] = (f"{PADACIOSO}-high",)) -> Any:
+    def start_core(self, pipeline: Sequence[str] = _PIPELINE) -> Any:
         """The same, until the test ends."""
         self._connect()
         return self.cleanup.enter_context(self.core_running(pipeline))
@@ -138,21 +100,12 @@ class Wire(Bench):
 
     def do(self, action: Callable[[], Any], *, until: str = "") -> Trace:
         self.settle()
-        first = len(self._records)
+        first = len(self.records)
         action()
         if until and not sabotage.is_on("silence"):
-            wait_until(lambda: Trace(as_sent(self._records[first:])).all(until), LONGEST_WAIT)
+            wait_until(lambda: Trace(as_sent(self.records[first:])).all(until), LONGEST_WAIT)
         self.settle()
-        return Trace(received(self._records[first:]))
-
-    def result_of(self, action: Callable[[], T]) -> T:
-        result = action()
-        self.settle()
-        return result
-
-    def everything(self) -> Trace:
-        self.settle()
-        return Trace(received(self._records))
+        return Trace(received(self.records[first:]))
 
     def settle(self) -> None:
         tap = self._connect()
@@ -165,32 +118,18 @@ class Wire(Bench):
                 return
         raise RuntimeError("the bus never fell quiet")
 
-    def note(self, topic: str, data: Any = None, context: Any = None) -> None:
-        self._record(Frame.of(topic, data or {}, context or {}), injected=False)
-
-    def table(self) -> str:
-        return table(self._records)
-
-    def _must_be_unstarted(self) -> None:
-        if self._tap is not None:
-            raise RuntimeError("the wire is in use; arrange this before the first connection")
+    def _open(self) -> Client:
+        return self.client()
 
     def _connect(self) -> Peer:
         if self._tap is None:
-            self.cleanup.enter_context(upstream.logging_to(self._logger()))
-            self.cleanup.enter_context(fresh_ovos(merged(self._config, self.relay.config)))
-            self.cleanup.enter_context(offering(extra=self._plugins))
-            self._tap = self._add_peer(Peer(self.relay, self._overhear))
+            self.configure(self.relay.config)
+            self._tap = self._boot(lambda: Peer(self.relay, self._overhear))
+            self._peers.append(self._tap)
         return self._tap
-
-    def _add_peer(self, peer: Peer) -> Peer:
-        self.cleanup.callback(peer.close)
-        self._peers.append(peer)
-        return peer
 
     def _overhear(self, text: str) -> None:
         self._record(frame_of(text), injected=any(text in peer.sent for peer in self._peers))
 
     def _record(self, frame: Frame, *, injected: bool) -> None:
-        self._records.append(Record(frame, injected, time.monotonic() - self._began, None))
-        announce()
+        self.recorder.add(frame, injected=injected)

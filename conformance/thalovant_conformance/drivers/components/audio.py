@@ -6,10 +6,9 @@ import io
 import threading
 import wave
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
-from queue import Queue
 from typing import Any
-from unittest import mock
 
 from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session
@@ -149,7 +148,6 @@ class AudioOutput:
         return str(path)
 
     def _offer_engine(self, role: str, setting: str) -> None:
-        from ovos_plugin_manager.templates.tts import TTS
         from ovos_plugin_manager.utils import PluginTypes
 
         def get_tts(_: Any, sentence: str, wav_file: str, lang: Any = None) -> tuple[str, Any]:
@@ -160,15 +158,13 @@ class AudioOutput:
                 return self._write(bytes(_RATE), "pcm"), self.phonemes
             return self._write(wav(sentence), "wav"), self.phonemes
 
-        members = {
-            "get_tts": get_tts,
-            "available_languages": {"en-US", "de-DE", "pt-PT"},
-            "preprocess_sentence": lambda _, text: text.split(". "),
-            # The base class's finalizer would stop the playback thread of a later test.
-            "__del__": lambda _: None,
-        }
+        engine = engine_class(
+            get_tts=get_tts,
+            available_languages={"en-US", "de-DE", "pt-PT"},
+            preprocess_sentence=lambda _, text: text.split(". "),
+        )
         name = self._bench.fresh(f"{role}-tts")
-        self._bench.offer(PluginTypes.TTS.value, name, type("Engine", (TTS,), members))
+        self._bench.offer(PluginTypes.TTS.value, name, engine)
         # An older service takes two engines with equal settings for one.
         self._bench.configure(
             {"tts": {setting: name, name: {"enable_cache": False, "voice": role}}}
@@ -180,37 +176,50 @@ class AudioOutput:
         return player
 
     def _start(self) -> None:
-        from ovos_audio import playback, service
-        from ovos_plugin_manager.templates.tts import TTS, TTSContext
-
         bench = self._bench
-        queue: Queue[Any] = Queue()
-        for owner, name, value in (
-            (playback, "play_audio", self._play),
-            (service, "play_audio", self._play),
-            (TTS, "queue", queue),
-            (TTS, "playback", None),
-            (TTSContext, "_caches", {}),
-        ):
-            bench.cleanup.enter_context(mock.patch.object(owner, name, value))
-        bench.cleanup.enter_context(patches.without_config_watcher())
         before = spellings.subscriptions(bench)
-        options = {"validate_source": False} if self._serves_all else {}
-        running = bench.result_of(
-            lambda: service.PlaybackService(bus=bench.bus, disable_ocp=True, **options)
-        )
-        bench.cleanup.callback(self._stop, running, queue)
-        if running.tts is None:
-            raise RuntimeError(f"ovos-audio loaded no speech engine:\n{bench.table()}")
+        options: dict[str, Any] = {"validate_source": False} if self._serves_all else {}
+        running = start_service(bench, self._play, hush=self._hush, **options)
         bench.do(running.run)
         self._heard = spellings.subscriptions(bench) - before
 
-    def _stop(self, running: Any, queue: Queue[Any]) -> None:
-        running.playback_thread.shutdown()
+    def _hush(self) -> None:
         for player in self._players:
             player.terminate()
             player.timer.join()
+
+
+def engine_class(**members: Any) -> type:
+    from ovos_plugin_manager.templates.tts import TTS
+
+    # The base class's finalizer would stop the playback thread of a later test.
+    return type("ScriptedTTS", (TTS,), {"__del__": lambda _: None, **members})
+
+
+def start_service(
+    bench: Bench,
+    play: Callable[..., Any],
+    *,
+    engine: Callable[[], Any] = lambda: None,
+    hush: Callable[[], None] = lambda: None,
+    **options: Any,
+) -> Any:
+    """ovos-audio until the test ends, with the configured engine unless `engine` makes one."""
+    from ovos_audio.service import PlaybackService
+
+    def stop() -> None:
+        running.playback_thread.shutdown()
+        hush()
         # Wakes the playback thread, which would otherwise look at its flag two seconds later.
         queue.put(None)
         running.playback_thread.join(30)
         running.shutdown()
+
+    queue = bench.cleanup.enter_context(patches.audio_played_by(play, bench.folder))
+    running = bench.result_of(
+        lambda: PlaybackService(bus=bench.bus, tts=engine(), disable_ocp=True, **options)
+    )
+    bench.cleanup.callback(stop)
+    if running.tts is None:
+        raise RuntimeError(f"ovos-audio loaded no speech engine:\n{bench.table()}")
+    return running

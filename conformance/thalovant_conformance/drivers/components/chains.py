@@ -15,6 +15,7 @@ from ..actors.transformer import SHARED_RUNNERS, ScriptedTransformer
 from ..base.bench import Bench
 from ..base.trace import Seen, Trace
 from ..core import Core
+from ..dialects import versions
 
 IN_CORE = ("utterance", "metadata", "intent")
 WITH_SESSION = (*IN_CORE, "dialog", "tts")
@@ -122,13 +123,17 @@ class CoreChain(Chain):
     def __init__(self, core: Core, kind: str) -> None:
         super().__init__(core, kind)
         self.core = core
-        self._has_stage = probes.holds(patches.PLUGGABLE_CORE)
+        self._has_stage = probes.holds(versions.PLUGGABLE_CORE)
         if self._has_stage:
             self.skill = core.skill()
             self.claim = self.skill.handles("go", slots={"trail": START})
             self.stage = core.stage(self.claim)
         else:
-            core.when_started(lambda: patches.watch_built_in_stages(core.stack.service, self._note))
+            core.when_started(self._watch_built_in_stages)
+
+    def _watch_built_in_stages(self) -> None:
+        watching = patches.watching_built_in_stages(self.core.stack.service, self._note)
+        self.core.cleanup.enter_context(watching)
 
     def next_stage(self, trace: Trace) -> Seen:
         __tracebackhide__ = True

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import sys
-from unittest import mock
-
+from ... import patches
 from ..base.bench import Bench
 from ..base.trace import Trace
 
@@ -13,9 +11,5 @@ def say_to(bench: Bench, *arguments: str) -> Trace:
     """Run `ovos-say-to`."""
     from ovos_bus_client import scripts
 
-    connection = mock.Mock(emit=bench.bus.emit, connected_event=bench.bus.connected_event)
-    with (
-        mock.patch.object(scripts, "MessageBusClient", return_value=connection),
-        mock.patch.object(sys, "argv", ["ovos-say-to", *arguments]),
-    ):
+    with patches.command_line_on(bench.bus, ["ovos-say-to", *arguments]):
         return bench.do(scripts.ovos_say_to)

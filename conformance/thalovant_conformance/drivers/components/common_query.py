@@ -14,6 +14,7 @@ from ..base.bench import Bench, Pending
 from ..base.trace import Seen, Trace
 from ..calls import call
 from ..core import Core
+from ..dialects import versions
 from . import matching
 
 PLUGIN = "ovos-common-query-pipeline-plugin"
@@ -34,7 +35,7 @@ class Contest:
         self.core = core
         # The shipped reranker downloads a model.
         self.configure(reranker=_RERANKER)
-        core.hide(*patches.OLD_SOLVER_GROUPS)
+        core.hide(*versions.OLD_SOLVER_GROUPS)
         core.use_pipeline(PLUGIN)
         core.cleanup.enter_context(
             patches.without_keyword_registration("ovos_commonqa.opm.CommonQAService")

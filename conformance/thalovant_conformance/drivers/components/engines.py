@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pytest_thalovant.rig import PIPELINE_GROUP, installed
+
 from ... import m2v_model, patches, probes
 from ..calls import call, seen
-from ..dialects import registrations
+from ..dialects import registrations, versions
 from ..dialects.registrations import KEYWORD, LEGACY, SPEC, TEMPLATE, Intent
-from . import fits
 
 if TYPE_CHECKING:
     from ..base.trace import Seen, Trace
@@ -117,15 +118,13 @@ class Engine:
         settings = dict(row.config(core.folder / "engine-cache"))
         core.configure({"intents": dict.fromkeys((row.plugin_id, row.name), settings)})
         core.use_pipeline(*self.stages)
-        if row.name == "linha-fina":
-            core.cleanup.enter_context(fits.remembered())
 
     @property
     def plugin(self) -> Any:
         return self.core.stack.pipelines[self.plugin_id]
 
     def listens_to(self, topic: str) -> bool:
-        return patches.has_listener_outside_core(self.core.bus, topic)
+        return versions.has_listener_outside_core(self.core.bus, topic)
 
     def teach(self, phrase: str, name: str = "go", **options: Any) -> Intent:
         """Register an intent that this phrase triggers, by the engine's own method."""
@@ -253,7 +252,8 @@ def dispatch_topic(match: Any) -> str | None:
 
 @functools.cache
 def _stages(plugin_id: str) -> list[str]:
-    if any(row.plugin_id == plugin_id for row in TABLE) or patches.is_tiered(plugin_id):
+    is_known = any(row.plugin_id == plugin_id for row in TABLE)
+    if is_known or hasattr(installed(PIPELINE_GROUP)[plugin_id].load(), "match_high"):
         return [f"{plugin_id}-{tier}" for tier in _TIERS]
     return [plugin_id]
 

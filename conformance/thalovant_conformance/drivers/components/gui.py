@@ -8,7 +8,6 @@ from __future__ import annotations
 import socket
 from collections.abc import Mapping, Sequence
 from typing import Any
-from unittest import mock
 
 from ... import patches, probes
 from ..base.bench import Bench
@@ -164,20 +163,7 @@ class GuiService:
             own = listener.getsockname() if isinstance(listener, socket.socket) else address
             bench.note(LISTENING, {"address": list(own)})
 
-        doubles: list[Any] = [
-            patches.without_config_watcher(),
-            mock.patch.object(service, "MessageBusClient", lambda: bench.bus),
-            mock.patch.object(socket.socket, "listen", listen),
-        ]
-        if probes.holds("module:ovos_gui.bus"):
-            # The Qt transport has no way to stop, so it is noted and never opened.
-            doubles += [
-                mock.patch("ovos_gui.bus.Application.listen", listen),
-                mock.patch("ovos_gui.bus.ioloop"),
-                mock.patch("ovos_gui.bus.parse_command_line"),
-            ]
-        for double in doubles:
-            bench.cleanup.enter_context(double)
+        bench.cleanup.enter_context(patches.gui_on(bench.bus, listen))
         running = bench.result_of(service.GUIService)
         bench.cleanup.callback(running.stop)
         bench.do(running.run)

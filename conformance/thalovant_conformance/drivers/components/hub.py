@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import secrets
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,9 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
+from ... import patches
 from ..base.processes import HOST, Relay, accepts, free_port, messagebus, running
+from ..base.skills import write_files
 
 #: A topic of the tests' own that every account may send.
 NOTE = "test.note"
@@ -70,11 +70,8 @@ class Hub:
     def _database(self) -> Iterator[Any]:
         from hivemind_core.database import ClientDatabase
 
-        data_home = self._folder / "hub" / "home" / ".local" / "share"
-        with (
-            mock.patch.dict(os.environ, XDG_DATA_HOME=str(data_home)),
-            ClientDatabase(_DATABASE) as database,
-        ):
+        home = {"XDG_DATA_HOME": str(self._folder / "hub" / "home" / ".local" / "share")}
+        with patches.environment(home), ClientDatabase(_DATABASE) as database:
             yield database
 
 
@@ -98,9 +95,8 @@ def hivemind(folder: Path) -> Iterator[Hub]:
             "presence": {"enabled": False},
             "database": _DATABASE,
         }
-        file = folder / "hub" / "home" / ".config" / "hivemind-core" / "server.json"
-        file.parent.mkdir(parents=True)
-        file.write_text(json.dumps(settings), encoding="utf-8")
+        config_home = folder / "hub" / "home" / ".config"
+        write_files(config_home, {"hivemind-core/server.json": json.dumps(settings)})
         command = [sys.executable, "-m", "hivemind_core", "--log-level", "WARNING"]
         with running([*command, "--log-path", "stdout"], folder / "hub", config=relay.config) as it:
             it.wait_until(lambda: accepts(port))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ovos_bus_client.message import Message
+from ovos_bus_client.session import SessionManager
 
 from ... import probes
 from ..base.trace import Seen
@@ -27,8 +28,6 @@ def entries(message: Seen) -> Any:
 
 def write(dispatch: Message, changes: Mapping[str, Any]) -> None:
     """Edit the session that a handler was given, in place. None deletes a key."""
-    from ovos_bus_client.session import SessionManager
-
     session = SessionManager.get(dispatch)
     merged = {**(session.intent_context or {}), **changes}
     session.intent_context = {key: value for key, value in merged.items() if value is not None}

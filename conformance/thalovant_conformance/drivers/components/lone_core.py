@@ -18,8 +18,7 @@ _READY = "the intent service is ready"
 def lone_core(relay: Relay, folder: Path, config: Mapping[str, Any]) -> Iterator[None]:
     """Started again with the same `folder`, it finds whatever it stored."""
     # An empty pipeline would mean the shipped one, whose stages ovos-core 1 has built in.
-    quiet = {"open_data": {"intent_urls": []}, "intents": {"pipeline": ["converse"]}}
-    config = {**config, **relay.config, **quiet}
+    config = {**config, **relay.config, "intents": {"pipeline": ["converse"]}}
     with running([sys.executable, "-m", __name__], folder, config=config) as process:
         process.wait_until(lambda: _READY in process.log)
         yield
@@ -27,14 +26,20 @@ def lone_core(relay: Relay, folder: Path, config: Mapping[str, Any]) -> Iterator
 
 def _serve() -> None:
     from ovos_bus_client import MessageBusClient
+    from ovos_config import Configuration
 
-    from pytest_thalovant.rig import PIPELINE_GROUP, offering, upstream
+    from pytest_thalovant.rig import OFFLINE_AND_SYNCHRONOUS, booted, merged
 
-    bus = MessageBusClient()
-    bus.run_in_thread()
-    bus.connected_event.wait()
-    with offering(only={PIPELINE_GROUP: (), "opm.transformer.text": (), "neon.plugin.text": ()}):
-        upstream.start_intent_service(bus, ())
+    def connect() -> Any:
+        bus = MessageBusClient()
+        bus.run_in_thread()
+        bus.connected_event.wait()
+        return bus
+
+    # The rig reads no file of the home, so it is handed what they say.
+    config = merged(Configuration.load_all_configs(), OFFLINE_AND_SYNCHRONOUS)
+    no_transformers = dict.fromkeys(("opm.transformer.text", "neon.plugin.text"), ())
+    with booted((), config=config, only=no_transformers, bus=connect):
         print(_READY)
         threading.Event().wait()
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ovos_bus_client.session import Session, SessionManager
+
 from pytest_thalovant.rig import upstream
 
 from ... import probes
@@ -43,8 +45,6 @@ class Match:
 
 def matcher(core: Core, stage: str) -> Callable[..., Any]:
     """What the orchestrator calls for this pipeline entry."""
-    from ovos_bus_client.session import Session
-
     session = Session.deserialize(core.session(pipeline=[stage]))
     (entry,) = core.stack.service.get_pipeline(session=session)
     function: Callable[..., Any] = entry[1] if isinstance(entry, tuple) else entry
@@ -76,8 +76,6 @@ def claimed(core: Core, stage: str, said: str | Sequence[str], **options: Any) -
 
 def leaves_session_alone(core: Core, stage: str, said: str, **session: Any) -> bool:
     """Whether the session that the stage was given is unchanged."""
-    from ovos_bus_client.session import SessionManager
-
     message = core.utterance(said, **session)
     function = matcher(core, stage)
     given = SessionManager.get(message)

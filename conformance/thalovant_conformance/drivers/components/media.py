@@ -6,9 +6,8 @@ import itertools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
-from ... import probes
+from ... import patches, probes
 from ..actors.media_backend import ScriptedBackend
 from ..base.bench import Bench
 from ..base.trace import Seen, Trace
@@ -143,11 +142,9 @@ class Player:
         return self.ask("status").data
 
     def _start(self) -> None:
-        from ovos_config import Configuration
         from ovos_media.service import MediaService
 
-        # The watcher's threads would outlive the service, and watch the machine's own files.
-        with mock.patch.object(Configuration, "set_config_watcher"):
+        with patches.without_config_watcher():
             self.service = self.bench.result_of(lambda: MediaService(bus=self.bench.bus))
         # Likes and history are files in the run's home, which the next test would read.
         for store in (self.service.likes, self.service.history):

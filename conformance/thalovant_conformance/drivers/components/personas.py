@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 from typing import Any
-from unittest import mock
 
 from ... import patches, probes
 from ..actors import solver
+from ..base.skills import write_files
 from ..base.trace import END_MARKER, Seen, Trace
 from ..core import CONVERSE, STOP, Core
-from ..dialects import outcomes
+from ..dialects import outcomes, versions
 from . import matching
 
 PLUGIN = "ovos-persona-pipeline-plugin"
@@ -22,8 +22,6 @@ SUMMON, RELEASE, ASK = "connect me to {}", "goodbye", "ask {} about volcanoes"
 LIST, CHECK = "what personas are available", "who is currently active"
 CHAT = "my zebra seems gloomy"
 
-_command_matchers: dict[str, Any] = {}
-
 
 class Personas:
     """Make it before the core starts. The pipeline is stop, converse and the main stage."""
@@ -31,14 +29,13 @@ class Personas:
     def __init__(self, core: Core) -> None:
         probes.need("ovos-persona", "padacioso")
         self.core = core
-        core.hide(*patches.OLD_SOLVER_GROUPS)
+        core.hide(*versions.OLD_SOLVER_GROUPS)
         self.solver = solver.ScriptedSolver(core)
         folder = core.folder / "personas"
-        folder.mkdir()
         for name in HOSTED:
             persona = {"name": name, "tags": ["small-talk"], "solvers": [solver.NAME]}
             text = json.dumps({**persona, solver.NAME: {"persona": name}})
-            (folder / f"{name}.json").write_text(text)
+            write_files(folder, {f"{name}.json": text})
         self.configure(
             personas_path=str(folder),
             ignore_plugin_personas=True,
@@ -46,7 +43,7 @@ class Personas:
             handle_fallback=True,
         )
         self.then()
-        core.cleanup.enter_context(_sharing_command_matchers())
+        core.cleanup.enter_context(patches.sharing_persona_commands())
         core.cleanup.enter_context(
             patches.without_keyword_registration("ovos_persona.PersonaService")
         )
@@ -60,7 +57,7 @@ class Personas:
 
     def active(self, name: str) -> dict[str, Any]:
         """The session fields with which `name` is active. An old stack has to be told aloud."""
-        if patches.personas_are_per_session():
+        if versions.personas_are_per_session():
             return {"persona_id": name}
         self.core.say(SUMMON.format(name))
         return {}
@@ -101,7 +98,7 @@ class Personas:
 def need_session_personas() -> None:
     """Skip a test that has to arrange a persona through the session."""
     probes.need("ovos-persona", "session:persona_id")
-    if not patches.personas_are_per_session():
+    if not versions.personas_are_per_session():
         probes.guard("feature:session-personas", "ovos-persona ignores persona_id: upgrade it")
 
 
@@ -127,23 +124,3 @@ def returned(trace: Trace) -> Seen:
     """The message whose session a client carries on with. Some stacks end no persona turn."""
     __tracebackhide__ = True
     return (trace.all(END_MARKER) or [dispatch(trace)])[-1]
-
-
-def _sharing_command_matchers() -> Any:
-    """The plugin's commands never change, and building their matcher is most of its start."""
-    from ovos_persona import PersonaService
-    from padacioso import IntentContainer
-
-    build = PersonaService.load_intent_files
-
-    def build_once(plugin: Any) -> None:
-        if not _command_matchers:
-            # Upstream's own alternative to padatious, whose training can outlast a test's limit.
-            with mock.patch.multiple(
-                "ovos_persona", IS_PADATIOUS=False, IntentContainer=IntentContainer
-            ):
-                build(plugin)
-            _command_matchers.update(plugin.intent_matchers)
-        plugin.intent_matchers = dict(_command_matchers)
-
-    return mock.patch.object(PersonaService, "load_intent_files", build_once)

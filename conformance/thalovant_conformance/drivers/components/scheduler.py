@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import struct
 import zoneinfo
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from ovos_bus_client.message import Message
 
 from pytest_thalovant.rig import RigBus, VirtualClock, upstream, virtual_clock
 
+from ... import patches
 from ..base.bench import Bench
+from ..base.driver import Driver
 from ..base.skills import write_files
-from ..base.trace import Seen, Trace, received, table
+from ..base.trace import Seen, Trace
 
 #: The probes for a service and a client library that have the spec's protocol.
 SERVICE = "module:ovos_bus_client.util.scheduled_events"
@@ -64,46 +64,31 @@ def dues(trace: Trace, event: str = TICK) -> list[float]:
     return [second(fire.context["scheduler"]["due"]) for fire in trace.all(event)]
 
 
-class Scheduler(Bench):
+class Scheduler(Driver):
     """Everything happens on the test's thread, and only `clock` moves time."""
+
+    _clock: VirtualClock
 
     def __init__(self, name: str, folder: Path) -> None:
         super().__init__(name, folder)
         #: What the clock reads at first. Set it before the first request.
         self.starts_at = START
         self._store = folder / "store"
-        self._clock: VirtualClock | None = None
 
     @property
     def clock(self) -> VirtualClock:
-        if self._clock is None:
-            self.start()
-        assert self._clock is not None
+        self.start()
         return self._clock
 
-    def start(self) -> RigBus:
-        self._must_be_unstarted()
-        self.cleanup.enter_context(upstream.logging_to(self._logger()))
-        self._bus = bus = self._boot({})
+    def _open(self) -> RigBus:
+        bus: RigBus = self._boot(RigBus)
+        self.recorder = bus.recorder
         self._store.mkdir()
         self._clock = self.cleanup.enter_context(
             virtual_clock(bus, self._store / "schedule.json", start=self.starts_at)
         )
-        bus.recorder.clock = lambda: (self.clock.now - self.starts_at).total_seconds()
-        for action in self._after_start:
-            action()
+        self.recorder.clock = lambda: (self._clock.now - self.starts_at).total_seconds()
         return bus
-
-    def do(self, action: Callable[[], Any]) -> Trace:
-        first = len(self.records)
-        action()
-        return Trace(received(self.records[first:]))
-
-    def everything(self) -> Trace:
-        return Trace(received(self.records))
-
-    def table(self) -> str:
-        return table(self.records if self._bus else [])
 
     def request(self, verb: str, data: Any = None, **context: Any) -> Trace:
         """Send as `OWNER`, unless `skill_id=` names another, or is None for no one."""
@@ -251,7 +236,7 @@ def start_with_own_store(bench: Bench, *, state: Path, config: Path) -> None:
 
     bus = bench.bus
     homes = {"XDG_STATE_HOME": str(state), "XDG_CONFIG_HOME": str(config)}
-    bench.cleanup.enter_context(mock.patch.dict(os.environ, homes))
+    bench.cleanup.enter_context(patches.environment(homes))
     bench.cleanup.callback(ScheduledEventService(bus, autostart=False).shutdown)
 
 

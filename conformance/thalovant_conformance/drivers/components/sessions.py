@@ -10,7 +10,7 @@ from ovos_bus_client.message import Message
 from ovos_bus_client.session import SessionManager
 
 from ..actors.skill import Handler, ScriptedSkill
-from ..base.bench import Bench
+from ..base.driver import Driver
 from ..base.topics import off_spec
 from ..base.trace import END_MARKER, Seen, Trace
 from ..calls import call, seen
@@ -42,11 +42,11 @@ IN_TOKYO = {
 }
 
 
-def greeter(bench: Bench, then: Handler = None, *, said: str = HELLO) -> ScriptedSkill:
+def greeter(bench: Driver, then: Handler = None, *, said: str = HELLO) -> ScriptedSkill:
     """A skill that takes `said` as its intent `greet` and by default speaks. Starts the stack."""
     skill = ScriptedSkill(bench, can_stop=True)
     skill.handles("greet", then or (lambda message: skill.shell.speak("hi")), samples=[said])
-    bench.bus  # noqa: B018
+    bench.start()
     return skill
 
 
@@ -80,7 +80,7 @@ def ask_which_intent(core: Core, **context: Any) -> Seen:
 
 def on_the_bus(trace: Trace) -> Trace:
     """Without notes and log lines."""
-    return Trace(message for message in trace if not message.topic.startswith("@"))
+    return trace.where(lambda message: not message.topic.startswith("@"))
 
 
 def tour(core: Core) -> tuple[ScriptedSkill, Trace]:

@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ... import probes
-from ..base import skills
 from ..base.bench import Bench
 from ..base.trace import Trace
+from .polled_skills import published
 
 #: Case ids. Each is the distribution's name without `ovos-skill-`.
 NAMES = ("hello-world", "parrot", "fallback-unknown")
@@ -60,7 +60,8 @@ def slots(*templates: str, untyped: bool = False) -> frozenset[str]:
 @functools.cache
 def resources(name: str) -> tuple[Resource, ...]:
     """The skill's files that have a resource's extension, in any letter case."""
-    files = _distribution(name).files or []
+    probes.need(f"ovos-skill-{name}")
+    files = metadata.distribution(f"ovos-skill-{name}").files or []
     return tuple(
         Resource("/".join(file.parts[1:]), Path(file.locate()).read_bytes())
         for file in sorted(files)
@@ -70,19 +71,13 @@ def resources(name: str) -> tuple[Resource, ...]:
 
 def run_handlers(bench: Bench, name: str) -> Iterator[Trace]:
     """Load the skill, and dispatch each of its intents in turn."""
-    (entry,) = _distribution(name).entry_points
-    skill = skills.load(bench, entry.load(), skill_id=entry.name)
-    speak_dialog = skill.speak_dialog
+    skill = published(bench, f"ovos-skill-{name}")
+    owner, speak_dialog = skill.skill_id, skill.speak_dialog
 
     def noting(key: str, data: Any = None, *args: Any, **options: Any) -> None:
         bench.note(DIALOG_SPOKEN, {"name": key, "slots": sorted(data or {})})
         speak_dialog(key, data, *args, **options)
 
     skill.speak_dialog = noting
-    for topic in sorted({topic for topic, _ in skill.events if topic.startswith(f"{entry.name}:")}):
-        yield bench.emit(topic, {"utterance": "hello", "lang": "en-US"}, skill_id=entry.name)
-
-
-def _distribution(name: str) -> metadata.Distribution:
-    probes.need(f"ovos-skill-{name}")
-    return metadata.distribution(f"ovos-skill-{name}")
+    for topic in sorted({topic for topic, _ in skill.events if topic.startswith(f"{owner}:")}):
+        yield bench.emit(topic, {"utterance": "hello", "lang": "en-US"}, skill_id=owner)

@@ -10,9 +10,9 @@ from ovos_bus_client.message import Message
 
 from ... import probes
 from ..base.bench import Bench
+from ..base.skills import id_of
 from ..base.topics import off_spec
 from ..base.trace import Seen, Trace
-from ..core import Core, id_of
 
 #: An age, in seconds, beyond any deployment's time-to-live for an owner.
 WEEK = 7 * 24 * 3600
@@ -86,7 +86,7 @@ def heard(bench: Bench, topic: str, otherwise: str) -> str:
     return topic if bench.bus.ee.listeners(topic) else otherwise
 
 
-def ask_for_owners(core: Core, session: Mapping[str, Any] | None) -> tuple[list[str], Seen]:
+def ask_for_owners(core: Bench, session: Mapping[str, Any] | None) -> tuple[list[str], Seen]:
     """The orchestrator's account of a session's owners, and the message that gave it."""
     __tracebackhide__ = True
     topic = heard(core, "ovos.converse.active.list", "intent.service.active_skills.get")

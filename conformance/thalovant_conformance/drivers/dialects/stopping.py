@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..base.bench import Bench
 from ..base.topics import off_spec
 from ..base.trace import Seen, Trace
+from .polls import heard
 
 #: The target of a global stop.
 EVERYONE = "everyone"
@@ -55,19 +56,15 @@ def pongs(trace: Trace) -> list[Seen]:
 
 
 def ping_topic(bench: Bench, skill_id: str) -> str:
-    return _heard(bench, "ovos.stop.ping", f"{skill_id}.stop.ping")
+    return heard(bench, "ovos.stop.ping", f"{skill_id}.stop.ping")
 
 
 def stop_topic(bench: Bench, skill_id: str) -> str:
-    return _heard(bench, f"{skill_id}:stop", f"{skill_id}.stop")
+    return heard(bench, f"{skill_id}:stop", f"{skill_id}.stop")
 
 
 def broadcast_topic(bench: Bench) -> str:
-    return _heard(bench, "mycroft.stop", "ovos.stop")
-
-
-def _heard(bench: Bench, topic: str, otherwise: str) -> str:
-    return topic if bench.bus.ee.listeners(topic) else otherwise
+    return heard(bench, "mycroft.stop", "ovos.stop")
 
 
 def _originals(trace: Trace, topic: str) -> list[Seen]:

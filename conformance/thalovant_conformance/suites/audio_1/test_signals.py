@@ -88,8 +88,8 @@ def test_speaking_query_is_answered(bench, audio):
 
 @pytest.mark.clause("AUDIO-1/5.4/emit-visemes")
 def test_mouth_shapes_go_out_with_the_speech_that_has_them(audio):
-    plain = audio.speak("plain")
-    audio.play_out()
+    audio.speak("plain")
+    plain = audio.play_out()
     audio.phonemes = "hh:0.1 ow:0.3"
 
     shaped = audio.speak("shaped")

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from pytest_thalovant.rig import packaged_config
-from thalovant_conformance import patches
 from thalovant_conformance.drivers.components import matching, polled_skills
+from thalovant_conformance.drivers.dialects import versions
 from thalovant_conformance.drivers.dialects.outcomes import speeches, unmatched
 from thalovant_conformance.drivers.dialects.polls import (
     WEEK,
@@ -63,7 +63,7 @@ def test_match_names_the_owner(core, owner, kind):
 
 @clause("CONVERSE-1/4/pure-matcher")
 def test_plugin_takes_no_dispatch_itself(core):
-    topics = patches.topics_heard_by(core.bus, core.stack.pipelines[CONVERSE])
+    topics = versions.topics_heard_by(core.bus, core.stack.pipelines[CONVERSE])
 
     assert seen([topic for topic in topics if ":" in topic]) == []
 

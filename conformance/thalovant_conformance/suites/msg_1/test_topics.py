@@ -2,7 +2,7 @@ import pytest
 
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components.sessions import HELLO, greeter, on_the_bus, tour
-from thalovant_conformance.patches import PLUGGABLE_CORE
+from thalovant_conformance.drivers.dialects.versions import PLUGGABLE_CORE
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs
