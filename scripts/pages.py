@@ -10,6 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from thalovant_skillkit._tools import atomic
+
 ROOT = Path(__file__).resolve().parent.parent
 REPORTS = ROOT / "reports"
 RESULTS = ROOT / "docs" / "results"
@@ -41,18 +43,20 @@ def main() -> int:
         pages["matrix.md"] = render(ALL, "--html", str(REPORTS / "matrix.html"))["matrix.md"]
         pages["gaps-other-stacks.md"] = render(OTHERS)["gaps.md"]
 
-    RESULTS.mkdir(exist_ok=True)
     stale = [
         name
         for name, text in pages.items()
         if not (RESULTS / name).exists() or (RESULTS / name).read_text(encoding="utf-8") != text
     ]
-    for name in stale:
-        if options.check:
+    if options.check:
+        for name in stale:
             print(f"docs/results/{name} is stale: run `python scripts/run.py pages`")
-        else:
-            (RESULTS / name).write_text(pages[name], encoding="utf-8")
-    return int(options.check and bool(stale))
+        return int(bool(stale))
+    try:
+        atomic.write_texts({RESULTS / name: pages[name] for name in stale})
+    except atomic.WriteError as error:
+        sys.exit(str(error))
+    return 0
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from thalovant_skillkit.version import __version__
 
 __all__ = ["main"]
 
-_OK, _FAILED, _USAGE = 0, 1, 2
+_OK, _FAILED, _USAGE, _INTERRUPTED = 0, 1, 2, 130
 
 
 class _UsageError(Exception):
@@ -31,6 +31,9 @@ def main(argv: list[str] | None = None) -> int:
     except (_UsageError, OSError) as error:
         print(f"thalovant-skillkit {options.command}: error: {error}", file=sys.stderr)
         return _USAGE if isinstance(error, _UsageError) else _FAILED
+    except KeyboardInterrupt:
+        print(f"thalovant-skillkit {options.command}: interrupted", file=sys.stderr)
+        return _INTERRUPTED
 
 
 def _print(lines: Iterable[str]) -> None:

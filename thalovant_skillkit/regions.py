@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from thalovant_skillkit._tools import locale_tree, sources
-from thalovant_skillkit._tools.atomic import write_all
+from thalovant_skillkit._tools import atomic, locale_tree, sources
 from thalovant_skillkit._tools.sources import SourceError
 
 __all__ = ["regional_plan", "regional_sources", "sync_regions"]
@@ -70,10 +69,13 @@ def _sync(root: Path, *, write: bool) -> list[SourceError]:
         return obstacles + [_stale(path, root) for path in changes]
     if obstacles:
         return obstacles
+    # A run that was killed may have left drafts where nothing is out of date any more.
+    for folder, _, _ in os.walk(root):
+        atomic.clear_drafts(Path(folder))
     try:
-        write_all(changes)
-    except OSError as error:
-        return [SourceError(root / _MANIFEST, "unreadable", f"nothing was written: {error}")]
+        atomic.write_all(changes)
+    except atomic.WriteError as error:
+        return [SourceError(root / _MANIFEST, "unreadable", str(error))]
     return []
 
 

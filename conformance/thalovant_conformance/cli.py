@@ -21,7 +21,7 @@ from .mutate import command as mutate
 from .refusal import Refused
 from .report import diff, explain, files, junit, markdown, model, terminal
 from .running.runner import DEFAULT_TIMEOUT, Job, run_suites
-from .text_files import check_writable, read_text, write_text
+from .text_files import check_writable, read_text, write_text, write_texts
 
 _INTERRUPTED = 130
 
@@ -240,8 +240,8 @@ def _report(options: argparse.Namespace) -> int:
         check_writable(path)
         if path != options.json and any(path.resolve() == run.resolve() for run in options.runs):
             raise Refused(f"{path} is one of the runs; writing there would lose it")
-    for path, text in outputs.items():
-        write_text(path, text)
+    write_texts(outputs)
+    for path in outputs:
         terminal.show(f"Wrote {path}")
     if not outputs:
         for report in matrix.reports:

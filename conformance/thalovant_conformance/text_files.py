@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+from thalovant_skillkit._tools import atomic
 
 from .refusal import Refused
 
@@ -37,16 +39,20 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def write_text(path: Path, text: str) -> None:
+    write_texts({path: text})
+
+
+def write_texts(files: Mapping[Path, str]) -> None:
+    """All of the files, or none."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # A stack under test may put lone surrogates in a message.
-        path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
-    except OSError as error:
-        raise Refused(f"cannot write {path}: {error.strerror}") from None
+        atomic.write_texts(files)
+    except atomic.WriteError as error:
+        raise Refused(str(error)) from None
 
 
 def check_writable(path: Path) -> None:
     """Refuse an output file before the run, not after it."""
-    nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
-    if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
-        raise Refused(f"cannot write {path}: it must be a file in a writable folder")
+    try:
+        atomic.check_writable(path)
+    except atomic.WriteError as error:
+        raise Refused(str(error)) from None

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pytest
 
+from thalovant_skillkit._tools.atomic import write_text
 from thalovant_skillkit._tools.sources import SourceError, read_json
 
 VERSION = 1
@@ -47,10 +47,7 @@ class KnownMisses:
         if not self.entries and not self.path.exists():
             return
         document = {**self._document, "misses": [self.entries[key] for key in sorted(self.entries)]}
-        draft = self.path.with_name(f".{self.path.name}.{os.getpid()}")
-        text = json.dumps(document, ensure_ascii=False, indent=2)
-        draft.write_text(f"{text}\n", encoding="utf-8", errors="backslashreplace")
-        draft.replace(self.path)
+        write_text(self.path, json.dumps(document, ensure_ascii=False, indent=2) + "\n")
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -9,6 +10,7 @@ import pytest
 
 from pytest_thalovant._audit.known import Key, KnownMisses
 from pytest_thalovant._wording import share
+from thalovant_skillkit._tools.atomic import WriteError
 
 _COLUMNS = {
     "templates": "template lines",
@@ -25,6 +27,7 @@ class Summary:
         self._known = known
         self._outcomes: list[dict[str, Any]] = []
         self._skipped: Counter[str] = Counter()
+        self._not_recorded = ""
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if outcome := getattr(report, "ovos_audit", None):
@@ -32,14 +35,23 @@ class Summary:
         elif report.skipped and "ovos_audit" in report.keywords:
             self._skipped[report.longrepr[2].removeprefix("Skipped: ")] += 1
 
-    def pytest_sessionfinish(self) -> None:
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if not self._config.option.ovos_record_misses or hasattr(self._config, "workerinput"):
             return
         missed: dict[Key, bool] = defaultdict(bool)
         for outcome in self._outcomes:
             missed[Key(*outcome["key"])] |= outcome["missed"] and outcome["recordable"]
         gone = [Key(*outcome["key"]) for outcome in self._outcomes if outcome["tally"] == "stale"]
-        self._known.update(missed, gone)
+        try:
+            self._known.update(missed, gone)
+        except WriteError as error:
+            self._not_recorded = f"ERROR: --ovos-record-misses: {error}"
+            session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
+
+    def pytest_unconfigure(self) -> None:
+        # Last of all: pytest's own closing line counts the misses as expected.
+        if self._not_recorded:
+            print(self._not_recorded, file=sys.stderr)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if not self._outcomes and not self._skipped:
@@ -58,7 +70,7 @@ class Summary:
                 terminalreporter.line(line)
         for line in self._accuracy() or ["no template or sentence was tried"]:
             terminalreporter.line(line)
-        if self._config.option.ovos_record_misses:
+        if self._config.option.ovos_record_misses and not self._not_recorded:
             terminalreporter.line(f"{self._known.path.name}: {len(self._known.entries)} recorded")
 
     def _thefts(self) -> list[str]:

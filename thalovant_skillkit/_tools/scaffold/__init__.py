@@ -8,7 +8,7 @@ import unicodedata
 from importlib.resources import files
 from pathlib import Path
 
-from thalovant_skillkit._tools.atomic import write_all
+from thalovant_skillkit._tools.atomic import is_abandoned_draft, write_all
 
 _MAX_NAME = 60
 _FIELD = re.compile(r"@@(\w+)@@")
@@ -42,7 +42,7 @@ def create(name: str, directory: Path | None, priority: int, skillkit: str | Non
     folder = directory or Path(fields["distribution"])
     if os.path.lexists(folder) and not folder.is_dir():
         raise ValueError(f"{folder} is a file: give --directory a new or empty folder")
-    if folder.is_dir() and any(folder.iterdir()):
+    if folder.is_dir() and any(folder.iterdir()) and not _holds_only_drafts(folder):
         raise ValueError(f"{folder} is not empty: give --directory a new or empty folder")
 
     def filled(text: str) -> str:
@@ -54,6 +54,12 @@ def create(name: str, directory: Path | None, priority: int, skillkit: str | Non
         contents[folder.resolve() / filled(path)] = filled(text).encode()
     write_all(contents)
     return folder
+
+
+def _holds_only_drafts(folder: Path) -> bool:
+    """Whether all that is there was left by a run that was killed."""
+    names = (name for _, _, found in os.walk(folder) for name in found)
+    return is_abandoned_draft(next(names, "")) and all(map(is_abandoned_draft, names))
 
 
 def _names(name: str) -> dict[str, str]:
