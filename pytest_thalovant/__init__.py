@@ -9,7 +9,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pytest_thalovant._errors import MissingDialog, SetupError, SkillError
+    from pytest_thalovant._errors import LoggedError, MissingDialog, SetupError, SkillError
     from pytest_thalovant._voice.clock import Clock
     from pytest_thalovant._voice.routing import Match
     from pytest_thalovant._voice.transformers import Chains, Transformed
@@ -20,6 +20,7 @@ __all__ = [
     "Chains",
     "Clock",
     "Gui",
+    "LoggedError",
     "Match",
     "MissingDialog",
     "Room",

@@ -26,3 +26,9 @@ class MissingDialog(LookupError):
     """A skill spoke a dialog that has no file, so the user would hear its name."""
 
     __module__ = "pytest_thalovant"
+
+
+class LoggedError(Exception):
+    """OVOS logged an error because of something that a skill did."""
+
+    __module__ = "pytest_thalovant"

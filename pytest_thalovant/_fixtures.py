@@ -34,7 +34,7 @@ def _require_testing_extra(*modules: str) -> None:
 @pytest.fixture
 def _ovos_watch(request: pytest.FixtureRequest) -> Iterator[Watch]:
     __tracebackhide__ = True
-    from pytest_thalovant._watching.watch import watching
+    from pytest_thalovant._watching.catching import watching
 
     allow_errors = request.node.get_closest_marker("ovos_allow_errors") is not None
     with watching(allow_errors=allow_errors) as watch:

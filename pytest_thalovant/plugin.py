@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Generator
 from contextlib import nullcontext
 from typing import Any
 
 import pytest
 
-from pytest_thalovant import _audit, _markers
+from pytest_thalovant import _audit, _markers, _real_time  # noqa: F401
 from pytest_thalovant._fixtures import (  # noqa: F401
     _ovos_cleanup,
     _ovos_watch,
@@ -87,6 +88,24 @@ def pytest_runtest_makereport(
         # pytest keeps its items to the end of the run.
         del item.stash[WATCH]
     return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_teardown() -> Generator[None, None, None]:
+    try:
+        return (yield)
+    finally:
+        if rig := sys.modules.get("pytest_thalovant.rig"):
+            rig.restore_time()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main() -> Generator[None, Any, Any]:
+    status = yield
+    watch = sys.modules.get("pytest_thalovant._watching.watch")
+    if threads := watch and watch.threads_that_block_exit():
+        sys.modules["pytest_thalovant.rig"].upstream.exit_without(threads, int(status))
+    return status
 
 
 def _add_transcript(report: Any, item: pytest.Item) -> None:

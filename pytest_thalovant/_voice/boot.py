@@ -2,40 +2,35 @@
 
 from __future__ import annotations
 
-import functools
 import gc
 import itertools
 import sys
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ovos_bus_client.message import Message
-from ovos_bus_client.session import SessionManager
 from ovos_config import Configuration
 from ovos_config.locations import get_xdg_data_save_path
 
-from pytest_thalovant._errors import SetupError, SkillError
+from pytest_thalovant._errors import SetupError
 from pytest_thalovant._options import Options
 from pytest_thalovant._voice import pipeline
 from pytest_thalovant._voice import skills as _skills
 from pytest_thalovant._voice import transformers as _transformers
 from pytest_thalovant._voice.clock import Clock
+from pytest_thalovant._voice.loading import skills_loaded
 from pytest_thalovant._voice.routing import Router
-from pytest_thalovant._voice.trained_models import training_once
+from pytest_thalovant._voice.speaker import instant_speech
 from pytest_thalovant._voice.transcript import Transcript
 from pytest_thalovant._voice.turn_runner import TurnRunner
 from pytest_thalovant._voice.voice import Voice
-from pytest_thalovant._watching.watch import Watch, watching
+from pytest_thalovant._watching.catching import watching
+from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant._wording import near_misses
 from pytest_thalovant.rig import (
-    BootedCore,
-    Work,
     booted,
-    captured,
-    current_work,
+    client_bus,
     merged,
     napping,
     sandbox,
@@ -45,8 +40,6 @@ from pytest_thalovant.rig import (
 )
 from thalovant_skillkit._runtime.languages import same_language
 
-# Leaves a started turn that speaks without end time to be interrupted.
-_BACKGROUND_SPEECH_SECONDS = 0.1
 # A finished stack is one big cycle, and Python would let dozens pile up before collecting them.
 _COLLECT_EVERY = 10
 _boots = itertools.count(1)
@@ -83,9 +76,15 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
 
     config = merged(transformers.config, options.config)
     config |= {"lang": langs[0], "secondary_langs": langs[1:]}
+    # A skill with a connection of its own would look for a real bus.
+    config = merged(config, {"websocket": {"shared_connection": True}})
     stack = cleanup.enter_context(
         booted(
-            stages, config=config, plugins=transformers.plugins, only=_transformers.enabled(config)
+            stages,
+            bus=client_bus,
+            config=config,
+            plugins=transformers.plugins,
+            only=_transformers.enabled(config),
         )
     )
     live = [*_transformers.loaded(stack.service).values(), *stack.pipelines.values()]
@@ -106,12 +105,12 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
         stack.bus, router, Configuration()["intents"]["pipeline"], watch, naps, options
     )
     watch.transcripts.append(Transcript(runner))
-    cleanup.enter_context(_instant_speech(runner))
+    cleanup.enter_context(instant_speech(runner))
 
-    skills: dict[str, Any] = {}
-    cleanup.callback(_shut_down, runner, skills)
-    cleanup.callback(upstream.stop_training, stack.pipelines.get(pipeline.PADATIOUS))
-    _load(runner, stack, classes, skills, options.model_cache)
+    watch.whole_device = True
+    watch.engine_packages = {type(plugin).__module__.partition(".")[0] for plugin in live}
+    padatious = stack.pipelines.get(pipeline.PADATIOUS)
+    skills = cleanup.enter_context(skills_loaded(runner, classes, padatious, options.model_cache))
     _require_resources(skills, langs)
     watch.skills |= skills
     if not watch.allow_errors:
@@ -172,76 +171,3 @@ def _require_resources(skills: Mapping[str, Any], langs: Sequence[str]) -> None:
                 f"no loaded skill has {lang} resources: add locale/{lang}, or choose among "
                 f"{', '.join(have)} with @pytest.mark.ovos(langs=[...])"
             )
-
-
-def _load(
-    runner: TurnRunner,
-    stack: BootedCore,
-    classes: Mapping[str, Any],
-    skills: dict[str, Any],
-    model_cache: Path | None,
-) -> None:
-    __tracebackhide__ = True
-    with training_once(stack.pipelines.get(pipeline.PADATIOUS), model_cache):
-        for skill_id, skill_type in classes.items():
-            work = _run(
-                runner,
-                f"loading {skill_id}",
-                functools.partial(skill_type, bus=stack.bus, skill_id=skill_id),
-            )
-            if work.error:
-                runner.watch.take()
-                raise _skills.load_failure(skill_id, skill_type, work.error, runner.watch)
-            skills[skill_id] = work.result
-
-    def announce_ready() -> None:
-        for topic in ("mycroft.skills.train", "mycroft.skills.initialized", "mycroft.ready"):
-            stack.bus.inject(Message(topic))
-
-    _run(runner, "starting up", announce_ready)
-
-
-def _run(runner: TurnRunner, title: str, action: Any) -> Work:
-    """Run skill code that is no turn. The threads that it starts are not waited for."""
-    __tracebackhide__ = True
-    timeout = runner.load_timeout
-    work = Work(action, name=title)
-    runner.other_works.append(work)
-    if not runner.settler.settle([work], timeout, linger=0):
-        stuck = runner.settler.where_stuck([work])
-        raise SkillError(f"{title} timed out after {timeout:g} s\n{stuck}")
-    return work
-
-
-def _shut_down(runner: TurnRunner, skills: dict[str, Any]) -> None:
-    __tracebackhide__ = True
-    runner.close()
-    try:
-        for skill_id, skill in reversed(skills.items()):
-            work = _run(
-                runner, f"shutting down {skill_id}", functools.partial(upstream.shut_down, skill)
-            )
-            if work.error:
-                runner.watch.add(work.error)
-    finally:
-        runner.cancel_timers()
-        runner.watch.end_leftover_threads()
-
-
-@contextmanager
-def _instant_speech(runner: TurnRunner) -> Iterator[None]:
-    """Stand in for the audio service: every sentence is over as soon as it has begun."""
-
-    def speak(message: Message) -> None:
-        for edge in ("start", "end"):
-            runner.bus.inject(message.forward(f"recognizer_loop:audio_output_{edge}"))
-
-    def wait_while_speaking(timeout: float = 15, session: Any = None) -> None:
-        (session or SessionManager.get()).is_speaking = False
-        if current_work() in runner.claimed():
-            time.sleep(_BACKGROUND_SPEECH_SECONDS)
-
-    for topic in captured.SPEECH:
-        runner.bus.on(topic, speak)
-    with upstream.waiting_for_speech_with(wait_while_speaking):
-        yield

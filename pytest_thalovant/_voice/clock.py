@@ -36,8 +36,7 @@ class Clock:
         step = self._runner.begin(f"the clock advances by {span}", None)
         tick = functools.partial(self._tick, step)
         self._clock.advance(span.total_seconds(), tick=tick, also_due=self._next_waking)
-        self._note_next_event(step)
-        return self._runner.finish(step)
+        return self._finish(step)
 
     def set(self, moment: datetime) -> Turn:
         """Jump to `moment`; a naive one is in the configured time zone.
@@ -52,10 +51,11 @@ class Clock:
         self._clock.skip(max(moment.timestamp() - time.time(), 0))
         self._clock.set(moment.timestamp())
         self._tick(step)
-        self._note_next_event(step)
-        return self._runner.finish(step)
+        return self._finish(step)
 
-    def _note_next_event(self, step: Step) -> None:
+    def _finish(self, step: Step) -> Turn:
+        __tracebackhide__ = True
+        self._runner.settle(step, None)
         due = self._clock.next_due()
         if step.own_work:
             step.note = "an event fired, and nothing was spoken"
@@ -64,6 +64,7 @@ class Clock:
         else:
             left = timedelta(seconds=round(due - time.time()))
             step.note = f"nothing fired; the next event is due in {left}"
+        return self._runner.finish(step)
 
     def _next_waking(self) -> float | None:
         untils = [nap.until for nap in self._runner.naps.taking.copy().values() if nap.until]
@@ -74,17 +75,14 @@ class Clock:
         runner = self._runner
         now = time.monotonic() + 1e-3
         for thread, nap in runner.naps.where(lambda nap: nap.until and nap.until <= now).items():
-            if nap.work not in step.works:
-                step.works.append(nap.work)
+            runner.include(step, nap.work)
             runner.naps.wake(thread)
-            runner.settle(step, None)
+            runner.settle(step, None, standing=False)
         # Sent afterwards, each on a thread of its own: a handler must not hold up the scheduler.
         fired = upstream.due_messages(self._clock.scheduler)
         for message in fired:
             runner.provoke(step, functools.partial(runner.bus.emit, message), on_the_clock=True)
-            runner.settle(step, None)
-        if not fired:
-            runner.settle(step, None)
+            runner.settle(step, None, standing=False)
 
     def __repr__(self) -> str:
         return f"<Clock at {self.now:%Y-%m-%d %H:%M:%S %Z}>"

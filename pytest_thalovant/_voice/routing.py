@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,13 +60,19 @@ class Router:
     def _dispatch(self, dispatch: Any, match: Any, message: Any, *args: Any, **kwargs: Any) -> None:
         work = current_work()
         # A handler may send an utterance of its own; the turn's match is the first.
-        if work not in self.matches:
+        if first := work not in self.matches:
             self.matches[work] = self._read(match, self._stage_of_work.get(work, ""))
             self._pending.add(work)
         if not message.context.get(MATCH_ONLY):
-            # Older cores would catch even this, and dispatch the next stage's match.
-            with suppress(Abandoned):
+            try:
                 dispatch(match, message, *args, **kwargs)
+            except Abandoned:
+                pass  # Older cores would catch even this, and dispatch the next stage's match.
+            except Exception:
+                # No handler got it, and the core goes on to the next stage.
+                if first:
+                    del self.matches[work]
+                raise
         elif self._chain:
             self._chain.transform(match)
 

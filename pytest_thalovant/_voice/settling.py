@@ -4,9 +4,20 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Collection
+from typing import Any
 
+from pytest_thalovant._voice.standing import StandingThreads
 from pytest_thalovant._watching.watch import Watch
-from pytest_thalovant.rig import Naps, Record, Work, frames, real_monotonic, upstream, wait_until
+from pytest_thalovant.rig import (
+    POLL,
+    Naps,
+    Strand,
+    Work,
+    frames,
+    real_monotonic,
+    upstream,
+    wait_until,
+)
 
 #: How long a turn waits for the threads that a skill started itself, which may never end.
 LINGER = 2.0
@@ -15,8 +26,13 @@ _IDLE_POLLS = 3
 
 
 class Settler:
-    def __init__(self, watch: Watch, naps: Naps, records: list[Record]) -> None:
-        self._records = records
+    def __init__(
+        self, watch: Watch, naps: Naps, bus: Any, claimed: Callable[[], set[Work]]
+    ) -> None:
+        self.standing = StandingThreads(watch, naps)
+        self._records = bus.recorder.records
+        self._courier = bus.courier
+        self._claimed = claimed
         self._watch = watch
         self._naps = naps
 
@@ -26,29 +42,48 @@ class Settler:
         timeout: float,
         *,
         linger: float = LINGER,
+        standing: bool = True,
         cancelled: Callable[[], object] = lambda: False,
     ) -> bool:
-        """Wait until each handler has returned or is napping. False if time ran out first."""
+        """Wait until each handler has returned or is napping. False if time ran out first.
+
+        With `standing`, also for the workers that were there before, if they were given something.
+        """
         deadline = real_monotonic() + timeout
         background: set[threading.Thread] = set()
         idle_polls = 0
         polled: object = None
+        lingering = linger > 0
+        first_record = len(self._records)
 
         def wait(condition: Callable[[], bool], at_most: float) -> bool:
             limit = min(at_most, deadline - real_monotonic(), threading.TIMEOUT_MAX)
-            return wait_until(lambda: cancelled() or condition(), limit)
+            return wait_until(lambda: cancelled() or condition(), limit, POLL)
+
+        def handlers_returned() -> bool:
+            self._courier.is_quiet()
+            return not self._holding_up(works, None)
+
+        def all_quiet() -> bool:
+            if self._holding_up(works, background) or not self._others_are_quiet(works):
+                return False
+            return not (standing and self.standing.busy(self._spoken_for(works)))
 
         while not cancelled():
-            if not wait(lambda: not self._holding_up(works, None), timeout):
+            if not wait(handlers_returned, timeout):
                 return False
-            if not wait(lambda: not self._holding_up(works, background), linger):
-                if self._holding_up(works, None):
-                    continue
-                background.update(filter(None, (t for work in works for t in work.threads())))
+            self.standing.begin_waiting()
+            if lingering and not wait(all_quiet, linger):
+                background.update(thread for work in works for thread in work.threads())
+                self.standing.give_up(self._spoken_for(works))
+                lingering = False
+                continue
             polls = self._naps.where(lambda nap: nap.question and nap.work in works)
-            state = (polls.keys(), sum(record.work in works for record in self._records))
+            if not polls:
+                break
+            state = (polls.keys(), sum(r.work in works for r in self._records[first_record:]))
             idle_polls = idle_polls + 1 if state == polled else 0
-            if not polls or idle_polls == _IDLE_POLLS:
+            if idle_polls == _IDLE_POLLS:
                 break
             polled = state
             for thread in polls:
@@ -56,26 +91,38 @@ class Settler:
         return True
 
     def where_stuck(self, works: Collection[Work]) -> str:
-        stuck = [thread for work in works for thread in work.threads() if thread]
+        stuck = [thread for work in works for thread in work.threads()]
         in_skill = [thread for thread in stuck if self._watch.runs_watched_code(thread)]
         awake = [thread for thread in in_skill if thread not in self._naps.taking]
         return frames.where(awake or in_skill or stuck)
+
+    def _spoken_for(self, works: Collection[Work]) -> set[threading.Thread]:
+        return {thread for work in {*works, *self._claimed()} for thread in work.threads()}
+
+    def _others_are_quiet(self, works: Collection[Work]) -> bool:
+        """Whether what other threads sent has been dealt with. A started turn goes its own way."""
+        return self._courier.is_quiet() or bool(self._claimed() - set(works))
 
     def _holding_up(
         self, works: Collection[Work], background: Collection[threading.Thread] | None
     ) -> bool:
         """Whether a thread is to be waited for. With no `background`, no skill's own thread is."""
-        for work in works:
-            for thread, busy in work.threads().items():
-                if thread is None:
-                    return True
-                if thread is work.thread or upstream.is_killable(thread):
-                    # A handler counts even in a long wait: it has yet to return.
-                    if busy or thread not in self._naps.taking:
-                        return True
-                elif busy and (
-                    thread not in self._watch.own_threads
-                    or (background is not None and thread not in background)
-                ):
-                    return True
-        return False
+        return any(
+            self._holds_up(strand, busy, background)
+            for work in works
+            for strand, busy in work.strands().items()
+        )
+
+    def _holds_up(
+        self, strand: Strand, busy: bool, background: Collection[threading.Thread] | None
+    ) -> bool:
+        thread = strand.thread
+        if thread is None:
+            return True
+        if strand.is_handler or upstream.is_killable(thread):
+            # A handler counts even in a long wait: it has yet to return.
+            return busy or thread not in self._naps.taking
+        return busy and (
+            thread not in self._watch.own_threads
+            or (background is not None and thread not in background)
+        )

@@ -11,7 +11,7 @@ from typing import Any
 from pytest_thalovant._errors import SetupError, SkillError
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant._wording import near_misses, summary_of
-from pytest_thalovant.rig import Work, booted, frames, merged, packaged_config, upstream, wait_until
+from pytest_thalovant.rig import Work, booted, merged, packaged_config, upstream, wait_until
 
 KINDS = ("utterance", "metadata", "intent")
 
@@ -192,7 +192,7 @@ class Chains:
         self._order = []
         work = Work(lambda: self._transform(message, match), name="transformers")
         if not wait_until(lambda: work.returned, self._timeout):
-            stuck = frames.where([work.thread])
+            stuck = work.stacks()
             raise AssertionError(f"the chains timed out after {self._timeout:g} s\n{stuck}")
         errors = self._watch.check()
         if work.error:

@@ -7,12 +7,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from pytest_thalovant._errors import SkillError
 from pytest_thalovant._options import Options
 from pytest_thalovant._voice.routing import Match, Router
 from pytest_thalovant._voice.settling import Settler
 from pytest_thalovant._voice.turn import AUDIBLE, Turn, open_questions, session_of
 from pytest_thalovant._watching.watch import Watch
-from pytest_thalovant.rig import Naps, Record, RigBus, Work, announce, wait_until
+from pytest_thalovant.rig import POLL, Naps, Record, Work, announce, captured, wait_until
+
+_CATCHING_UP = 0.5
 
 
 @dataclass(eq=False)
@@ -44,7 +47,7 @@ class Step:
 class TurnRunner:
     def __init__(
         self,
-        bus: RigBus,
+        bus: Any,
         router: Router,
         stages: list[str],
         watch: Watch,
@@ -53,24 +56,30 @@ class TurnRunner:
     ) -> None:
         self.stages = stages
         #: Loading and shutting down: what the skills' long-lived threads belong to.
-        self.other_works: list[Work] = []
+        self.other_works = [bus.own_work]
         self.bus = bus
         self.records = bus.recorder.records
         self.watch = watch
         self.naps = naps
         self.steps: list[Step] = []
-        self.settler = Settler(watch, naps, self.records)
+        self.settler = Settler(watch, naps, bus, self.claimed)
         self.timeout = options.timeout
         self.load_timeout = max(options.timeout, options.load_timeout)
         self.closed = False
         self._router = router
-        self._works: set[Work] = set()
+        #: The steps that each work has been part of.
+        self._steps_of: dict[Work, list[Step]] = {}
         self._started: list[Step] = []
+        bus.settle = self._settle_own_emit
+        bus.courier.may_spin = watch.runs_watched_code
 
     def begin(
         self, title: str, room: str | None, *, said: str | None = None, background: bool = False
     ) -> Step:
         __tracebackhide__ = True
+        # The test may have edited a file that the core watches.
+        wait_until(lambda: self.claimed() or self.bus.courier.is_quiet(), _CATCHING_UP, POLL)
+        self.settler.standing.note_places()
         if not self.watch.allow_errors:
             self.watch.check()
         questions = open_questions(self.records)
@@ -86,7 +95,8 @@ class TurnRunner:
         }
         step = Step(title, room, len(self.records), said, in_background=background)
         step.answers = room in questions
-        step.works.extend(resumable - self.claimed())
+        for work in resumable - self.claimed():
+            self.include(step, work)
         self.steps.append(step)
         self._started += [step] if background else []
         return step
@@ -99,17 +109,39 @@ class TurnRunner:
             action()
 
         work = Work(act, name=step.title)
-        self._works.add(work)
         if on_the_clock:
             self.naps.on_the_clock.add(work)
-        step.works.append(work)
+        self.include(step, work)
         step.own_work = step.own_work or work
         known.set()
 
-    def settle(self, step: Step, timeout: float | None) -> None:
+    def include(self, step: Step, work: Work) -> None:
+        if work not in step.works:
+            step.works.append(work)
+            self._steps_of.setdefault(work, []).append(step)
+
+    def run_aside(self, title: str, action: Callable[[], Any]) -> Work:
+        """Run skill code that is no turn. The threads that it starts are not waited for."""
+        __tracebackhide__ = True
+        work = Work(action, name=title)
+        self.other_works.append(work)
+        self._settle_aside(title, work, self.load_timeout)
+        return work
+
+    def _settle_own_emit(self) -> None:
+        __tracebackhide__ = True
+        self._settle_aside("a message that the test sent", self.bus.own_work, self.timeout)
+
+    def _settle_aside(self, title: str, work: Work, timeout: float) -> None:
+        __tracebackhide__ = True
+        if not self.settler.settle([work], timeout, linger=0):
+            stuck = self.settler.where_stuck([work])
+            raise SkillError(f"{title} timed out after {timeout:g} s\n{stuck}")
+
+    def settle(self, step: Step, timeout: float | None, *, standing: bool = True) -> None:
         __tracebackhide__ = True
         timeout = self.timeout if timeout is None else timeout
-        if not self.settler.settle(step.works, timeout):
+        if not self.settler.settle(step.works, timeout, standing=standing):
             self.time_out(step, f"{step.title} timed out after {timeout:g} s")
         for work in step.works:
             if isinstance(work.error, Exception):
@@ -158,10 +190,28 @@ class TurnRunner:
         return self._router.heard.get(step.own_work) if step.own_work else None
 
     def caused_by(self, step: Step) -> Iterable[Record]:
-        """The step's records, and those of the time that belong to no step."""
-        for record in self.records[step.start : step.end]:
-            if record.work in step.works or record.work not in self._works:
+        """The records of the step's time, other than those that are in another turn."""
+        for at, record in enumerate(self.records[step.start : step.end], step.start):
+            others = self._steps_of.get(record.work, ()) if record.work else ()
+            if step in others or not any(self._holds(other, at) for other in others):
                 yield record
+
+    def unheard(self, room: str) -> list[Record]:
+        """What was said to `room` outside any turn, since its last one began."""
+        own = (step for step in reversed(self.steps) if step.room == room)
+        since = next((step.start for step in own), 0)
+        later = [step for step in self.steps if step.end is None or step.end > since]
+        return [
+            record
+            for at, record in enumerate(self.records[since:], since)
+            if record.frame.topic in captured.SPEECH
+            and session_of(record) == room
+            and not any(self._holds(step, at) for step in later)
+        ]
+
+    def _holds(self, step: Step, at: int) -> bool:
+        during = step.start <= at and (step.end is None or at < step.end)
+        return during and self.reaches(step, self.records[at])
 
     def reaches(self, step: Step, record: Record) -> bool:
         session = session_of(record)
@@ -180,7 +230,7 @@ class TurnRunner:
             thread.join(self.timeout)
 
     def cancel_timers(self) -> None:
-        for work in (*self._works, *self.other_works):
+        for work in (*self._steps_of, *self.other_works):
             work.cancel_timers()
 
     def claimed(self) -> set[Work]:

@@ -72,7 +72,7 @@ class Voice:
         step = self._runner.begin(f"match({text!r})", session["session_id"], said=text)
         step.match_only = True
         self._runner.provoke(step, lambda: self.bus.inject(message))
-        self._runner.settle(step, None)
+        self._runner.settle(step, None, standing=False)
         self._runner.end(step)
         self._runner.watch.check()
         return self._runner.match_of(step)
@@ -151,6 +151,11 @@ class Room:
     def session(self) -> Session:
         """The session that its next utterance will carry."""
         return Session.deserialize(self._carrier())
+
+    @property
+    def unheard(self) -> list[str]:
+        """What was said to it outside any turn, since its last one."""
+        return [r.frame.data.get("utterance", "") for r in self._runner.unheard(self.name)]
 
     def say(self, text: str, timeout: float | None = None) -> Turn:
         """Say `text`, and return when the skill is done or asks something."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from pytest_thalovant.rig import Party, Record, party_of
 
-_SENDING = ("emit", "wait_for_response")
+_SENDING = ("emit", "wait_for_response", "collect_responses")
 
 
 @dataclass(frozen=True)

@@ -2,28 +2,33 @@
 
 from typing import TYPE_CHECKING, Any
 
-from pytest_thalovant.rig import upstream
+from pytest_thalovant._real_time import real_monotonic
+from pytest_thalovant.rig import activity, upstream
+from pytest_thalovant.rig.activity import POLL
 from pytest_thalovant.rig.boot import (
     OFFLINE_AND_SYNCHRONOUS,
     BootedCore,
     BootError,
     bare_bus,
     booted,
+    client_bus,
 )
+from pytest_thalovant.rig.endings import end_threads, is_abandoned
+from pytest_thalovant.rig.following import following_threads, thread_start_hooks
 from pytest_thalovant.rig.isolation import sandbox, user_layers
 from pytest_thalovant.rig.plugins import PIPELINE_GROUP, installed, installed_skills, offering
 from pytest_thalovant.rig.recorder import Frame, Record, Recorder, record_hooks
 from pytest_thalovant.rig.time.clock import VirtualClock, virtual_clock
 from pytest_thalovant.rig.time.parking import Naps, napping
-from pytest_thalovant.rig.time.source import real_monotonic
+from pytest_thalovant.rig.time.source import restore_time
 from pytest_thalovant.rig.time.timeline import StuckError, Timeline, skipping_waits
 from pytest_thalovant.rig.upstream.state import fresh_ovos, merged, packaged_config
 from pytest_thalovant.rig.work import (
+    SHORT_WAIT,
+    Strand,
     Work,
     announce,
     current_work,
-    following_threads,
-    thread_start_hooks,
     wait_until,
 )
 from thalovant_skillkit._testing import captured, frames

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig.following import following_threads
 from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
 from pytest_thalovant.rig.upstream.state import fresh_ovos, merged
-from pytest_thalovant.rig.work import following_threads
 
 OFFLINE_AND_SYNCHRONOUS = {
     "open_data": {"intent_urls": []},
@@ -40,6 +40,12 @@ def in_process_bus() -> Any:
     from pytest_thalovant.rig.bus import RigBus
 
     return RigBus()
+
+
+def client_bus() -> Any:
+    from pytest_thalovant.rig.client import ClientBus
+
+    return ClientBus()
 
 
 @contextmanager

@@ -43,7 +43,7 @@ class Fault:
     """An exception that a subscriber let escape."""
 
     topic: str
-    error: Exception
+    error: BaseException
 
 
 #: Told of each record of any recorder, on the thread that sends the message.
@@ -58,8 +58,8 @@ class Recorder:
         self.records: list[Record] = []
         self.faults: list[Fault] = []
 
-    def add(self, frame: Frame, *, injected: bool = False) -> Record:
-        record = Record(frame, injected, self.clock())
+    def add(self, frame: Frame, *, injected: bool = False, work: Work | None = None) -> Record:
+        record = Record(frame, injected, self.clock(), work or current_work())
         self.records.append(record)
         for hook in record_hooks:
             hook(record)

@@ -10,61 +10,77 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from time import monotonic as real_monotonic
 from typing import Any
 
-from thalovant_skillkit._testing.frames import Abandoned, Party, party_of_module, where
+from pytest_thalovant._real_time import real_monotonic
+from pytest_thalovant.rig import activity, endings
+from thalovant_skillkit._testing.frames import Abandoned, where
 
 #: A wait up to this long is part of the work (a poll for answers, a delayed reply). A longer one
 #: is rest (a watchdog timer, an idle queue).
 SHORT_WAIT = 1.5
+# Seconds that a job may wait for a thread of its pool before it counts as blocked.
+_LONGEST_QUEUEING = 0.5
 
-_thread_start = threading.Thread.start
-_condition_wait = threading.Condition.wait
-_executor_submit = ThreadPoolExecutor.submit
+thread_start = threading.Thread.start
+condition_wait = threading.Condition.wait
 
 
 class _Signal(threading.Condition):
     """A condition that is not itself followed."""
 
-    wait = _condition_wait
+    wait = condition_wait
 
 
-_changed = _Signal(threading.RLock())
+#: Held while work changes state, and while `wait_until` tries its condition.
+changing = _Signal(threading.RLock())
 _local = threading.local()
+_unpaused: set[Strand] = set()
 #: Told of each timed wait of a work's thread; returns how long it may really last.
 timed_wait_hooks: list[Callable[[Waiter, float], float]] = []
-#: Told of each thread about to start, on the thread that starts it.
-thread_start_hooks: list[Callable[[threading.Thread], None]] = []
-_followers = 0
 
 
 @dataclass(eq=False)
-class _Strand:
-    """One thread, or one executor job."""
+class Strand:
+    """One thread, one executor job, or one call of a subscriber."""
 
     owner: Work | None
+    #: A turn waits for a handler to return, even through a long wait.
+    is_handler: bool = False
     #: The work that woke it, which follows it until it next waits.
     borrower: Work | None = None
     #: None until it runs.
     thread: threading.Thread | None = None
+    #: When it last set off; and its thread's CPU time when it was first seen running after that.
+    since: float = 0.0
+    cpu_mark: float | None = None
 
     def wake(self) -> None:
-        with _changed:
+        with changing:
+            self.since, self.cpu_mark = real_monotonic(), None
             for work in filter(None, (self.owner, self.borrower)):
                 work._busy.add(self)
+                _unpaused.add(self)
 
-    def rest(self, *, owner_too: bool = True) -> None:
-        with _changed:
-            if self.borrower and self.borrower is not self.owner:
-                self.borrower._busy.discard(self)
-            self.borrower = None
-            if self.owner and owner_too:
+    def pause(self, *, rest: bool, lent: bool = False) -> None:
+        """It waits. Unless it is to `rest`, its owner stays busy; if `lent`, its borrower too."""
+        with changing:
+            _unpaused.discard(self)
+            if not lent:
+                if self.borrower and self.borrower is not self.owner:
+                    self.borrower._busy.discard(self)
+                self.borrower = None
+            if self.owner and rest:
                 self.owner._busy.discard(self)
-            _changed.notify_all()
+            changing.notify_all()
+
+    def finish(self) -> None:
+        with changing:
+            if self.owner:
+                self.owner._alive.discard(self)
+            self.pause(rest=True)
 
     def run(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         outer, _local.strand = getattr(_local, "strand", None), self
@@ -75,61 +91,93 @@ class _Strand:
         finally:
             _local.strand = outer
 
+    def start(self, thread: threading.Thread) -> None:
+        run = thread.run
+
+        def followed_run() -> None:
+            try:
+                self.run(run)
+            except Abandoned:
+                pass
+            except BaseException:
+                # As `threading` would, but before the work counts as settled.
+                threading.excepthook(threading.ExceptHookArgs((*sys.exc_info(), thread)))
+            finally:
+                vars(thread).pop("run", None)
+                self.finish()
+
+        thread.run = followed_run  # type: ignore[method-assign]
+        if self.owner and isinstance(thread, threading.Timer):
+            self.owner._timers.append(thread)
+        self.wake()
+        try:
+            with plumbing():
+                thread_start(thread)
+        except RuntimeError:
+            self.finish()
+            raise
+
 
 class Waiter:
-    """One wait of a followed thread."""
+    """One wait or sleep of a thread."""
 
-    def __init__(self, strand: _Strand) -> None:
+    def __init__(self, strand: Strand) -> None:
         self.work = strand.owner
         self.over = False
         self._strand = strand
+        self._thread = threading.current_thread()
         self._notified = False
         self._lock = threading.Lock()
         self._lock.acquire()
 
-    def block(self, timeout: float | None) -> bool:
-        with _changed:
+    def block(self, timeout: float | None, *, sleep: bool = False) -> bool:
+        """A sleeping thread is still at the work that woke it; a waiting one is done with that."""
+        endings.at_a_pause()
+        with changing:
             if not self.over:
                 if timeout is not None and self.work and timed_wait_hooks:
                     timeout = timed_wait_hooks[-1](self, timeout)
-                self._strand.rest(owner_too=timeout is None or timeout > SHORT_WAIT)
+                activity.pauses[self._thread] = activity.Pause(timeout, self.time_out)
+                long = timeout is None or timeout > SHORT_WAIT
+                self._strand.pause(rest=long and not sleep, lent=sleep)
         try:
             self._lock.acquire(timeout=-1 if timeout is None else timeout)
         finally:
             self.time_out()
+        endings.at_a_pause()
         return self._notified
 
     def release(self) -> None:
         """Called by `Condition.notify`, on the notifying thread."""
-        with _changed:
+        with changing:
             self._notified = True
             self._strand.borrower = current_work()
             self._strand.wake()
             self.time_out()
 
     def time_out(self) -> None:
-        with _changed:
+        with changing:
             if not self.over:
                 self.over = True
+                activity.pauses.pop(self._thread, None)
                 self._strand.wake()
                 self._lock.release()
 
 
 class Work:
-    """Runs `provoke` on a thread of its own and follows what it causes."""
+    """Runs `provoke`, if given, on a thread of its own, and follows what it causes."""
 
-    def __init__(self, provoke: Callable[[], Any], *, name: str = "work") -> None:
+    def __init__(self, provoke: Callable[[], Any] | None = None, *, name: str = "work") -> None:
         #: Whether `provoke` itself has returned or raised.
-        self.returned = False
+        self.returned = provoke is None
         self.result: Any = None
         self.error: BaseException | None = None
-        self._busy: set[_Strand] = set()
-        self._alive: set[_Strand] = set()
-        self._timers: list[threading.Timer] = []
-        self.thread = threading.Thread(
-            target=self._provoke, args=(provoke,), name=name, daemon=True
-        )
-        _start_as(self.thread, self)
+        self._busy: set[Strand] = set()
+        self._alive: set[Strand] = set()
+        self._timers: list[threading.Thread] = []
+        if provoke:
+            thread = threading.Thread(target=self._provoke, args=(provoke,), name=name, daemon=True)
+            self.adopt(is_handler=True).start(thread)
 
     @property
     def at_rest(self) -> bool:
@@ -140,21 +188,29 @@ class Work:
     def settled(self) -> bool:
         return self.returned and self.at_rest
 
-    def threads(self) -> dict[threading.Thread | None, bool]:
-        """Its unfinished threads, and whether each is busy. None is one that has yet to run."""
-        with _changed:
-            found: dict[threading.Thread | None, bool] = {}
-            for strand in self._alive | self._busy:
-                found[strand.thread] = found.get(strand.thread, False) or strand in self._busy
-            return found
+    def strands(self) -> dict[Strand, bool]:
+        """What is unfinished, and whether each is busy."""
+        with changing:
+            return {strand: strand in self._busy for strand in self._alive | self._busy}
+
+    def threads(self) -> set[threading.Thread]:
+        return {strand.thread for strand in self.strands() if strand.thread}
+
+    def stacks(self) -> str:
+        return where(self.threads())
 
     def cancel_timers(self) -> None:
         """Cancel the timers that it started, so that they cannot fire into later work."""
         for timer in self._timers:
-            timer.cancel()
+            timer.cancel()  # type: ignore[attr-defined]
 
-    def stacks(self) -> str:
-        return where(self.threads())
+    def adopt(self, *, is_handler: bool = False) -> Strand:
+        """A strand that keeps the work busy from now on."""
+        strand = Strand(self, is_handler)
+        with changing:
+            self._alive.add(strand)
+            self._busy.add(strand)
+        return strand
 
     def _provoke(self, provoke: Callable[[], Any]) -> None:
         try:
@@ -163,141 +219,55 @@ class Work:
             self.error = error
         self.returned = True
 
-    def _adopt(self) -> _Strand:
-        strand = _Strand(self)
-        with _changed:
-            self._alive.add(strand)
-            self._busy.add(strand)
-        return strand
 
-
-def wait_until(condition: Callable[[], object], timeout: float) -> bool:
-    """Wait for `condition`, which is tried whenever work rests or `announce` is called."""
+def wait_until(condition: Callable[[], object], timeout: float, poll: float | None = None) -> bool:
+    """Wait for `condition`, which is tried when work pauses, at `announce`, and at each `poll`."""
     deadline = real_monotonic() + timeout
-    with _changed:
+    with changing:
         while not condition():
             if (left := deadline - real_monotonic()) <= 0:
                 return False
-            _changed.wait(left)
+            changing.wait(min(left, poll or threading.TIMEOUT_MAX))
     return True
 
 
 def announce() -> None:
     """Make `wait_until` look again."""
-    with _changed:
-        _changed.notify_all()
+    with changing:
+        changing.notify_all()
+
+
+def running_strands() -> Iterator[Strand]:
+    """The followed strands that are neither paused nor blocked. Poll it, under `wait_until`."""
+    for strand in list(_unpaused):
+        if strand.thread is None:
+            if real_monotonic() - strand.since < _LONGEST_QUEUEING:
+                yield strand
+        elif endings.is_abandoned(strand.thread):
+            _unpaused.discard(strand)
+        elif not activity.is_blocked(strand.thread):
+            yield strand
+
+
+def sleep_visibly(seconds: float) -> None:
+    Waiter(current_strand() or Strand(None)).block(seconds, sleep=True)
 
 
 def current_work() -> Work | None:
     """The work that the calling thread is doing."""
-    strand = _followed_strand()
+    strand = current_strand()
     return (strand.borrower or strand.owner) if strand else None
 
 
-def _followed_strand() -> _Strand | None:
+def current_strand() -> Strand | None:
     return None if getattr(_local, "in_plumbing", False) else getattr(_local, "strand", None)
 
 
 @contextmanager
-def following_threads() -> Iterator[None]:
-    """Let `Work` see thread starts, executor jobs and condition waits. Scopes may nest."""
-    global _followers
-    _followers += 1
-    _install(_start, _wait, _submit)
-    try:
-        yield
-    finally:
-        _followers -= 1
-        if not _followers:
-            _install(_thread_start, _condition_wait, _executor_submit)
-
-
-def _install(start: Any, wait: Any, submit: Any) -> None:
-    threading.Thread.start = start  # type: ignore[method-assign]
-    threading.Condition.wait = wait  # type: ignore[method-assign]
-    ThreadPoolExecutor.submit = submit  # type: ignore[method-assign]
-
-
-@contextmanager
-def _plumbing() -> Iterator[None]:
-    """Hide the standard library's own threads and handshakes."""
+def plumbing() -> Iterator[None]:
+    """Hide the standard library's and the rig's own threads and handshakes."""
     outer, _local.in_plumbing = getattr(_local, "in_plumbing", False), True
     try:
         yield
     finally:
         _local.in_plumbing = outer
-
-
-def _finish(strand: _Strand) -> None:
-    with _changed:
-        if strand.owner:
-            strand.owner._alive.discard(strand)
-        strand.rest()
-
-
-def _start(thread: threading.Thread) -> None:
-    for hook in thread_start_hooks:
-        hook(thread)
-    endless = party_of_module(type(thread).__module__) is Party.FILE_WATCHER
-    _start_as(thread, None if endless else current_work())
-
-
-def _start_as(thread: threading.Thread, work: Work | None) -> None:
-    strand = work._adopt() if work else _Strand(None)
-    if work and isinstance(thread, threading.Timer):
-        work._timers.append(thread)
-    run = thread.run
-
-    def followed_run() -> None:
-        try:
-            strand.run(run)
-        except Abandoned:
-            pass
-        except Exception:
-            # As `threading` would, but before the work counts as settled.
-            threading.excepthook(threading.ExceptHookArgs((*sys.exc_info(), thread)))
-        finally:
-            vars(thread).pop("run", None)
-            _finish(strand)
-
-    thread.run = followed_run  # type: ignore[method-assign]
-    try:
-        with _plumbing():
-            _thread_start(thread)
-    except RuntimeError:
-        _finish(strand)
-        raise
-
-
-def _submit(
-    executor: ThreadPoolExecutor, function: Callable[..., Any], /, *args: Any, **kwargs: Any
-) -> Future[Any]:
-    work = current_work()
-    if work is None:
-        return _executor_submit(executor, function, *args, **kwargs)
-    strand = work._adopt()
-    try:
-        with _plumbing():
-            future = _executor_submit(executor, strand.run, function, *args, **kwargs)
-    except RuntimeError:
-        _finish(strand)
-        raise
-    # Callbacks run after the future has woken its waiter, so the work is never briefly idle.
-    future.add_done_callback(lambda _: _finish(strand))
-    return future
-
-
-def _wait(condition: Any, timeout: float | None = None) -> bool:
-    strand = _followed_strand()
-    if strand is None or (timeout is not None and timeout <= 0) or not condition._is_owned():
-        return _condition_wait(condition, timeout)
-    # As Condition.wait does, but with a waiter that tells us when it is notified.
-    waiter = Waiter(strand)
-    condition._waiters.append(waiter)
-    held = condition._release_save()
-    try:
-        return waiter.block(timeout)
-    finally:
-        condition._acquire_restore(held)
-        if waiter in condition._waiters:
-            condition._waiters.remove(waiter)

@@ -1,6 +1,7 @@
 """Each private name and local variable of upstream that the rig relies on is still there."""
 
 import ast
+import atexit
 import functools
 import importlib
 import inspect
@@ -18,6 +19,7 @@ from pytest_thalovant._voice.boot import open_voice
 
 CORE = "ovos_core.intent_services.service"
 SKILL = "ovos_workshop.skills.ovos"
+MANAGER = "ovos_core.skill_manager"
 CORE_1_STAGES = (
     "_adapt_service _common_qa _converse _fallback _ocp _padacioso_service _padatious_service "
     "_persona _stop"
@@ -46,6 +48,18 @@ RELIED_ON = [
     (SKILL, None, "__responses __validated_responses"),
     (SKILL, None, "__get_response:self __get_response:session"),
     (SKILL, None, "_wait_response:self _wait_response:session"),
+    (SKILL, None, "register_intent_file:self find_resource"),
+    (SKILL, "ovos-workshop>=9.8.20a1", "_get_selection_engine _get_yesno_engine"),
+    ("ovos_workshop.resource_files", None, "_locate"),
+    ("ovos_utils.parse", None, "_validate_matching_strategy"),
+    ("ovos_utils.sound", None, "_find_player"),
+    (MANAGER, None, "_connected_event _network_event"),
+    (MANAGER, "ovos-core>=3.7.5a1", "_declared_skill_versions _use_deferred_loading"),
+    ("asyncio.base_events", None, "_scheduled run_forever:self"),
+    ("asyncio.events", None, "_callback"),
+    ("asyncio.futures", None, "_log_traceback"),
+    ("multiprocessing.pool", None, "_error_callback _value"),
+    ("threading", None, "_register_atexit _target"),
     ("pyee.base", None, "_emit_run"),
     ("threading", None, "_waiters _is_owned _release_save _acquire_restore"),
     ("concurrent.futures.thread", None, "_threads_queues"),
@@ -84,6 +98,10 @@ def test_upstream_still_has(module, name):
     assert name in defined_in(module), f"{module} has no {name} now: mend rig/upstream"
 
 
+def test_python_still_runs_its_exit_functions_on_request():
+    assert callable(atexit._run_exitfuncs)
+
+
 def private_names_in(file):
     for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) != "self":
@@ -100,7 +118,16 @@ def test_every_private_name_that_the_plugin_uses_is_listed():
         for name in re.findall(r"(?:def |self\.|import )(_\w+)", file.read_text(encoding="utf-8"))
     }
     listed = {name.partition(":")[0] for _, _, names in RELIED_ON for name in names.split()}
-    documented = {"_asdict", "_fields", "_getframe", "__animations", "__from", "__idle"}
+    documented = {
+        "_asdict",
+        "_fields",
+        "_getframe",
+        "__animations",
+        "__from",
+        "__idle",
+        "_exit",
+        "_run_exitfuncs",
+    }
     parts_of_names = {"_errors", "_plugins", "_time", "_transformers", "_utterances"}
     used = {
         re.sub(r"^_[A-Z]\w+?(?=__)", "", name)

@@ -6,14 +6,17 @@ import concurrent.futures.thread
 import ctypes
 import enum
 import functools
+import gc
 import itertools
 import sys
 import threading
 import traceback
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 
 _FIRST_FRAMES, _LAST_FRAMES = 5, 2
+_collection_switch = threading.RLock()
 
 
 class Party(enum.Flag):
@@ -68,9 +71,23 @@ def party_of(frame: FrameType) -> Party:
     return party_of_module(module_of(frame))
 
 
+@contextmanager
+def no_collection() -> Iterator[None]:
+    with _collection_switch:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_enabled:
+                gc.enable()
+
+
 def frames_of(thread: threading.Thread) -> Iterator[FrameType]:
     """The thread's frames, innermost first."""
-    frame = sys._current_frames().get(thread.ident or 0)
+    # Python 3.11 deadlocks if it collects garbage inside this call.
+    with no_collection():
+        frame = sys._current_frames().get(thread.ident or 0)
     while frame is not None:
         yield frame
         frame = frame.f_back
@@ -91,10 +108,10 @@ def where(threads: Iterable[threading.Thread | None]) -> str:
     return "\n".join(stacks)
 
 
-def abandon(thread: threading.Thread) -> None:
-    """End `thread` at its next line of Python, and let the interpreter exit without it."""
+def abandon(thread: threading.Thread, *, interrupt: bool = True) -> None:
+    """Let the interpreter exit without `thread`; to `interrupt` ends it at its next line."""
     concurrent.futures.thread._threads_queues.pop(thread, None)  # type: ignore[attr-defined]
-    if thread.is_alive():
+    if interrupt and thread.is_alive():
         ctypes.pythonapi.PyThreadState_SetAsyncExc(
             ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Abandoned)
         )

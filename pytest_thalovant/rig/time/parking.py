@@ -16,8 +16,8 @@ from types import FrameType
 from typing import Any
 
 from pytest_thalovant.rig import upstream
-from pytest_thalovant.rig.time.source import VirtualTime
-from pytest_thalovant.rig.work import Work, current_work
+from pytest_thalovant.rig.time.source import VirtualTime, ruled_time
+from pytest_thalovant.rig.work import Work, current_work, sleep_visibly
 from thalovant_skillkit._testing.frames import Abandoned
 
 SHORTEST_VIRTUAL_SLEEP = 1.0
@@ -47,6 +47,9 @@ class Naps:
             nap = Nap(work, None, question)
         elif work and work in self.on_the_clock and seconds >= SHORTEST_VIRTUAL_SLEEP:
             nap = Nap(work, time.monotonic() + seconds)
+        elif seconds > 0 and threading.current_thread() is not threading.main_thread():
+            sleep_visibly(seconds)
+            return True
         else:
             return False
         self.taking[threading.current_thread()] = nap
@@ -78,5 +81,5 @@ class Naps:
 def napping(source: VirtualTime) -> Iterator[Naps]:
     naps = Naps()
     source.sleeper = naps.sleep
-    with upstream.interrupting_with(naps.wake):
+    with upstream.interrupting_with(naps.wake), upstream.polling_with(ruled_time):
         yield naps

@@ -13,7 +13,9 @@ from contextlib import ExitStack, contextmanager
 from types import FrameType
 from typing import Any
 
-real_sleep, real_monotonic, real_join = time.sleep, time.monotonic, threading.Thread.join
+from pytest_thalovant._real_time import real_monotonic, real_sleep
+
+real_join = threading.Thread.join
 _active: list[VirtualTime] = []
 
 
@@ -83,6 +85,26 @@ def _monotonic() -> float:
 def _join(thread: threading.Thread, timeout: float | None = None) -> None:
     if not ((ruling := _innermost()) and ruling.joiner(thread, timeout)):
         real_join(thread, timeout)
+
+
+class _RuledTime:
+    """Stands in for the `time` module where a test's own patch of `time.sleep` must not reach."""
+
+    def __getattr__(self, name: str) -> Any:
+        return _sleep if name == "sleep" else getattr(time, name)
+
+
+ruled_time = _RuledTime()
+
+
+def restore_time() -> None:
+    """A fixture that patched `time` during a test, and outlived the rig, has put ours back."""
+    for name, ours, real in (
+        ("sleep", _sleep, real_sleep),
+        ("monotonic", _monotonic, real_monotonic),
+    ):
+        if not _active and getattr(time, name) is ours:
+            setattr(time, name, real)
 
 
 @contextmanager

@@ -3,9 +3,11 @@
 A patch is a context manager that undoes it, and fails if its target is gone.
 """
 
+from pytest_thalovant.rig.upstream.background import *
 from pytest_thalovant.rig.upstream.core import *
 from pytest_thalovant.rig.upstream.dialogs import *
 from pytest_thalovant.rig.upstream.engines import *
 from pytest_thalovant.rig.upstream.log import *
+from pytest_thalovant.rig.upstream.manager import *
 from pytest_thalovant.rig.upstream.skills import *
 from thalovant_skillkit._testing.upstream import *

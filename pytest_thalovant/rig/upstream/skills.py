@@ -51,6 +51,10 @@ def question_polled_by(frame: FrameType) -> tuple[Any, str] | None:
     return frame.f_locals["self"], frame.f_locals["session"].session_id
 
 
+def polling_with(time_module: Any) -> AbstractContextManager[Any]:
+    return mock.patch("ovos_workshop.skills.ovos.time", time_module)
+
+
 def is_killable(thread: threading.Thread | None) -> bool:
     """Whether OVOS runs a question or a killable handler on it."""
     return type(thread).__module__.startswith("kthread")
