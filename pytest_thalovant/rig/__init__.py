@@ -17,6 +17,19 @@ from pytest_thalovant.rig.endings import end_threads, is_abandoned
 from pytest_thalovant.rig.following import following_threads, thread_start_hooks
 from pytest_thalovant.rig.isolation import sandbox, user_layers
 from pytest_thalovant.rig.plugins import PIPELINE_GROUP, installed, installed_skills, offering
+from pytest_thalovant.rig.processes import (
+    HOST,
+    PATIENCE,
+    Process,
+    ProcessError,
+    Relay,
+    accepts,
+    bus_config,
+    free_port,
+    home_environment,
+    running,
+    write_config,
+)
 from pytest_thalovant.rig.recorder import Frame, Record, Recorder, record_hooks
 from pytest_thalovant.rig.time.clock import VirtualClock, virtual_clock
 from pytest_thalovant.rig.time.parking import Naps, napping

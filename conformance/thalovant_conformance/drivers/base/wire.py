@@ -16,11 +16,12 @@ from typing import Any
 from ovos_bus_client.message import Message
 
 from pytest_thalovant.rig import Frame, booted, wait_until
+from pytest_thalovant.rig.sockets import Client
 
 from . import sabotage
 from .driver import NO_TRANSFORMERS, Driver
 from .processes import Relay
-from .sockets import DISCONNECTED, Client, Peer, Sendable, frame_of
+from .sockets import DISCONNECTED, Peer, Sendable, frame_of
 from .trace import Trace, as_sent, received
 
 #: Noted for each call of a `listen` subscriber; data has `topic` and `data`.
@@ -58,7 +59,7 @@ class Wire(Driver):
     def client(self, **options: Any) -> Client:
         """One more real MessageBusClient. What it sends counts as the stack's."""
         self._connect()
-        client = Client(self.relay, lambda: self.note(DISCONNECTED), **options)
+        client = Client(self.relay.url, lambda: self.note(DISCONNECTED), **options)
         self.cleanup.callback(client.close)
         self._clients.append(client)
         return client

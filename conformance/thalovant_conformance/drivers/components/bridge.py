@@ -13,10 +13,11 @@ import websocket
 from ovos_bus_client.message import Message
 
 from pytest_thalovant.rig import Frame, Record, announce
+from pytest_thalovant.rig.sockets import acknowledge, must
 
 from ..base import sabotage
 from ..base.processes import HOST, PATIENCE
-from ..base.sockets import _acknowledge, frame_of, must, text_of
+from ..base.sockets import frame_of, text_of
 from ..base.trace import Seen, Trace, received, table
 from ..base.wire import Wire
 from .hub import MARKER, NOTE, Account, Hub
@@ -116,7 +117,7 @@ class Participant:
 
     def _hear(self, text: str) -> None:
         if self.client is not None:
-            _acknowledge(self.client.client.sock)
+            acknowledge(self.client.client.sock)
         outer = json.loads(text)
         if outer["msg_type"] == "bus":
             frame = frame_of(text_of(outer["payload"]))
