@@ -8,8 +8,9 @@ from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from pytest_thalovant._voice.runner import Step
 from pytest_thalovant._voice.turn import Turn
-from pytest_thalovant._voice.turn_runner import Step, TurnRunner
+from pytest_thalovant._voice.turn_runner import TurnRunner
 from pytest_thalovant.rig import VirtualClock, upstream
 
 

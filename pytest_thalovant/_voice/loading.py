@@ -47,12 +47,12 @@ def skills_loaded(
         watcher = functools.partial(SettingsWatcher, bus.courier, classes)
         manager = cleanup.enter_context(upstream.skill_manager(bus, dict(classes), watcher))
         skills = LiveSkills(manager, classes)
-        cleanup.callback(_shut_down, runner, manager, skills)
+        cleanup.callback(shut_down, runner, manager, skills)
         cleanup.callback(upstream.stop_training, padatious)
         with training_once(padatious, model_cache):
             title = f"loading {', '.join(classes)}"
             work = runner.run_aside(title, functools.partial(upstream.load_skills, manager))
-            _require_loaded(runner, manager, classes, skills, work.error)
+            require_loaded(runner, manager, classes, skills, work.error)
 
         def announce_ready() -> None:
             bus.inject(Message("mycroft.skills.train"))
@@ -64,7 +64,7 @@ def skills_loaded(
         yield skills
 
 
-def _require_loaded(
+def require_loaded(
     runner: TurnRunner,
     manager: Any,
     classes: Mapping[str, Any],
@@ -95,15 +95,15 @@ def _require_loaded(
         raise load_failure(skill_id, classes[skill_id], cause, runner.watch)
 
 
-def _shut_down(runner: TurnRunner, manager: Any, skills: LiveSkills) -> None:
+def shut_down(runner: TurnRunner, manager: Any, skills: LiveSkills) -> None:
     __tracebackhide__ = True
     runner.close()
     runner.watch.ignore_repeats()
     runner.bus.courier.when_quiet = lambda: None
     try:
         for skill_id, skill in reversed(list(skills.items())):
-            shut_down = functools.partial(upstream.shut_down, skill)
-            if error := runner.run_aside(f"shutting down {skill_id}", shut_down).error:
+            end = functools.partial(upstream.shut_down, skill)
+            if error := runner.run_aside(f"shutting down {skill_id}", end).error:
                 runner.watch.add(error)
     finally:
         runner.cancel_timers()

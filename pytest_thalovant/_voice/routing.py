@@ -61,7 +61,7 @@ class Router:
         work = current_work()
         # A handler may send an utterance of its own; the turn's match is the first.
         if first := work not in self.matches:
-            self.matches[work] = self._read(match, self._stage_of_work.get(work, ""))
+            self.matches[work] = self._read(match, work)
             self._pending.add(work)
         if not message.context.get(MATCH_ONLY):
             try:
@@ -81,27 +81,31 @@ class Router:
         transformed = transform(match)
         if work in self._pending:
             self._pending.discard(work)
-            self.matches[work] = self._read(transformed, self._stage_of_work.get(work, ""))
+            self.matches[work] = self._read(transformed, work)
         return transformed
 
-    def _read(self, match: Any, stage: str) -> Match:
-        stage = short_name(stage)
-        topic = match.match_type if isinstance(match.match_type, str) else ""
-        data = match.match_data or {}
-        owner, _, name = topic.partition(":")
-        skill_id = match.skill_id or data.get("skill_id") or (owner if name else None)
-        if stage.startswith("stop"):
-            targeted = skill_id in self._skill_ids
-            return Match(
-                skill_id if targeted else None, "stop" if targeted else "global_stop", {}, stage
-            )
-        if topic.endswith(".converse.get_response"):
-            return Match(skill_id, "get_response", {}, stage)
-        for kind in ("converse", "fallback", "common-query"):
-            if stage.startswith(kind):
-                return Match(skill_id, kind.replace("-", "_"), {}, stage)
-        intent = (name or topic).removesuffix(".intent")
-        return Match(skill_id, intent, _slots(data, skill_id or ""), stage)
+    def _read(self, match: Any, work: Work | None) -> Match:
+        return read_match(match, self._stage_of_work.get(work, ""), self._skill_ids)
+
+
+def read_match(match: Any, stage: str, skill_ids: Collection[str]) -> Match:
+    stage = short_name(stage)
+    topic = match.match_type if isinstance(match.match_type, str) else ""
+    data = match.match_data or {}
+    owner, _, name = topic.partition(":")
+    skill_id = match.skill_id or data.get("skill_id") or (owner if name else None)
+    if stage.startswith("stop"):
+        targeted = skill_id in skill_ids
+        return Match(
+            skill_id if targeted else None, "stop" if targeted else "global_stop", {}, stage
+        )
+    if topic.endswith(".converse.get_response"):
+        return Match(skill_id, "get_response", {}, stage)
+    for kind in ("converse", "fallback", "common-query"):
+        if stage.startswith(kind):
+            return Match(skill_id, kind.replace("-", "_"), {}, stage)
+    intent = (name or topic).removesuffix(".intent")
+    return Match(skill_id, intent, _slots(data, skill_id or ""), stage)
 
 
 def _slots(data: Mapping[str, Any], skill_id: str) -> dict[str, Any]:

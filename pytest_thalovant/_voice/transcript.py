@@ -14,7 +14,7 @@ from pytest_thalovant.rig import Record, captured
 from thalovant_skillkit._runtime.languages import same_language
 
 if TYPE_CHECKING:
-    from pytest_thalovant._voice.turn_runner import Step, TurnRunner
+    from pytest_thalovant._voice.runner import Runner, Step
 
 _MAX_STEPS = 12
 _MAX_LINES = 14
@@ -25,7 +25,7 @@ _TEMPLATE_TOPICS = ("padatious:register_intent", "ovos.intent.register.template"
 
 
 class Transcript:
-    def __init__(self, runner: TurnRunner) -> None:
+    def __init__(self, runner: Runner) -> None:
         self._runner = runner
 
     def lines(self, *, with_messages: bool) -> Iterator[str]:

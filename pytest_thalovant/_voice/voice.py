@@ -14,8 +14,8 @@ from pytest_thalovant._errors import SetupError
 from pytest_thalovant._voice.clock import Clock
 from pytest_thalovant._voice.harnesses import require_lang
 from pytest_thalovant._voice.routing import MATCH_ONLY, Match
+from pytest_thalovant._voice.runner import Runner, Step
 from pytest_thalovant._voice.turn import Turn, open_questions, session_of
-from pytest_thalovant._voice.turn_runner import Step, TurnRunner
 from pytest_thalovant._wording import near_misses
 from pytest_thalovant.rig import captured, upstream, wait_until
 
@@ -28,17 +28,24 @@ class Voice:
     __module__ = "pytest_thalovant"
 
     def __init__(
-        self, runner: TurnRunner, skills: Mapping[str, Any], langs: Sequence[str], clock: Clock
+        self, runner: Runner, skills: Mapping[str, Any], langs: Sequence[str], clock: Clock | None
     ) -> None:
         #: The live bus.
         self.bus = runner.bus
-        self.clock = clock
+        self._clock = clock
         self._runner = runner
         self._skills = skills
         self._langs = langs
         self._rooms: dict[str, Room] = {}
         self._stand_ins: dict[str, Callable[[Message], None]] = {}
         self._match_numbers = itertools.count(1)
+
+    @property
+    def clock(self) -> Clock:
+        __tracebackhide__ = True
+        self._runner.needs("voice.clock")
+        assert self._clock
+        return self._clock
 
     def room(self, name: str, lang: str | None = None, **session_fields: Any) -> Room:
         """The speaker whose session id is `name`. Asking again gives the same one, updated."""
@@ -64,10 +71,11 @@ class Voice:
     def match(self, text: str, lang: str | None = None, **session_fields: Any) -> Match:
         """Where `text` would go from a new session with these fields. No intent handler runs."""
         __tracebackhide__ = True
+        self._runner.needs("voice.match()")
         session = {**Session(f"match-{next(self._match_numbers)}").serialize(), **session_fields}
         session["lang"] = self._loaded(lang or self._langs[0])
         session["pipeline"] = upstream.stages_that_only_match(self._runner.stages)
-        message = _utterance(self.bus, text, session)
+        message = _utterance(self._runner, text, session)
         message.context[MATCH_ONLY] = True
         step = self._runner.begin(f"match({text!r})", session["session_id"], said=text)
         step.match_only = True
@@ -119,6 +127,7 @@ class Voice:
     def skill(self, skill_id: str | None = None) -> Any:
         """The live skill; with several loaded, the one of that id."""
         __tracebackhide__ = True
+        self._runner.needs("voice.skill()")
         if skill_id is None and len(self._skills) == 1:
             return next(iter(self._skills.values()))
         if skill_id is None or skill_id not in self._skills:
@@ -140,7 +149,7 @@ class Room:
 
     __module__ = "pytest_thalovant"
 
-    def __init__(self, runner: TurnRunner, name: str) -> None:
+    def __init__(self, runner: Runner, name: str) -> None:
         self.name = name
         self._runner = runner
         self._session = {**Session(name).serialize(), "pipeline": runner.stages}
@@ -174,13 +183,12 @@ class Room:
     def stay_silent(self, timeout: float | None = None) -> Turn:
         """Leave the open question unanswered: the skill gets None, as after its last retry."""
         __tracebackhide__ = True
+        self._runner.needs("room.stay_silent()")
         step = self._runner.begin(f"{self.name} stays silent", self.name)
-        polls = self._runner.naps.where(lambda nap: nap.question and nap.question[1] == self.name)
-        if not polls:
+        if all(room != self.name for _, room in self._runner.questions()):
             self._runner.end(step)
             raise AssertionError(f"{self.name} cannot stay silent: no skill is asking it anything")
-        for nap in polls.values():
-            upstream.give_up_question(*nap.question or ())
+        self._runner.give_up(self.name)
         self._runner.settle(step, timeout)
         return self._runner.finish(step)
 
@@ -190,7 +198,7 @@ class Room:
             raise TypeError(f"a room says a sentence, not {text!r}; voice.emit sends a Message")
         title = f"{self.name} says {text!r}"
         step = self._runner.begin(title, self.name, said=text, background=background)
-        message = _utterance(self._runner.bus, text, self._carrier())
+        message = _utterance(self._runner, text, self._carrier())
         self._runner.provoke(step, lambda: self._runner.bus.inject(message))
         return step
 
@@ -219,7 +227,7 @@ class RunningTurn:
 
     __module__ = "pytest_thalovant"
 
-    def __init__(self, runner: TurnRunner, step: Step) -> None:
+    def __init__(self, runner: Runner, step: Step) -> None:
         self._runner = runner
         self._step = step
 
@@ -263,7 +271,7 @@ class RunningTurn:
             self._runner.time_out(self._step, text)
 
 
-def _utterance(bus: Any, text: str, session: dict[str, Any]) -> Message:
+def _utterance(runner: Runner, text: str, session: dict[str, Any]) -> Message:
     context = {"session": session, "source": session["session_id"], "destination": "skills"}
     data = {"utterances": [text], "lang": session["lang"]}
-    return Message(upstream.utterance_topic(bus), data, context)
+    return Message(runner.utterance_topic, data, context)
