@@ -42,6 +42,25 @@ def reporting_group_leaders(report: Callable[[subprocess.Popen[Any]], None]) -> 
     return mock.patch.object(subprocess.Popen, "__init__", __init__)
 
 
+@contextmanager
+def package_manager_played_by(run: Callable[[list[str]], int]) -> Iterator[None]:
+    """pip and uv never start: `run` gets the command, and gives the exit status of its stand-in."""
+    start = subprocess.Popen.__init__
+
+    def __init__(process: subprocess.Popen[Any], args: Any, *more: Any, **named: Any) -> None:
+        words = args.split() if isinstance(args, str) else [str(word) for word in args]
+        if {"pip", "pip3", "uv"} & {Path(word).name for word in words}:
+            args, named = ["sh", "-c", f"exit {run(words)}"], {**named, "shell": False}
+        start(process, args, *more, **named)
+
+    # An installer that reaches them some other way finds no index.
+    with (
+        environment({"PIP_NO_INDEX": "1", "UV_OFFLINE": "1"}),
+        mock.patch.object(subprocess.Popen, "__init__", __init__),
+    ):
+        yield
+
+
 def fixture_definitions(item: Any) -> Any:
     return item._fixtureinfo.name2fixturedefs
 

@@ -52,6 +52,10 @@ _ROLE_PROBES: dict[str, tuple[str, ...]] = {
     "identity": ("entry-point:thalovant_conformance.recognizer",),
     "listener": ("ovos-dinkum-listener",),
     "media": ("ovos-media",),
+    "speaker-roster": ("entry-point:thalovant_conformance.speaker_roster",),
+    "tool-service": ("ovos-phal-plugin-tools",),
+    "toolbox": ("entry-point:opm.agents.toolbox",),
+    "toolbox-host": ("module:ovos_plugin_manager.templates.agent_tools",),
 }
 
 

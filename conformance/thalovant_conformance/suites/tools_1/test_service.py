@@ -1,0 +1,124 @@
+import pytest
+
+from thalovant_conformance.drivers.components.asking import SESSIONS, ask, assert_replies
+from thalovant_conformance.drivers.components.toolboxes import Toolbox, ran, serve
+
+clause = pytest.mark.clause
+
+by_name = pytest.mark.parametrize("verb", ["get", "invoke"])
+
+
+@pytest.fixture
+def boxes(bench):
+    pair = Toolbox(bench, "double", "raising"), Toolbox(bench, "twice")
+    serve(bench, *pair)
+    return pair
+
+
+def answer(bench, verb, session="default", **data):
+    return ask(bench, f"ovos.tools.{verb}", data, session).one(f"ovos.tools.{verb}.response")
+
+
+def assert_lists(tools, boxes):
+    wanted = {(box.id, name): box.definition(name) for box in boxes for name in box.tools}
+    assert sorted((tool["toolbox_id"], tool["name"]) for tool in tools) == sorted(wanted)
+    for tool in tools:
+        assert wanted[tool["toolbox_id"], tool["name"]].items() <= tool.items()
+
+
+@clause("TOOLS-1/2/service-answers-by-response")
+@pytest.mark.parametrize("session", SESSIONS)
+def test_answers_go_back_to_the_caller(bench, boxes, session):
+    for verb in ("list", "get", "invoke", "reload"):
+        for data in ({}, {"name": "double"}, {"name": "raising"}, {"name": "unknown"}):
+            assert_replies(answer(bench, verb, session, **data), session)
+
+
+@clause("TOOLS-1/5/list-has-every-tool")
+def test_list_spans_the_toolboxes(bench):
+    boxes = Toolbox(bench, "double", "shared"), Toolbox(bench, "shared")
+    serve(bench, *boxes)
+
+    assert_lists(answer(bench, "list").data["tools"], boxes)
+
+
+@clause("TOOLS-1/5/get-gives-definition")
+def test_get_finds_a_tool_in_any_toolbox(bench, boxes):
+    for box in boxes:
+        for name in box.tools:
+            assert box.definition(name).items() <= answer(bench, "get", name=name).data.items()
+
+
+@clause("TOOLS-1/5/invoke-gives-result")
+@pytest.mark.parametrize(
+    ("given", "twice"), [({"args": {"number": 4}}, 8), ({}, 2)], ids=["args", "bare"]
+)
+def test_invoke_runs_a_tool_of_any_toolbox(bench, boxes, given, twice):
+    for box in boxes:
+        name = box.tools[0]
+        trace = ask(bench, "ovos.tools.invoke", {"name": name, **given})
+
+        result = trace.one("ovos.tools.invoke.response", name=name).data
+        assert result["result"] == {"twice": twice, "by": box.id}
+        assert "error" not in result
+        assert ran(trace) == [(box.id, name)]
+
+
+@clause("TOOLS-1/5/reload-lists-refreshed-tools")
+def test_reload_answers_with_the_new_tools(bench, boxes):
+    boxes[0].tools, boxes[1].tools = ["double"], ["twice", "new"]
+
+    assert_lists(answer(bench, "reload").data["tools"], boxes)
+
+
+@clause("TOOLS-1/5/missing-name-error")
+@by_name
+def test_request_without_a_name(bench, boxes, verb):
+    data = answer(bench, verb).data
+
+    assert data["error"] == "Missing required field: 'name'"
+    assert "result" not in data
+
+
+@clause("TOOLS-1/5/unknown-name-error")
+@by_name
+def test_request_for_an_unknown_tool(bench, boxes, verb):
+    for name in ("unknown", "Double"):
+        data = answer(bench, verb, name=name).data
+
+        assert data["error"] == f"Unknown tool: '{name}'"
+        assert "result" not in data
+
+
+@clause("TOOLS-1/5/raised-error-form")
+def test_error_names_what_the_tool_raised(bench, boxes):
+    data = answer(bench, "invoke", name="raising").data
+
+    assert data["name"] == "raising"
+    assert "result" not in data
+    assert data["error"].startswith("LookupError: no such word")
+
+
+@clause("TOOLS-1/5/ambiguous-name-is-an-error")
+@by_name
+def test_shared_name_is_not_resolved(bench, verb):
+    serve(bench, Toolbox(bench, "shared"), Toolbox(bench, "shared"))
+
+    data = answer(bench, verb, name="shared").data
+
+    assert isinstance(data["error"], str)
+    assert "result" not in data
+    assert ran(bench.everything()) == []
+
+
+@clause("TOOLS-1/5/service-is-a-host")
+@pytest.mark.parametrize("reloaded", [False, True], ids=["fresh", "reloaded"])
+def test_loaded_toolboxes_answer_for_themselves(bench, boxes, reloaded):
+    if reloaded:
+        answer(bench, "reload")
+
+    trace = ask(bench, "ovos.persona.tools.discover")
+
+    for box in boxes:
+        trace.one("ovos.persona.tools.discover.response", toolbox_id=box.id)
+        assert box.call_as_served(box.tools[0]).data["result"] == {"twice": 2, "by": box.id}
