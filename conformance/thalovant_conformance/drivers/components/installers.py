@@ -103,5 +103,5 @@ class Installers:
 
 
 def done(trace: Trace) -> list[tuple[str, str]]:
-    """What the package manager was asked to do, as (verb, package)."""
-    return [(note.data["verb"], note.data["package"]) for note in trace.all(PIP_RAN)]
+    """What the package manager was asked to do, as sorted (verb, package) pairs."""
+    return sorted((note.data["verb"], note.data["package"]) for note in trace.all(PIP_RAN))

@@ -137,6 +137,8 @@ def test_outcome_comes_once_on_the_base_topic(bench, service, outcome):
             answer = request(bench, verb, **address).one(ANY_ANSWER)
 
             assert answer.topic == f"ovos.pip.{verb}.{outcome}"
+        older = ask(bench, f"ovos.pip.{verb}.{service}", {"packages": PACKAGES}).all(ANY_ANSWER)
+        assert [answer.topic for answer in older] in ([], [f"ovos.pip.{verb}.{outcome}"])
 
 
 @clause("INSTALL-1/4.1/answer-is-a-reply")

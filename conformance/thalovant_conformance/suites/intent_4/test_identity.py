@@ -91,6 +91,34 @@ def test_plugin_does_not_complete_a_removal(consumer):
         assert consumer.say(ZEBRA).all(intent.topic), f"{topic} without {field} was acted on"
 
 
+@clause("INTENT-4/3.2/plugin-ignores-missing-identity")
+def test_plugin_does_not_complete_an_enabling(consumer):
+    intent = consumer.teach(ZEBRA)
+    consumer.matches(intent, ZEBRA)
+    consumer.send("ovos.intent.disable", intent.identity(lang="en-US"))
+    if consumer.say(ZEBRA).all(intent.topic):
+        probes.guard("disabling", f"{consumer.name} does not disable an intent")
+
+    for field in IDENTITY[:2]:
+        consumer.send(ENABLE, without(field, intent.identity(lang="en-US")))
+
+        consumer.misses(intent, ZEBRA)
+
+
+@clause("INTENT-4/3.2/plugin-ignores-missing-identity")
+def test_plugin_does_not_complete_an_entity_message(consumer):
+    if not consumer.listens_to(ENTITY):
+        probes.guard("entities", f"{consumer.name} takes no {ENTITY}")
+    consumer.entity("city", ["oslo"])
+    city = {"skill_id": consumer.skill_id, "entity_name": "city", "lang": "en-US"}
+
+    for field in ("skill_id", "entity_name"):
+        consumer.send(ENTITY, without(field, {**city, "samples": ["lima"]}))
+        consumer.send("ovos.entity.deregister", without(field, city))
+
+        assert consumer.entity_values() == {"oslo"}, f"an entity without {field} was acted on"
+
+
 @clause("INTENT-4/3.2/plugin-warns-of-missing-identity")
 def test_plugin_names_the_missing_field(consumer):
     # The manifest's own warning would pass for the plugin's.
