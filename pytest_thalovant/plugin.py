@@ -1,4 +1,4 @@
-"""The pytest11 entry point. It loads in every run, so it imports nothing of OVOS."""
+"""The plugin's hooks. They load in every run, so this imports nothing of OVOS."""
 
 from __future__ import annotations
 

@@ -23,16 +23,23 @@ EXTRAS = {
 }
 # It demands a newer ovos-spec-tools than this stack has. Only the question gate imports it.
 LEFT_OUT = {"august-tip": "thalovant-languages"}
+# This project's floor is that of thalovant-languages; nothing else in it needs more than this.
+OVERRIDDEN = {"august-tip": "ovos-spec-tools[langcodes]==1.6.0a2"}
 INCLUDED_BY_OTHERS = {"skills"}
 
 
 def lock(source: Path, *, upgrade: bool) -> None:
     extras = EXTRAS.get(source.stem, ["conformance"])
-    with tempfile.NamedTemporaryFile("w", suffix=".txt") as excludes:
+    with (
+        tempfile.NamedTemporaryFile("w", suffix=".txt") as excludes,
+        tempfile.NamedTemporaryFile("w", suffix=".txt") as overrides,
+    ):
+        print(OVERRIDDEN.get(source.stem, ""), file=overrides, flush=True)
         print(LEFT_OUT.get(source.stem, ""), file=excludes, flush=True)
         command = [
             *("uv", "pip", "compile", "--quiet", "--universal", "--python-version=3.10"),
             *("--no-header", "--no-annotate", f"--excludes={excludes.name}"),
+            f"--overrides={overrides.name}",
             *(["--upgrade"] if upgrade else []),
             f"--output-file={source.with_suffix('.txt')}",
             str(source),
