@@ -12,6 +12,7 @@ from pathlib import Path
 from thalovant_skillkit._tools import archives
 from thalovant_skillkit._tools.archives import Inventory
 from thalovant_skillkit._tools.discovery import NOT_SKILL_CODE, Checkout, Skill
+from thalovant_skillkit._tools.entry_points import parse_groups, skill_pairs
 
 __all__ = ["check_artifacts"]
 
@@ -62,14 +63,14 @@ class _Declared:
                 yield path
 
     def add_skill(self, skill: Skill) -> None:
-        folder = skill.package_dir
+        folder, in_wheel = skill.package_dir, skill.package.replace(".", "/")
         if folder == skill.import_root:
             self.add(skill.module_file, skill.module_file.name)
         elif folder != self.root:
-            self.add(folder.relative_to(self.root), skill.package)
+            self.add(folder.relative_to(self.root), in_wheel)
         else:
             for child in sorted(filter(_is_runtime_part, folder.iterdir())):
-                self.add(child.name, f"{skill.package}/{child.name}")
+                self.add(child.name, f"{in_wheel}/{child.name}")
 
 
 def _is_shipped(path: Path) -> bool:
@@ -105,8 +106,9 @@ def check_artifacts(
     if wheel is None and sdist is None:
         return ["give at least one archive: a wheel or an sdist"]
     declared = _Declared(Path(source_root).resolve())
+    checkout = Checkout(declared.root)
     try:
-        _declare_packages(declared, package_dirs)
+        _declare_packages(declared, checkout, package_dirs)
         for path in runtime_paths:
             declared.add(path, os.path.relpath(declared.root / path, declared.root))
         for path in source_paths:
@@ -132,22 +134,56 @@ def check_artifacts(
             *_compare(expected, inventory.digests),
             *_policy(inventory.digests, counts or {}, excludes),
         ]
+        if kind == "wheel":
+            found += _entry_points(inventory, checkout, expected, is_skill=package_dirs is None)
         problems += [f"{kind}: {problem}" for problem in found]
     if len(set(filter(None, identities))) > 1:
         problems.append(f"the wheel is {identities[0]} but the sdist is {identities[1]}")
     return list(dict.fromkeys(problems))
 
 
-def _declare_packages(declared: _Declared, package_dirs: Iterable[str | Path] | None) -> None:
+def _declare_packages(
+    declared: _Declared, checkout: Checkout, package_dirs: Iterable[str | Path] | None
+) -> None:
     if package_dirs is not None:
         for folder in package_dirs:
-            declared.add(folder, Path(os.path.normpath(declared.root / folder)).name)
+            path = Path(os.path.normpath(declared.root / folder))
+            names = (s.package for s in checkout.skills if s.package_dir == path != s.import_root)
+            declared.add(folder, next((name.replace(".", "/") for name in names), path.name))
         return
-    skills = [s for s in Checkout(declared.root).skills if s.package_dir.is_relative_to(s.root)]
+    skills = [s for s in checkout.skills if s.package_dir.is_relative_to(s.root)]
     if not skills:
         declared.problems.append(f"source: no skill in {declared.root}: name it with --package")
     for skill in skills:
         declared.add_skill(skill)
+
+
+def _entry_points(
+    inventory: Inventory, checkout: Checkout, expected: dict[str, Path], *, is_skill: bool
+) -> Iterator[str]:
+    """Whether OVOS would find the checkout's skills, and no others, once the wheel is installed."""
+    files = [data for name, data in inventory.metadata.items() if name.endswith(".txt")]
+    built = dict(skill_pairs(parse_groups(b"\n".join(files).decode(errors="replace"))))
+    points = checkout.entry_points
+    targets = {entry.target for entry in points.built}
+    declared = points.built + [entry for entry in points.dropped if entry.target not in targets]
+    for entry in declared:
+        if entry.name not in built and not (entry.dropped and points.unsure and built):
+            why = entry.dropped or "the wheel is older, or the build backend does not read it"
+            yield f"entry_points.txt lacks {entry.name!r} of {entry.file.name}, since {why}"
+        elif built.get(entry.name, entry.target).replace(" ", "") != entry.target.replace(" ", ""):
+            yield f"the entry point {entry.name!r} differs from the source: build again"
+    if not built and not declared and checkout.skills and (is_skill or points.unsure):
+        yield "entry_points.txt names no skill, so OVOS finds none: declare one in opm.skill"
+    known = {entry.name for entry in points.built + points.dropped}
+    for name, target in built.items():
+        stem = target.partition(":")[0].strip().replace(".", "/")
+        # An expected file that is missing has been reported.
+        homes = (f"{stem}.py", f"{stem}/__init__.py")
+        if not any(home in inventory.digests or home in expected for home in homes):
+            yield f"the entry point {name!r} names {target!r}, which is no module of the wheel"
+        elif declared and name not in known and not points.unsure:
+            yield f"the entry point {name!r} is not in the source: build again"
 
 
 def _identity(inventory: Inventory, name: str) -> str | None:

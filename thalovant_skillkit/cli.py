@@ -157,13 +157,17 @@ def _check(options: argparse.Namespace) -> int:
     collisions: list[Finding] = []
     notes: list[str] = []
     if options.fleet or not options.no_fleet:
+        asked = options.fleet or options.fleet_only or options.model
+        applies = asked or any(map(_fleet.is_member, checkout.skills))
         comparison = fleet._Comparison(
             corpus_dir=options.fleet,
             near_model=None if options.no_near else options.near_model or fleet.MODEL,
             threshold=options.threshold,
-            model=None if options.no_fleet else options.model or fleet.MODEL_ID,
+            model=None if options.no_fleet or not applies else options.model or fleet.MODEL_ID,
         )
         collisions, notes = _fleet.compare(checkout, comparison, models_required=in_actions)
+        if checkout.skills and not applies:
+            notes = [*notes, _fleet.NOT_A_MEMBER]
     rules = _run.TEMPLATES_AND_MARKUP if options.fleet_only else _run.EVERYTHING
     findings = _run.run(checkout, rules, collisions)
     style = options.format or ("github" if in_actions else "text")

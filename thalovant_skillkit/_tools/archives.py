@@ -20,7 +20,7 @@ MAX_UNPACKED_BYTES = 500_000_000
 _CHUNK = 1 << 16
 _MAX_HEADER_BYTES = 8_000_000
 _MAX_TRAILER_CHUNKS = 256
-_METADATA_NAMES = ("METADATA", "PKG-INFO")
+_METADATA_NAMES = ("METADATA", "PKG-INFO", ".dist-info/entry_points.txt")
 
 
 class Refused(ValueError):

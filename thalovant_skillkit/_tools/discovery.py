@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from thalovant_skillkit._tools import sources
-from thalovant_skillkit._tools.packaging import EntryPoint, Packaging
+from thalovant_skillkit._tools.entry_points import EntryPoint, EntryPoints
+from thalovant_skillkit._tools.packaging import Packaging
 from thalovant_skillkit._tools.setup_py import last_name
-from thalovant_skillkit._tools.sources import SourceError, table
+from thalovant_skillkit._tools.sources import SourceError
 
 _TARGET = re.compile(r"\s*(\w+(?:\.\w+)*)\s*(?::\s*(\w+)[\w.]*)?\s*(?:\[.*\])?\s*")
 _SKILL_FOLDER = re.compile(r"(thalovant|ovos|neon|mycroft)_skill_\w+|skill_\w+|\w+_skill")
@@ -39,17 +41,15 @@ class Skill:
     #: The file of `module`, and the one that defines the class (None if it was not found).
     module_file: Path
     class_file: Path | None
-    #: The folder of the top-level package; for a lone module, the folder that it is in.
+    #: The folder of `package`; for a lone module, the folder that it is in.
     package_dir: Path
     #: What to put on `sys.path`. None when the folder is not named after the package, as with
     #: a root `__init__.py` in `ovos-skill-x/`: load `package_dir` under the name `package`.
     import_root: Path | None
     locale_dir: Path | None
     entry_point: EntryPoint | None
-
-    @property
-    def package(self) -> str:
-        return self.module.partition(".")[0]
+    #: The top-level package, or the dotted one that the packaging gives a folder of its own.
+    package: str
 
 
 class Checkout:
@@ -58,12 +58,15 @@ class Checkout:
     def __init__(self, path: str | Path) -> None:
         self.root = Path(path).resolve()
         self.packaging = Packaging(self.root)
+        self.entry_points = EntryPoints(self.packaging)
+        #: Entry points whose module was found by its name alone.
+        self.guessed: list[EntryPoint] = []
         #: Entry points that lead to no file.
         self.dangling: list[EntryPoint] = []
         self.skills: list[Skill] = []
-        for entry in self.packaging.entry_points:
+        for entry in self.entry_points.built or self.entry_points.dropped:
             target = _TARGET.fullmatch(entry.target)
-            located = self._locate(target[1]) if target else None
+            located = self._locate(target[1], entry) if target else None
             if target and located:
                 self.skills.append(self._skill(target[1], target[2], *located, entry))
             else:
@@ -72,24 +75,30 @@ class Checkout:
             self.skills.extend(self._undeclared())
 
     def _search_folders(self) -> list[Path]:
-        tool = table(self.packaging.pyproject, "tool")
-        where = table(tool, "setuptools", "packages", "find").get("where")
-        names = [self.packaging.package_dirs.get(""), *(where if isinstance(where, list) else [])]
-        folders = (self.root / name for name in [*names, "", "src"] if isinstance(name, str))
-        return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+        folders = (Path(os.path.normpath(self.root / name)) for name in self.packaging.source_roots)
+        return list(filter(os.path.isdir, dict.fromkeys(folders)))
 
-    def _locate(self, module: str) -> tuple[Path, Path] | None:
-        """The module's file and its top-level package's folder."""
-        package, *inner = module.split(".")
-        mapped = self.packaging.package_dirs.get(package)
+    def _locate(self, module: str, entry: EntryPoint) -> tuple[Path, Path, str] | None:
+        """The module's file, and the folder and name of the package that it is in."""
+        mapping = self.packaging.package_dirs
+        mapped = [name for name in mapping if f"{module}.".startswith(f"{name}.")]
+        package = max(mapped, key=len, default=module.partition(".")[0])
+        inner = module.split(".")[package.count(".") + 1 :]
         folders = [base / package for base in self._search_folders()]
-        if mapped is not None:
-            folders = [(self.root / mapped).resolve()]
-        elif self.packaging.setup("package_dir") and not self.packaging.package_dirs:
-            folders.append(self.root)  # A computed mapping: by custom it names the checkout.
-        for folder in folders:
+        guesses: list[Path] = []
+        if mapped:
+            folders = [Path(os.path.realpath(self.root / mapping[package]))]
+        elif self.packaging.layout_is_unsure:
+            if self.packaging.setup("package_dir"):
+                folders.append(self.root)  # A computed mapping: by custom it names the checkout.
+            for parent in sorted([*self.root.glob("*/"), *self.root.glob("*/*/")]):
+                top = parent.relative_to(self.root).parts[0]
+                if top not in NOT_SKILL_CODE and not top.startswith("."):
+                    guesses.append(parent / package)
+        for folder in folders + guesses:
             if file := _module_file(folder.joinpath(*inner)):
-                return file, folder if folder.is_dir() else folder.parent
+                self.guessed += [entry] * (folder not in folders)
+                return file, folder if folder.is_dir() else folder.parent, package
         return None
 
     def _undeclared(self) -> Iterator[Skill]:
@@ -105,14 +114,19 @@ class Checkout:
             class_name = _skill_class(file)
             if class_name or named_like_one or (folder / "locale").is_dir():
                 module = re.sub(r"\W|^(?=\d)", "_", folder.name)
-                yield self._skill(module, class_name, file, folder, None)
+                yield self._skill(module, class_name, file, folder, module, None)
                 if folder == self.root:
                     return
 
     def _skill(
-        self, module: str, name: str | None, file: Path, folder: Path, entry: EntryPoint | None
+        self,
+        module: str,
+        name: str | None,
+        file: Path,
+        folder: Path,
+        package: str,
+        entry: EntryPoint | None,
     ) -> Skill:
-        package = module.partition(".")[0]
         if file == folder / f"{module}.py":
             import_root: Path | None = folder
         else:
@@ -132,6 +146,7 @@ class Checkout:
             import_root=import_root,
             locale_dir=next((locale for locale in locales if locale.is_dir()), None),
             entry_point=entry,
+            package=package,
         )
 
 
@@ -164,7 +179,7 @@ def dangling_reason(entry: EntryPoint) -> str:
 
 def _module_file(stem: Path) -> Path | None:
     files = (stem / "__init__.py", stem.parent / f"{stem.name}.py")
-    return next((file for file in files if file.is_file()), None)
+    return next((file for file in files if os.path.isfile(file)), None)
 
 
 def _statements(file: Path) -> Iterator[ast.stmt]:
@@ -206,8 +221,8 @@ def _defining_file(
             parts = node.module.split(".") if node.module else []
             if node.level:
                 stem = file.parents[min(node.level, len(file.parents)) - 1].joinpath(*parts)
-            elif parts[0] == package:
-                stem = folder.joinpath(*parts[1:])
+            elif f"{node.module}.".startswith(f"{package}."):
+                stem = folder.joinpath(*parts[package.count(".") + 1 :])
             elif alias.name == "*":
                 continue
             else:

@@ -24,6 +24,7 @@ RULES = (
     "package-data",
     "locale-location",
     "fallback-priority",
+    "runtime-requirements",
     "missing-resource",
     "supported",
     "locale-name",

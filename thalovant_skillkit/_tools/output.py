@@ -37,7 +37,9 @@ def _summary(findings: Sequence[Finding]) -> str:
     errors = sum(finding.severity == "error" for finding in findings)
     warnings = len(findings) - errors
     counts = f"{errors} error{'s' * (errors != 1)}, {warnings} warning{'s' * (warnings != 1)}"
-    return f"failed: {counts}" if errors else f"ok: the skill keeps its contracts ({counts})"
+    if findings:
+        return f"{'failed' if errors else 'passed with warnings'}: {counts}"
+    return f"ok: the skill keeps its contracts ({counts})"
 
 
 def as_text(

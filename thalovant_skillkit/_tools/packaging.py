@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import configparser
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from thalovant_skillkit._tools import sources
 from thalovant_skillkit._tools.setup_py import UNKNOWN, setup_arguments
 from thalovant_skillkit._tools.sources import SourceError, table
 
-SKILL_ENTRY_GROUPS = ("opm.skill", "ovos.plugin.skill")
+#: The build backends whose ways are known here, by the package that each is in.
+_BACKENDS = {
+    "flit_core": "flit",
+    "hatchling": "hatchling",
+    "pdm": "pdm",
+    "poetry": "poetry",
+    "poetry_dynamic_versioning": "poetry",
+    "setuptools": "setuptools",
+    "uv_build": "uv",
+}
+_HATCH_ADDITIONS = ("force-include", "hooks", "include", "only-include", "sources")
 
 
-@dataclass(frozen=True)
-class EntryPoint:
-    name: str
-    target: str
-    file: Path
-    line: int
+def listed(value: Any) -> list[Any]:
+    """A setting that may hold one value or several, as a list."""
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 class Packaging:
@@ -32,14 +37,11 @@ class Packaging:
         self.pyproject: dict[str, Any] = self._load("pyproject.toml", sources.read_toml)
         self._setup = self._load("setup.py", lambda p: setup_arguments(sources.read_python(p)))
         self.setup_cfg: dict[str, Any] = self._load("setup.cfg", _read_ini)
-        #: Whether `setup.py` computes entry points in a way that only running it would show.
-        self.computed_entry_points = False
-        entries: dict[str, EntryPoint] = {}
-        for entry in self._entry_points():
-            entries.setdefault(entry.name, entry)
-        self.entry_points = list(entries.values())
+        named = table(self.pyproject, "build-system").get("build-backend", "setuptools")
+        #: None for a backend that is not known here.
+        self.backend = _BACKENDS.get(str(named).partition(".")[0])
 
-    def _load(self, name: str, reader: Any) -> dict[str, Any]:
+    def _load(self, name: str, reader: Any) -> dict[Any, Any]:
         path = self.root / name
         try:
             return reader(path) if path.is_file() else {}
@@ -51,59 +53,81 @@ class Packaging:
         """An argument of `setup()`; `UNKNOWN` if it is computed."""
         return self._setup.get(keyword, (default,))[0]
 
+    def setup_argument(self, keyword: str, default: Any) -> tuple[Any, int]:
+        """The same with its line, and `UNKNOWN` too if it may be among computed `**options`."""
+        return self._setup.get(keyword) or self._setup.get(UNKNOWN) or (default, 1)
+
+    def _tool(self, *keys: str) -> dict[str, Any]:
+        return table(self.pyproject, "tool", *keys)
+
+    def _hatch(self, key: str) -> Any:
+        wheel = self._tool("hatch", "build", "targets", "wheel")
+        return wheel.get(key, self._tool("hatch", "build").get(key))
+
     @property
     def package_dirs(self) -> dict[str, str]:
         """Import name (or `""` for all) to folder, as setuptools' `package_dir` has it."""
-        declared = dict(table(self.pyproject, "tool", "setuptools", "package-dir"))
+        declared = dict(self._tool("setuptools", "package-dir"))
         for line in table(self.setup_cfg, "options").get("package_dir", "").splitlines():
             name, equals, folder = line.partition("=")
             if equals:
                 declared[name.strip()] = folder.strip()
         declared.update(table(self.setup("package_dir")))
-        return {k: v for k, v in declared.items() if isinstance(k, str) and isinstance(v, str)}
+        if self.backend == "hatchling":
+            if not self._hatch("sources"):
+                for folder in map(str, listed(self._hatch("packages"))):
+                    declared[PurePosixPath(folder).name] = folder
+            for moves in (self._hatch("sources"), self._hatch("force-include")):
+                for folder, to in table(moves).items():
+                    declared[str(to).strip("/").replace("/", ".")] = folder
+        for package in map(table, listed(self._tool("poetry").get("packages"))):
+            if to := package.get("to"):
+                name = f"{to}/{package.get('include')}".replace("/", ".")
+                declared[name] = f"{package.get('from', '.')}/{package.get('include')}"
+        return {k: v for k, v in declared.items() if _is_path(k) and _is_path(v)}
 
-    def _entry_points(self) -> Iterator[EntryPoint]:
-        for group in SKILL_ENTRY_GROUPS:
-            for keys in (("project", "entry-points"), ("tool", "poetry", "plugins")):
-                for name, target in table(self.pyproject, *keys, group).items():
-                    yield self._located(name, str(target), "pyproject.toml")
-            for name, target in _pairs(table(self.setup_cfg, "options.entry_points").get(group)):
-                yield self._located(name, target, "setup.cfg")
-        declared, line = self._setup.get("entry_points", ({}, 1))
-        if isinstance(declared, str):
-            declared = _parse_ini(declared)
-        if not isinstance(declared, dict) or UNKNOWN in declared:
-            self.computed_entry_points = True
-        for group in SKILL_ENTRY_GROUPS:
-            value = table(declared).get(group)
-            if value is UNKNOWN or (isinstance(value, list) and UNKNOWN in value):
-                self.computed_entry_points = True
-            for name, target in _pairs(value):
-                yield EntryPoint(name, target, self.root / "setup.py", line)
+    @property
+    def source_roots(self) -> list[str]:
+        """The folders that top-level packages may be in, the likeliest first."""
+        poetry = map(table, listed(self._tool("poetry").get("packages")))
+        names: list[Any] = [
+            self.package_dirs.get(""),
+            *listed(self._tool("setuptools", "packages", "find").get("where")),
+            table(self.setup_cfg, "options.packages.find").get("where"),
+            *listed(self._hatch("sources")),
+            *(package.get("from") for package in poetry),
+            self._tool("pdm", "build").get("package-dir"),
+            self._tool("uv", "build-backend").get("module-root"),
+        ]
+        return [*filter(_is_path, names), "", "src"]
 
-    def _located(self, name: str, target: str, filename: str) -> EntryPoint:
-        path = self.root / filename
-        return EntryPoint(name, target, path, sources.line_of(sources.read_text(path), target))
+    @property
+    def layout_is_unsure(self) -> bool:
+        """Whether only a build would show which folders become packages."""
+        mapping = self.setup_argument("package_dir", {})[0]
+        parts = [mapping, *table(mapping), *table(mapping).values()]
+        return self.backend is None or any(part is UNKNOWN for part in parts)
+
+    @property
+    def shipped_packages(self) -> list[str] | None:
+        """Patterns for the top-level packages of a wheel; None unless the files list them all."""
+        names: Any = None
+        if self.backend == "setuptools":
+            tool, options = self._tool("setuptools"), table(self.setup_cfg, "options")
+            names = tool.get("packages", self.setup("packages"))
+            if isinstance(names, dict):
+                names = table(names, "find").get("include")
+            elif names is None and ":" not in options.get("packages", ":"):
+                names = options["packages"].replace(",", " ").split()
+        elif self.backend == "hatchling" and not any(map(self._hatch, _HATCH_ADDITIONS)):
+            names = self._hatch("packages") and list(self.package_dirs)
+        if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+            return None
+        return [name.replace("/", ".").partition(".")[0] for name in names]
 
 
-def _pairs(value: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
-        value = [f"{name}={target}" for name, target in value.items()]
-    for item in value if isinstance(value, list) else [value]:
-        if isinstance(item, str):
-            for _, line in sources.content_lines(item):
-                name, _, target = line.partition("=")
-                yield name.strip(), target.strip()
-
-
-def _parse_ini(text: str) -> Any:
-    parser = configparser.RawConfigParser(delimiters=("=",), strict=False)
-    parser.optionxform = str  # type: ignore[assignment,method-assign]
-    try:
-        parser.read_string("\n".join(line.strip() for line in text.splitlines()))
-    except configparser.Error:
-        return UNKNOWN
-    return {section: dict(parser[section]) for section in parser.sections()}
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str) and value.isprintable() and len(value) < 256
 
 
 def _read_ini(path: Path) -> dict[str, dict[str, str]]:

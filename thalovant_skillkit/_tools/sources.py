@@ -34,6 +34,10 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise SourceError(path, "unreadable", f"cannot be read: {error.strerror}") from error
+    except ValueError as error:
+        if isinstance(error, SourceError):
+            raise
+        raise SourceError(path, "unreadable", "is no possible name for a file") from error
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
@@ -67,7 +71,9 @@ def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except SourceError:
+        raise
+    except (ValueError, RecursionError) as error:
         line = str(error).partition("at line ")[2].partition(",")[0]
         reason = f"TOML syntax error: {error}"
         raise SourceError(path, "syntax", reason, int(line) if line.isdigit() else 1) from error

@@ -15,17 +15,20 @@ from math import prod
 
 from thalovant_skillkit._runtime.groups import TemplateError, read_groups
 
+MAX_COMBINATIONS = 100_000
 MAX_DEPTH = 50
 MAX_LENGTH = 20_000
 
 _TOO_DEEP = f"groups nest more than {MAX_DEPTH} deep: write separate lines"
 _TOKEN = re.compile(r"\{\{[^{}]*\}\}|\{[^{}]*\}|<[^<>]*>|[^()\[\]{}<>|]+|.", re.DOTALL)
+_MULTIPLIES = re.compile(r"[(\[<]")
+_NOT_GROUPS = re.compile(r"[{}<>]|\(\s*\)")
 _SLOT = re.compile(r"(?:[a-z][a-z0-9_]*:)?([a-z][a-z0-9_]*)")
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
 
 
 class TemplateTooLarge(TemplateError):
-    """A line past `MAX_DEPTH` or `MAX_LENGTH`."""
+    """A line past `MAX_COMBINATIONS`, `MAX_DEPTH` or `MAX_LENGTH`."""
 
 
 class _Node:
@@ -150,6 +153,14 @@ class Template:
             return "it is only a slot: add a word for the engine to match"
         return self._root.fault
 
+    def refuse_if_huge(self) -> None:
+        if self.steps > MAX_COMBINATIONS:
+            count = f"{self.steps:,}" if self.steps < 10**15 else "too many"
+            raise TemplateTooLarge(
+                f"it has {count} combinations, counted but not listed, and OVOS lists them all: "
+                f"keep a line under {MAX_COMBINATIONS:,}"
+            )
+
     def sentence(self, number: int) -> str:
         """Sentence `number` of `count`, single-spaced, each slot written `{name}`."""
         return " ".join(self._root.text(number).split())
@@ -191,6 +202,21 @@ class Grammar:
         widths: list[int] = []
         root = self._read(line, (), widths)
         return Template(root, prod(widths))
+
+    def refuse_if_huge(self, line: str) -> None:
+        """Raise `TemplateTooLarge` alone. OVOS may list a line before it sees a mistake in it."""
+        refuse_if_long(line)
+        if not _MULTIPLIES.search(line):
+            return
+        groups_alone = _NOT_GROUPS.sub("x", line)
+        for reading in (line, groups_alone, f"({groups_alone})"):
+            try:
+                self.parse(reading).refuse_if_huge()
+                return
+            except TemplateTooLarge:
+                raise
+            except TemplateError:
+                continue
 
     def _read(self, line: str, chain: tuple[str, ...], widths: list[int]) -> _Run:
         def add_token(parts: list[_Node], token: str) -> list[_Node]:

@@ -9,9 +9,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from thalovant_skillkit._tools.discovery import Checkout
+from thalovant_skillkit._tools.entry_points import SKILL_ENTRY_GROUPS
 from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit._tools.locale_tree import SOURCE_LOCALE
-from thalovant_skillkit._tools.packaging import SKILL_ENTRY_GROUPS
 from thalovant_skillkit.checks import _code, _grammar, _install, _markup, _run
 from thalovant_skillkit.checks._code import LOW_BAND
 from thalovant_skillkit.checks._grammar import pipe_outside_group

@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
-from thalovant_skillkit._tools.discovery import Checkout
+from thalovant_skillkit._tools.discovery import Checkout, Skill
 from thalovant_skillkit._tools.findings import Finding
 from thalovant_skillkit.checks._install import packaging_files
 from thalovant_skillkit.checks._subject import source_finding
 from thalovant_skillkit.fleet import Collision, _Comparison
+
+NOT_A_MEMBER = (
+    "this is no Thalovant skill, so it was not compared with them; --fleet-only does that"
+)
+
+
+def is_member(skill: Skill) -> bool:
+    """Whether the published model is about this skill's neighbours."""
+    names = (skill.skill_id.lower(), skill.package)
+    return any(name.startswith("thalovant") or name.endswith(".thalovant") for name in names)
 
 
 def compare(

@@ -19,7 +19,6 @@ from thalovant_skillkit._tools.templates import (
 from thalovant_skillkit.checks._subject import Language, Resource, Subject
 from thalovant_skillkit.ssml import looks_like_ssml
 
-MAX_COMBINATIONS = 100_000
 # Up to here ovos-spec-tools lists a line's sentences; past it the line is judged by its structure.
 _LISTED_COMBINATIONS = 64
 # ovos-workshop drops an intent line whose <name> stands for more phrases than this.
@@ -41,12 +40,7 @@ def _verify(line: str, grammar: Grammar) -> None:
     template = grammar.parse(line)
     if template.fault:
         raise TemplateError(template.fault)
-    if template.steps > MAX_COMBINATIONS:
-        count = f"{template.steps:,}" if template.steps < 10**15 else "too many"
-        raise TemplateTooLarge(
-            f"it has {count} combinations, counted but not listed, and OVOS lists them all: "
-            f"keep a line under {MAX_COMBINATIONS:,}"
-        )
+    template.refuse_if_huge()
     if template.steps <= _LISTED_COMBINATIONS and "<" not in line:
         # ovos-spec-tools logs harmless forms, such as `(word)`, with no file name.
         logger = logging.getLogger("ovos_spec_tools.expansion")
@@ -64,6 +58,7 @@ def _bad_lines(
 ) -> Iterator[Finding]:
     for number, line in resource.lines:
         try:
+            refuse_if_long(line)
             if _SPECIAL.search(line):
                 verify(line)
         except TemplateTooLarge as error:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from typing import Any
 
 from thalovant_skillkit._tools.discovery import Checkout, dangling_reason
-from thalovant_skillkit._tools.findings import Finding
+from thalovant_skillkit._tools.findings import Finding, Severity
 from thalovant_skillkit._tools.setup_py import UNKNOWN
 from thalovant_skillkit._tools.sources import content_lines, table, text_or_empty
 from thalovant_skillkit.checks._subject import Subject, relative, source_finding
 
+_BUILD_IT = "build the wheel and run check-artifacts"
 _OWN_LOCATION = re.compile(r"LOCALE_DIR|resources_dir|res_dir")
 _GLOB_PART = re.compile(r"\*\*/|\*\*|\*|\?|\[!?\w[\w-]*\]|.")
 _GLOB_REGEX = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -25,16 +27,42 @@ def packaging_files(checkout: Checkout) -> Iterator[Finding]:
         yield Finding("error", file, entry.line, "entry-point", dangling_reason(entry))
 
 
+def _unbuilt(subject: Subject) -> Iterator[Finding]:
+    """What the packaging declares, and a wheel would not hold."""
+    checkout, skill = subject.checkout, subject.skill
+    points = checkout.entry_points
+    for entry in points.dropped:
+        message = (
+            f"a wheel would lack the entry point {entry.name!r}, since {entry.dropped}: declare "
+            'it in pyproject.toml under [project.entry-points."opm.skill"]'
+        )
+        # The skill may yet get into the wheel, under another id.
+        harmless = points.unsure or any(other.target == entry.target for other in points.built)
+        severity: Severity = "warning" if harmless else "error"
+        yield subject.finding("entry-point", entry.file, entry.line, message, severity)
+    if points.unsure:
+        message = f"{points.unsure[1]}, so the wheel's entry points are not known: {_BUILD_IT}"
+        yield subject.finding("entry-point", points.unsure[0], 1, message, "warning")
+    if skill.entry_point in checkout.guessed:
+        where = relative(subject.root, skill.package_dir)
+        message = f"{skill.package} is taken to be {where}, by its name alone: {_BUILD_IT}"
+        yield subject.finding("entry-point", _main_file(subject), 1, message, "warning")
+    shipped, top = checkout.packaging.shipped_packages, skill.module.partition(".")[0]
+    is_package = skill.package_dir != skill.import_root
+    is_shipped = shipped is None or any(fnmatchcase(top, pattern) for pattern in shipped)
+    if skill.entry_point and is_package and not is_shipped:
+        message = f"a wheel would lack the package {top}: add it to the packages to build"
+        yield subject.finding("entry-point", _main_file(subject), 1, message)
+
+
 def entry_point(subject: Subject) -> Iterator[Finding]:
     skill, packaging = subject.skill, subject.checkout.packaging
     entry = skill.entry_point
+    if not packaging.errors:
+        yield from _unbuilt(subject)
     if entry is None:
-        if packaging.errors or subject.checkout.dangling:
+        if packaging.errors or subject.checkout.dangling or subject.checkout.entry_points.unsure:
             return  # The cause is reported already.
-        if packaging.computed_entry_points:
-            message = "entry_points is computed, so it was not checked: write it with plain strings"
-            yield subject.finding("entry-point", "setup.py", 1, message, "warning")
-            return
         message = (
             'no entry point, so OVOS will not find the skill: under [project.entry-points."opm.'
             f'skill"] write "{skill.package.replace("_", "-")}.author" = '
@@ -97,6 +125,8 @@ def package_data(subject: Subject) -> Iterator[Finding]:
 def _finds_its_own_locale(subject: Subject) -> bool:
     if any(_OWN_LOCATION.search(text_or_empty(path)) for path in subject.code):
         return True
+    if f"{subject.skill.package}.locale" in subject.checkout.packaging.package_dirs:
+        return True
     tool = table(subject.checkout.packaging.pyproject, "tool")
     moved = table(tool, "hatch", "build", "targets", "wheel", "force-include")
     return any("locale" in source for source in moved)
@@ -124,8 +154,9 @@ def _package_data_globs(subject: Subject) -> list[str] | None:
             if name in ("", "*"):
                 # These apply to every package, and a folder of data can count as one.
                 globs += [*patterns, *(f"**/{p}" for p in patterns if _finds_namespaces(subject))]
-            elif name.partition(".")[0] == package:
-                globs += ["/".join([*name.split(".")[1:], str(pattern)]) for pattern in patterns]
+            elif f"{name}.".startswith(f"{package}."):
+                inner = name.split(".")[package.count(".") + 1 :]
+                globs += ["/".join([*inner, str(pattern)]) for pattern in patterns]
     return [str(glob) for glob in globs]
 
 
@@ -153,7 +184,10 @@ def _matcher(globs: list[str]) -> re.Pattern[str]:
         return _GLOB_REGEX.get(part[0]) or re.escape(part[0])
 
     patterns = (_GLOB_PART.sub(translate, glob.removeprefix("./")) for glob in globs)
-    return re.compile("|".join(patterns) or "(?!)")
+    try:
+        return re.compile("|".join(patterns) or "(?!)")
+    except re.error:  # A range such as [z-a], which matches nothing.
+        return _matcher([glob for glob in globs if "[" not in glob])
 
 
 def _left_out(subject: Subject, globs: list[str]) -> list[str]:

@@ -7,7 +7,15 @@ from collections.abc import Callable, Iterable
 from thalovant_skillkit._tools.discovery import NO_SKILL, Checkout
 from thalovant_skillkit._tools.findings import Finding, without_ignored
 from thalovant_skillkit._tools.sources import SourceError
-from thalovant_skillkit.checks import _code, _grammar, _install, _locales, _markup, _tables
+from thalovant_skillkit.checks import (
+    _code,
+    _grammar,
+    _install,
+    _locales,
+    _markup,
+    _requirements,
+    _tables,
+)
 from thalovant_skillkit.checks._subject import Subject, source_finding
 
 Rule = Callable[[Subject], Iterable[Finding]]
@@ -25,6 +33,7 @@ EVERYTHING: tuple[Rule, ...] = (
     _install.entry_point,
     _install.package_data,
     _code.fallback_priority,
+    _requirements.runtime_requirements,
     _code.named_resources,
     *LOCALE_CONTRACT,
     *TEMPLATES_AND_MARKUP,

@@ -14,6 +14,7 @@ from thalovant_skillkit.artifacts import check_artifacts
 
 METADATA = b"Metadata-Version: 2.1\nName: ovos-skill-tea\nVersion: 1.0\n"
 INFO = "ovos_skill_tea-1.0.dist-info"
+POINTS = f"{INFO}/entry_points.txt"
 INTENT = "ovos_skill_tea/locale/en-US/brew.intent"
 
 
@@ -25,6 +26,7 @@ def package_files(skill):
 def wheel(skill, changes=(), files=None):
     members = files or package_files(skill)
     members |= {f"{INFO}/METADATA": METADATA, f"{INFO}/WHEEL": b"", f"{INFO}/RECORD": b""}
+    members.setdefault(POINTS, b"[opm.skill]\ntea.test = ovos_skill_tea:TeaSkill\n")
     path = skill.root.parent / "tea.whl"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in (members | dict(changes)).items():
@@ -60,6 +62,9 @@ def test_matching_archives_pass_and_caches_are_not_expected(skill, run):
     ("changes", "reason"),
     [
         ({INTENT: None}, f"{INTENT} is missing"),
+        ({POINTS: None}, "entry_points.txt lacks 'tea.test'"),
+        ({POINTS: b"\xff["}, "entry_points.txt lacks 'tea.test'"),
+        ({POINTS: b"[opm.skill]\ntea.test = ovos_skill_tea:Old"}, "differs from the source"),
         ({"../evil": b""}, "unsafe path"),
         ({"/evil": b""}, "unsafe path"),
         ({"a\\b": b""}, "unsafe path"),
@@ -181,7 +186,8 @@ def test_a_checkout_that_is_its_own_package_ships_code_and_resources(empty):
     empty.write("setup.py", "setup(package_dir={'t': ''}, entry_points={'opm.skill': 't=t:T'})")
     for name in ("__init__.py", "locale/en/a.voc", "README.md", "test/__init__.py"):
         empty.write(name, "")
-    (problem,) = check_artifacts(empty.root, wheel=wheel(empty, files={"t/__init__.py": b""}))
+    files = {"t/__init__.py": b"", POINTS: b"[opm.skill]\nt = t:T"}
+    (problem,) = check_artifacts(empty.root, wheel=wheel(empty, files=files))
     assert "t/locale/en/a.voc is missing" in problem
 
 

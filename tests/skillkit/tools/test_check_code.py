@@ -163,3 +163,44 @@ def test_rules_can_be_ignored_everywhere_or_by_file(skill):
 def test_a_mistake_in_the_settings_is_an_error(skill, setting):
     skill.append("pyproject.toml", f"[tool.thalovant-skillkit]\n{setting}\n")
     assert skill.found() == ["error config pyproject.toml:1"]
+
+
+METHOD = "def runtime_requirements(self): return RuntimeRequirements()"
+
+
+@pytest.mark.parametrize(
+    ("member", "severity"),
+    [
+        (f"@property; {METHOD}", "error"),
+        (f"@functools.cached_property; {METHOD}", "error"),
+        (f"@lazy; {METHOD}", "error"),
+        (f"@override; @property; {METHOD}", "error"),
+        (f"@classmethod; {METHOD}", "error"),
+        (f"@staticmethod; {METHOD}", "error"),
+        (METHOD, "error"),
+        ("runtime_requirements = property(needs)", "error"),
+        ("runtime_requirements = lambda self: RuntimeRequirements()", "error"),
+        ("runtime_requirements: dict = {'requires_gui': True}", "error"),
+        ("@classproperty; def runtime_requirements(self): RuntimeRequirements()", "error"),
+        ("@classproperty; def runtime_requirements(self): return R(self.settings['a'])", "warning"),
+        (f"@classmethod; @property; {METHOD}", "warning"),
+        (f"@classproperty; {METHOD}", None),
+        (f"@own_descriptor; {METHOD}", None),
+        ("runtime_requirements = RuntimeRequirements(False)", None),
+    ],
+)
+def test_runtime_requirements_must_be_readable_on_the_class(skill, member, severity):
+    lines = member.split("; ")
+    skill.append(INIT, "".join(f"    {line}\n" for line in lines))
+    skill.append(INIT, "from functools import cached_property as lazy\n")
+    expected = f"{severity} runtime-requirements {INIT}:{7 + len(lines)}"
+    assert skill.found() == [expected] * bool(severity)
+
+
+def test_runtime_requirements_count_only_where_the_skill_gets_them(skill):
+    skill.write("ovos_skill_tea/base.py", f"class Base(OVOSSkill):\n    @property\n    {METHOD}\n")
+    assert skill.found() == []
+    edit(skill, INIT, "(OVOSSkill)", "(base.Base)")
+    assert skill.found() == ["error runtime-requirements ovos_skill_tea/base.py:3"]
+    skill.append(INIT, f"    @classproperty\n    {METHOD}\n")
+    assert skill.found() == []

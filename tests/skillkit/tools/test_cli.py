@@ -110,3 +110,20 @@ def test_the_pre_commit_hook_checks_the_current_folder(skill, run, monkeypatch):
 def test_the_manual_lists_every_rule():
     manual = (PROJECT / "docs/cli.md").read_text(encoding="utf-8")
     assert re.findall(r"^\| `([a-z-]+)` \| (?:error|warning|either)", manual, re.M) == list(RULES)
+
+
+@pytest.mark.parametrize("style", ["text", "github"])
+def test_the_last_line_says_ok_only_with_nothing_to_report(skill, run, style):
+    arguments = ("check", skill.root, "--no-fleet", "--format", style)
+    assert run(*arguments).out.startswith("ok: ")
+    skill.write("@de-DE/brew.intent", "koche {sorte} tee\n")
+    result = run(*arguments)
+    assert result.status == 0
+    assert result.out.splitlines()[-1] == "passed with warnings: 0 errors, 1 warning"
+
+
+@pytest.mark.parametrize("suffix", ["intent", "voc", "dialog", "entity", "blacklist"])
+def test_a_plain_line_past_the_limit(skill, suffix):
+    for lang, words in (("en-US", 5500), ("de-DE", 5000)):
+        skill.write(f"@{lang}/long.{suffix}", "tea " * words)
+    assert skill.found() == [f"error limit @en-US/long.{suffix}:1"]

@@ -165,9 +165,18 @@ def test_an_unreachable_model_fails_only_on_github(skill, corpus, run, hub_is_do
     assert (result.status, result.out.count("title=fleet-model")) == (1, 2)
 
 
+def test_the_published_model_is_fetched_only_for_the_fleet(skill, run, hub_is_down, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    result = run("check", skill.root)
+    assert (result.status, "downloaded" in result.out) == (0, False)
+    pyproject = skill.path("pyproject.toml").read_text()
+    skill.write("pyproject.toml", pyproject.replace("tea.test", "tea.thalovant"))
+    assert "could not be downloaded" in run("check", skill.root).out
+
+
 def test_without_the_extra_it_says_how_to_get_it(skill, run, monkeypatch):
     monkeypatch.setattr(fleet_models, "find_spec", lambda name: None)
-    result = run("check", skill.root)
+    result = run("check", skill.root, "--fleet-only")
     assert result.status == 0
     assert "`fleet` extra" in result.out
     assert not fleet.model_check_available()

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from ovos_spec_tools import MalformedTemplate, expand
 
 from thalovant_skillkit import intents
-from thalovant_skillkit._tools.templates import TemplateError, TemplateTooLarge, parse
+from thalovant_skillkit._tools.templates import Grammar, TemplateError, TemplateTooLarge, parse
 
 VOCABULARIES = {"v": ["x", "(y|z) w"], "slotted": ["a {s}"], "loop": ["a <loop>"], "e": ["[a]"]}
 LEAVES = ["a", "b ", " ", "{s}", "{t}", "{{s}}", "{number:u}", "<v>"]
@@ -68,3 +68,22 @@ def test_refuses_what_is_past_the_limits(line, vocabularies):
 def test_a_syntax_error_says_what_to_write():
     with pytest.raises(TemplateError, match=r"add the \]"):
         parse("turn [on")
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(st.text("()[]{}<>|:! \tav0_#\\é\u00a0", max_size=20) | st.text(max_size=8))
+def test_any_line_gives_sentences_or_a_one_line_error(line):
+    line = " ".join(line.splitlines())
+    Grammar(VOCABULARIES).refuse_if_huge(line)
+    try:
+        template = parse(line, VOCABULARIES)
+    except TemplateError as error:
+        assert len(str(error).splitlines()) == 1
+    else:
+        assert 1 <= len(template.sample(5)) <= template.count
+
+
+@pytest.mark.parametrize("mistake", ["", "{Slot}", "<gone>", "{a} {b}", "| or", "()"])
+def test_a_mistake_does_not_hide_a_huge_line(mistake):
+    with pytest.raises(TemplateTooLarge, match="combinations"):
+        Grammar().refuse_if_huge(f"go {'(a|b) ' * 30}{mistake}")
