@@ -12,8 +12,8 @@ import pytest
 
 KNOWN_MISSES = "ovos-known-misses.json"
 _AUDITED_NAME = re.compile(
-    r"(golden|negative)_utterances.*\.jsonl|.+\.intent(\.test)?|no_match\.test|test_intents\.ya?ml"
-    f"|{re.escape(KNOWN_MISSES)}"
+    r"(golden|negative)_utterances.*\.jsonl|.+\.intent(\.test|\.json)?|no_match\.test"
+    rf"|test_intents\.ya?ml|{re.escape(KNOWN_MISSES)}"
 )
 
 

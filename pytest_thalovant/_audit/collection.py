@@ -14,7 +14,7 @@ import pytest
 
 from pytest_thalovant._audit import KNOWN_MISSES, is_audited
 from pytest_thalovant._audit import items as _items
-from pytest_thalovant._audit.datafiles import read_rows
+from pytest_thalovant._audit.datafiles import read_rows, why_unread
 from pytest_thalovant._audit.known import Key, KnownMisses
 from pytest_thalovant._audit.summary import Summary
 from pytest_thalovant._options import options_from
@@ -105,13 +105,20 @@ class Audit:
                 for lang in sorted(self._langs)
                 for kind, name in checks
             ]
+        if why := self._why_unread(path):
+            return [(_items.Unread, Row(1, "", unread=why), ("not_read",), {})]
         return self._plan_rows(path) if path.suffix != ".intent" and is_audited(path) else ()
+
+    def _why_unread(self, path: Path) -> str | None:
+        return None if is_audited(path) else why_unread(self._name_of(path))
 
     def _plan_rows(self, path: Path) -> Iterator[_Plan]:
         for row in read_rows(path):
             if row.fault:
                 row = replace(row, lang=row.lang and self._boot_lang(row.lang))
                 yield _items.Malformed, row, (f"line{row.line}", "malformed"), {}
+            elif row.unread:
+                yield _items.Unread, row, ("not_read",), {}
             else:
                 lang = self._boot_lang(row.lang or self._default_lang)
                 words = (lang, row.intent or _NO_INTENT, row.text)
@@ -161,7 +168,12 @@ class Audit:
     @cached_property
     def _files(self) -> list[Path]:
         everything = subjects.files_under(self._config.rootpath)
-        data = [p for p in everything if is_audited(p) and p.suffix not in (".intent", ".json")]
+        data = [
+            path
+            for path in everything
+            if (is_audited(path) and path.suffix != ".intent" and path.name != KNOWN_MISSES)
+            or self._why_unread(path)
+        ]
         return [self._own[0].module_file, *self._templates, *data]
 
     def _name_of(self, path: Path) -> str:

@@ -3,20 +3,38 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pytest_thalovant._project.rows import Row, bare, language
-from thalovant_skillkit._tools.sources import SourceError, content_lines, read_text
+from thalovant_skillkit._tools.sources import (
+    SourceError,
+    content_lines,
+    line_of,
+    parse_json,
+    read_text,
+)
 
 MAX_BYTES = 20_000_000
 _LABEL_KEYS = ("expected_intent", "intent_label", "intent")
+#: Files that hold a skill's test sentences in a form that is not read, by the end of their path.
+_UNREAD = {
+    r"/behave/.*\.feature": "the audit runs no behave scenario",
+    r"/tests?/intent/[^/]+\.json": "a Mycroft case is read only if its name ends in .intent.json",
+    r"/(golden|negative)_utterances[^/]*\.(json|csv|tsv|txt|ya?ml)": "save it as .jsonl",
+}
 
 
 class _Malformed(ValueError):
     pass
+
+
+def why_unread(name: str) -> str | None:
+    """For a file that is not audited, by its POSIX path in the checkout."""
+    return next((why for end, why in _UNREAD.items() if re.search(f"{end}$", f"/{name}")), None)
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -31,11 +49,31 @@ def _rows_as_typed(path: Path) -> list[Row]:
         return [Row(error.line, "", fault=error.reason)]
     if path.suffix == ".jsonl":
         return list(_json_rows(path, text))
+    if path.suffix == ".json":
+        return [_mycroft_row(path, text)]
     if path.suffix == ".test":
         return list(_case_rows(path, text))
     from pytest_thalovant._audit.minerva import minerva_rows
 
     return list(minerva_rows(text))
+
+
+def _mycroft_row(path: Path, text: str) -> Row:
+    row = Row(line_of(text, '"utterance"'), "")
+    try:
+        data = parse_json(path, text)
+        if not (isinstance(data, dict) and (sentence := _text(data, "utterance"))):
+            raise _Malformed('no sentence: write {"utterance": ..., "intent_type": ...}')
+        label = _text(data, "intent_type")
+    except SourceError as error:
+        return replace(row, line=error.line, fault=error.reason)
+    except _Malformed as error:
+        return replace(row, fault=str(error))
+    if not label:
+        return replace(row, unread='it has no "intent_type"')
+    if data.get("set_context"):
+        return replace(row, unread='the audit does not apply "set_context"')
+    return replace(row, text=sentence, intent=bare(label))
 
 
 def _case_rows(path: Path, text: str) -> Iterator[Row]:

@@ -148,6 +148,13 @@ class Malformed(Check):
         yield str(self.row.fault)
 
 
+class Unread(Check):
+    """A file of test sentences that is left out, so that nobody takes it for checked."""
+
+    def runtest(self) -> None:
+        pytest.skip(f"{self.file} is not read: {self.row.unread}")
+
+
 class Sentence(Check):
     """A row of a data file."""
 

@@ -5,6 +5,8 @@ It reads YAML's nodes, not its values: nodes know their line, and a sentence `no
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -14,6 +16,12 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from pytest_thalovant._project.rows import Row, bare, language
 
 _Details = Callable[[Row, Node], Row]
+_ODD_SPACE = "[\u00a0\u1680\u2000-\u200b\u202f\u205f\u3000]"
+# Quoted text and comments come first, to be passed over; then where YAML needs a plain space.
+_SPACING = re.compile(
+    r"""(?<![^\s\[{,])(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|#.*)"""
+    rf"|(?P<odd>^[ -]*{_ODD_SPACE}(?:[ -]|{_ODD_SPACE})*|:{_ODD_SPACE}+)"
+)
 
 
 class _Malformed(ValueError):
@@ -22,6 +30,25 @@ class _Malformed(ValueError):
 
 
 def minerva_rows(text: str) -> Iterator[Row]:
+    """A line with a look-alike of a space fails, and is mended so that the others still run."""
+    lines = text.split("\n")
+    faulty = set()
+    for number, line in enumerate(lines, start=1):
+        if (mended := _SPACING.sub(_with_plain_spaces, line)) != line:
+            odd = next(was for was, now in zip(line, mended, strict=True) if was != now)
+            lines[number - 1] = mended
+            faulty.add(number)
+            name = f"{unicodedata.name(odd).lower()} (U+{ord(odd):04X})"
+            reason = f"the {name} here is no space to YAML"
+            yield Row(number, "", fault=f"{reason}: type a plain one, or quote the sentence")
+    yield from (row for row in _rows("\n".join(lines)) if row.line not in faulty)
+
+
+def _with_plain_spaces(found: re.Match[str]) -> str:
+    return re.sub(_ODD_SPACE, " ", found[0]) if found["odd"] else found[0]
+
+
+def _rows(text: str) -> Iterator[Row]:
     try:
         for key, section in _pairs(yaml.compose(text, yaml.BaseLoader), "languages"):
             try:
@@ -70,7 +97,10 @@ def _sentences(tag: Node, sentences: Node, kind: Row, details: _Details) -> Iter
 def _slots(row: Row, wanted: Node) -> Row:
     if row.intent != "common_query" and isinstance(wanted, ScalarNode) and wanted.value:
         raise _Malformed(wanted, "list the slots under the sentence; quote one that has a colon")
-    slots = map(_named, _entries(wanted))
+    slots = list(map(_named, _entries(wanted)))
+    for entry, (name, _) in zip(_entries(wanted), slots, strict=True):
+        if re.search("[:：]", name):
+            raise _Malformed(entry, f"{name!r} is no slot's name: write a plain colon and a space")
     return replace(
         row, slots={name: _word(value) or None if value else None for name, value in slots}
     )

@@ -9,8 +9,15 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_thalovant._project.rows import Row
-from thalovant_skillkit._tools.sources import SourceError, content_lines, read_text, walk
-from thalovant_skillkit._tools.templates import Grammar, TemplateError
+from thalovant_skillkit._tools.locale_tree import TEMPLATE_SUFFIXES
+from thalovant_skillkit._tools.sources import (
+    SourceError,
+    content_lines,
+    read_text,
+    text_or_empty,
+    walk,
+)
+from thalovant_skillkit._tools.templates import Grammar, TemplateError, TemplateTooLarge
 
 _SLOT = re.compile(r"\{(\w+)\}")
 _FILLINGS = 3
@@ -45,10 +52,20 @@ class Locale:
             return
         for number, line in lines:
             try:
+                self._grammar.refuse_if_huge(line)
                 fault = self._grammar.parse(line).fault
             except TemplateError as error:
                 fault = str(error)
             yield Row(number, line, self.lang, path.stem, skill_id, fault=fault)
+
+    def huge_lines(self) -> Iterator[tuple[Path, int, str]]:
+        """The lines past the limits, in every kind of file that OVOS expands."""
+        for path in (path for path in self._files if path.suffix in TEMPLATE_SUFFIXES):
+            for number, line in content_lines(text_or_empty(path)):
+                try:
+                    self._grammar.refuse_if_huge(line)
+                except TemplateTooLarge as error:
+                    yield path, number, f"this line is too large; {error}"
 
     def sentences(self, template: str, limit: int) -> list[list[str]]:
         """A sample that depends on the line alone; each sentence with several slot fillings."""
@@ -86,7 +103,4 @@ def _filled(sentence: str, values: dict[str, list[str]], turn: int) -> str:
 
 
 def _lines(path: Path) -> list[str]:
-    try:
-        return [line for _, line in content_lines(read_text(path))]
-    except SourceError:
-        return []
+    return [line for _, line in content_lines(text_or_empty(path))]

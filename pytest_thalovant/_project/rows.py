@@ -29,6 +29,8 @@ class Row:
     confidence: tuple[float, float] | None = None
     #: Why the row cannot be read, or why OVOS refuses the template.
     fault: str | None = None
+    #: Why a sound row, or a whole file, is left out.
+    unread: str | None = None
 
 
 def language(tag: object) -> str | None:

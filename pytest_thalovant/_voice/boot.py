@@ -15,6 +15,7 @@ from ovos_config.locations import get_xdg_data_save_path
 
 from pytest_thalovant._errors import SetupError
 from pytest_thalovant._options import Options
+from pytest_thalovant._project.limits import refuse_huge_templates
 from pytest_thalovant._voice import pipeline
 from pytest_thalovant._voice import skills as _skills
 from pytest_thalovant._voice import transformers as _transformers
@@ -66,6 +67,7 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     for skill_type in classes.values():
         watch.watch_class(skill_type)
     langs = _languages(options)
+    refuse_huge_templates(classes, langs, options.root)
     stages = pipeline.stages_for(options.pipeline, classes.values())
     transformers = _transformers.choose(options.transformers, watch)
     for skill_id, settings in _settings_by_skill(options.settings, list(classes)).items():

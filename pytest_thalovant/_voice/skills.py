@@ -11,6 +11,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from typing import Any
 
@@ -143,6 +144,8 @@ def _import_package(skill: Skill, cleanup: ExitStack, *, keep: bool) -> None:
         return  # A namespace package, found through the path.
     spec = importlib.util.spec_from_file_location(name, file)
     assert spec and spec.loader
+    if (top := name.partition(".")[0]) != name and not importlib.util.find_spec(top):
+        sys.modules[top] = importlib.util.module_from_spec(ModuleSpec(top, None, is_package=True))
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
@@ -152,7 +155,7 @@ def _import_package(skill: Skill, cleanup: ExitStack, *, keep: bool) -> None:
 
 
 def _replace_modules(package: str, modules: Mapping[str, Any]) -> dict[str, Any]:
-    names = [name for name in list(sys.modules) if name.partition(".")[0] == package]
+    names = [name for name in list(sys.modules) if f"{name}.".startswith(f"{package}.")]
     before = {name: sys.modules.pop(name) for name in names}
     sys.modules.update(modules)
     return before

@@ -142,3 +142,33 @@ def test_slots_take_the_entitys_values_less_its_blacklist(tmp_path):
     (tmp_path / "who.blacklist").write_text("him\n")
     (tmp_path / "ring.voc").write_text("call\n")
     assert Locale(tmp_path, "en-US").sentences("<ring> {who}", 4) == [["call ada"]]
+
+
+@pytest.mark.parametrize(
+    ("plain", "typed", "line", "cause"),
+    [
+        ("kind: green", "kind:\u00a0green", 4, "no-break space (U+00A0)"),
+        ("kind: green", "kind:\u3000green", 4, "ideographic space"),
+        ("kind: green", "kind:green", 4, "a plain colon and a space"),
+        ("kind: green", "kind：green", 4, "a plain colon and a space"),
+        ("- kind", "-\u202fkind", 4, "narrow no-break space"),
+        ("  brew:", "\u00a0\u00a0brew:", 2, "no-break space"),
+        ("en-US:", "en-US:\u00a0", 1, "no-break space"),
+    ],
+)
+def test_a_look_alike_in_yaml_is_named_and_the_rest_is_read(read, plain, typed, line, cause):
+    text = "en-US:\n  brew:\n    - green tea:\n      - kind: green\n"
+    text += "    - 'tea:\u00a0now' # a:\u00a0b\n"
+    rows = read("test_intents.yaml", text.replace(plain, typed))
+    (faulty,) = (row for row in rows if row.fault)
+    assert (faulty.line, cause in faulty.fault) == (line, True)
+    assert (rows[-1].intent, rows[-1].text) == ("brew", "tea: now")
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("{", "not valid JSON"), ("[]", "no sentence"), ('{"utterance": 1}', "must be text")],
+)
+def test_a_malformed_mycroft_case(read, text, reason):
+    (row,) = read("a.intent.json", text)
+    assert reason in row.fault
