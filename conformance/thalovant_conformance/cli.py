@@ -112,6 +112,7 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
         metavar="FILE",
         help="the ledger to edit or create (default: the run's)",
     )
+    add("--accept-ways", action="store_true", help="record known gaps that fail in a new way too")
 
     add = command("explain", _explain, "a clause, its tests and its known gaps").add_argument
     add("clause", metavar="CLAUSE")
@@ -276,12 +277,18 @@ def _update_gaps(options: argparse.Namespace) -> int:
     report = files.read_report(options.run)
     ledgers = Ledgers(options.root / "gaps", catalogue.load(options.root / "clauses").clauses)
     path = options.gaps or _ledger_of(report, ledgers)
-    update = ledger_update.update(report, path, ledgers)
-    if not path.exists() or update.closed or update.added:
+    update = ledger_update.update(report, path, ledgers, options.accept_ways)
+    if not path.exists() or update.closed or update.added or update.recorded:
         write_text(path, update.text)
+    for change in update.changed:
+        terminal.show(f"{'accepted' if options.accept_ways else 'fails in a new way'}: {change}")
     for clause in update.closed:
         terminal.show(f"closed: {clause}")
     terminal.show(f"{path}: {len(update.closed)} closed, {update.added} new.")
+    if update.recorded:
+        terminal.show(f"Clauses whose ways of failing were brought up to date: {update.recorded}.")
+    if update.changed and not options.accept_ways:
+        terminal.show("New ways stay red. If a gap's reason explains them, add --accept-ways.")
     if update.added:
         terminal.show("Write each new entry's component and reason; until then it is refused.")
     if any(entry.status == "error" for entry in report.clauses.values()):

@@ -2,30 +2,42 @@
 
 from __future__ import annotations
 
+import functools
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import pytest
 
+from .drivers.base import stand_ins
 from .drivers.base.processes import Relay, messagebus
 from .drivers.components import engines
 from .probes import need
+from .running.plugin import clauses_of
 
 if TYPE_CHECKING:
     from .drivers.base.bench import Bench
     from .drivers.base.driver import Driver
     from .drivers.base.wire import Wire
+    from .drivers.components.tour import Tour
     from .drivers.core import Core
 
 D = TypeVar("D", bound="Driver")
+
+_ON_NAMED, _ON_DEFAULT = "on_named", "on_default"
+#: The fixtures that give a driver. A test with none of them has no session.
+_DRIVER_FIXTURES = {"bench", "core", "wire", "bridge", "scheduler"}
+_DRIVERS = pytest.StashKey[list["Driver"]]()
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "unspoilable(reason): why no sabotage can turn it red")
     config.addinivalue_line("markers", "engines(method): only the keyword or the template engines")
+    config.addinivalue_line("markers", "one_session(reason): why it is not run on both kinds")
+    config.addinivalue_line("markers", "any_spelling(reason): why a legacy topic may stand in")
 
 
 @contextmanager
@@ -33,6 +45,11 @@ def driving(driver_class: type[D], request: pytest.FixtureRequest) -> Iterator[D
     """One test's driver. Its message table goes into the report, and it is always stopped."""
     with tempfile.TemporaryDirectory(prefix="test-", ignore_cleanup_errors=True) as folder:
         driver = driver_class(request.node.nodeid, Path(folder))
+        if request.getfixturevalue("session_kind") == _ON_DEFAULT:
+            driver.session_id = "default"
+        if _is_held_to_spec_topics(request.node):
+            stand_ins.withhold(driver, clauses_of(request.node))
+            request.node.stash.setdefault(_DRIVERS, []).append(driver)
         with driver.cleanup:
             yield driver
             request.node.user_properties.append(("trace", driver.table()))
@@ -57,9 +74,59 @@ def core(request: pytest.FixtureRequest) -> Iterator[Core]:
         yield driver
 
 
-def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+@pytest.fixture
+def tour(core: Core) -> Callable[..., Tour]:
+    """Walks every path of `core`, and gives the traffic."""
+    from .drivers.components.tour import Tour
+
+    return functools.partial(Tour, core)
+
+
+@pytest.fixture(autouse=True)
+def session_kind(request: pytest.FixtureRequest) -> str:
+    """Whether the drivers' `session_id` is a name of the test's own, or `default`."""
+    return getattr(request, "param", _ON_NAMED)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> Generator[None, object, object]:
     if "engine" in metafunc.fixturenames:
         metafunc.parametrize("engine", engines.cases(_method(metafunc.definition)), indirect=True)
+    result = yield
+    test, fixtures = metafunc.definition, set(metafunc.fixturenames)
+    is_wanted = "tour" in fixtures or _suite_sets(test, "BOTH_SESSIONS")
+    if not _opts_out(test, "one_session") and is_wanted and fixtures & _DRIVER_FIXTURES:
+        metafunc.parametrize("session_kind", [_ON_NAMED, _ON_DEFAULT], indirect=True)
+    return result
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    try:
+        yield
+    finally:
+        drivers = item.stash.setdefault(_DRIVERS, [])
+        del item.stash[_DRIVERS]
+    records = (record for driver in drivers for record in driver.recorder.records)
+    if traffic := {frame.topic for r in records for frame in (r.frame, *r.mirrors)}:
+        stand_ins.check(clauses_of(item), traffic)
+
+
+def _is_held_to_spec_topics(test: pytest.Item) -> bool:
+    return not _opts_out(test, "any_spelling") and _suite_sets(test, "SPEC_TOPICS")
+
+
+def _suite_sets(test: pytest.Item, switch: str) -> bool:
+    """Whether the `__init__.py` of the test's suite turns this on."""
+    package = getattr(getattr(test, "module", None), "__package__", "")
+    return bool(getattr(sys.modules.get(package), switch, False))
+
+
+def _opts_out(test: pytest.Item, name: str) -> bool:
+    marker = test.get_closest_marker(name)
+    if marker and not (len(marker.args) == 1 and str(marker.args[0]).strip()):
+        raise ValueError(f"the `{name}` marker takes its reason")
+    return marker is not None
 
 
 @pytest.fixture

@@ -34,6 +34,7 @@ NEW_ENGINE = """
 REQUIRED = "INTENT-4/5.2/required-enforced"
 EXCLUDED = "INTENT-4/5.2/excluded-enforced"
 BLACKLIST = "INTENT-4/6.1/blacklist-suppresses"
+INLINE = "INTENT-1/6.2/engine-takes-file-or-inline"
 PAYLOAD_SUITES = ("intent_4/test_keyword_payload.py", "intent_4/test_template_payload.py")
 
 
@@ -54,14 +55,42 @@ def cases_run(report):
     return {name.partition("[")[2][:-1] for name, test in tests if test["outcome"] != "not-run"}
 
 
-def test_a_new_engine_is_judged_alone_by_the_method_that_it_takes(run, tmp_path, monkeypatch):
+@pytest.fixture
+def install(tmp_path, monkeypatch):
     info = tmp_path / "naive-1.0.dist-info"
     info.mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: naive\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text("[opm.pipeline]\nnaive-engine = naive:Naive\n")
-    (tmp_path / "naive.py").write_text(textwrap.dedent(NEW_ENGINE))
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    return lambda source: (tmp_path / "naive.py").write_text(textwrap.dedent(source))
+
+
+def test_an_engine_whose_match_raises_fails(run, install):
+    install(NEW_ENGINE.replace("utterances[0]", "utterances[9]"))
+
+    code, report = run("--engine", "naive-engine", clauses=[REQUIRED, BLACKLIST])
+
+    assert code == 1
+    assert report["clauses"][REQUIRED]["status"] == "fail"
+    assert report["clauses"][BLACKLIST]["status"] == "skip-guarded"
+
+
+def test_an_engine_need_not_hear_the_legacy_registration(run, install):
+    install(
+        NEW_ENGINE.replace("register.keyword", "register.template").replace(
+            'all(any(s in said for s in v["samples"]) for v in intent["required"])',
+            'said in intent["samples"]',
+        )
+    )
+
+    code, report = run("intent_1/test_engines.py", "--engine", "naive-engine", clauses=[INLINE])
+
+    assert (code, report["clauses"][INLINE]["status"]) == (0, "green")
+
+
+def test_a_new_engine_is_judged_alone_by_the_method_that_it_takes(run, install):
+    install(NEW_ENGINE)
 
     code, report = run("--engine", "naive-engine", clauses=[REQUIRED, EXCLUDED, BLACKLIST])
 

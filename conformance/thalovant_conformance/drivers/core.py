@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ from .base.bench import Bench, Pending
 from .base.driver import NO_TRANSFORMERS
 from .base.skills import id_of
 from .base.trace import END_MARKER, Trace, as_sent
+from .dialects import default_session
 
 STOP = "ovos-stop-pipeline-plugin"
 CONVERSE = "ovos-converse-pipeline-plugin"
@@ -141,7 +143,27 @@ class Core(Bench):
     def begin_saying(self, said: str | Sequence[str] | Message, **options: Any) -> Pending:
         plain = isinstance(said, str | list | tuple)
         message = self.utterance(said, **options) if plain else said
+        if not default_session.is_merged_on_arrival():
+            self.admit(message)
         return PendingTurn(self, lambda: self.send(message))
+
+    def admit(self, message: Any) -> Any:
+        """On `default`, make the message's session the device's, as intake does before `match`."""
+        if self.session_id == "default":
+            self.start()
+            default_session.store(message)
+        return message
+
+    def say_next(self, said: str | Sequence[str], **options: Any) -> Trace:
+        """The next turn as a client takes it: with the session of the last end marker."""
+        __tracebackhide__ = True
+        return self.say(said, session=self.last_session(), **options)
+
+    def last_session(self, session_id: str | None = None) -> dict[str, Any]:
+        """A copy of what the last end marker of the test's session, or of another, carried."""
+        __tracebackhide__ = True
+        ends = self.everything().of_session(session_id or self.session_id).some(END_MARKER)
+        return copy.deepcopy(dict(ends[-1].raw_context["session"]))
 
     def _enter_rig(self, **options: Any) -> Any:
         default = [

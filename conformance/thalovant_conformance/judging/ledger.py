@@ -14,9 +14,9 @@ from packaging.version import InvalidVersion
 from ..refusal import Refused, unknown
 from ..text_files import read_toml
 from .schema import Table, is_probe
-from .verdict import Gap
+from .verdict import Gap, Ways
 
-SCHEMA = 1
+SCHEMA = 2
 _STACK_KEYS = ("name", "description", "extends", "drop", "present", "requires", "versions")
 
 
@@ -45,6 +45,8 @@ class Ledger:
     stack: Stack | None
     inherited: tuple[Gap, ...]
     own: tuple[Gap, ...]
+    #: The ways that the file itself records.
+    ways: Ways = field(default_factory=dict)
 
     @property
     def gaps(self) -> tuple[Gap, ...]:
@@ -92,7 +94,19 @@ class Ledgers:
             replace(gap, clauses=tuple(c for c in gap.clauses if c not in dropped))
             for gap in inherited
         ]
-        return Ledger(path, stack, tuple(gap for gap in kept if gap.clauses), tuple(gaps))
+        own_ways = self._ways(document)
+        # A ledger from before ways were recorded goes on excusing all that it did.
+        parents = kept if document.values["schema"] > 1 else []
+        ways = {c: gap.ways[c] for gap in parents for c in gap.clauses if c in gap.ways} | own_ways
+
+        def with_ways(gaps: Sequence[Gap]) -> tuple[Gap, ...]:
+            return tuple(
+                replace(gap, ways={c: ways[c] for c in gap.clauses if c in ways})
+                for gap in gaps
+                if gap.clauses
+            )
+
+        return Ledger(path, stack, with_ways(kept), with_ways(gaps), own_ways)
 
     def choose(
         self, packages: Mapping[str, str], files: Sequence[Path] = (), name: str | None = None
@@ -137,7 +151,13 @@ class Ledgers:
         document.check_schema(SCHEMA)
         if "extends" in document.values:
             raise document.refusal("`extends` belongs in the [stack] table")
-        return document.allow("schema", "stack", "gap")
+        return document.allow("schema", "stack", "gap", "ways")
+
+    def _ways(self, document: Table) -> dict[str, Mapping[str, str]]:
+        table = Table(document.get("ways", dict, {}), f"{document.where}: [ways]")
+        for clause in table.values:
+            table.must_know("clause", clause, self._clauses)
+        return {clause: ways for clause, ways in read_ways(table).items() if ways}
 
     def _stack(self, path: Path, children: tuple[Path, ...] = ()) -> Stack | None:
         values = self._document(path).values.get("stack")
@@ -171,6 +191,11 @@ class Ledgers:
             raise entry.refusal("`cases` is empty; leave it out to mean every case")
         reason = " ".join(entry.text("reason", allow_blanks).split())
         return Gap(entry.text("component", allow_blanks), reason, clauses, entry.names("cases"))
+
+
+def read_ways(table: Table) -> Ways:
+    tests = {clause: table.table(clause) for clause in table.values}
+    return {clause: {test: t.get(test, str) for test in t.values} for clause, t in tests.items()}
 
 
 def _satisfies(version: str, wanted: SpecifierSet) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,9 @@ EXEMPT = ("unobservable", "withdrawn", "disputed")
 STATUSES = (*DECIDED, "skip-guarded", "fail", "error", "gap-closed", "untested", *EXEMPT, "not-run")
 #: A test's outcomes. Where it has several (set-up, body, teardown, shards), the later one wins.
 OUTCOMES = ("not-run", "passed", "skipped", "failed", "error")
+
+#: How the excused tests fail: by clause, then by test.
+Ways = Mapping[str, Mapping[str, str]]
 
 
 @dataclass
@@ -33,6 +36,8 @@ class Result:
     seconds: float = 0.0
     #: The test's other `user_properties`. They do not go into reports.
     properties: dict[str, Any] = field(default_factory=dict)
+    #: Of a failed test: the assertion and what it saw, the same in every run.
+    way: str = ""
 
     @property
     def case(self) -> str:
@@ -61,16 +66,31 @@ class Gap:
     reason: str
     clauses: tuple[str, ...]
     cases: tuple[str, ...] = ()
+    #: A clause that has none is excused however it fails.
+    ways: Ways = field(default_factory=dict, hash=False)
 
     def covers(self, clause: str, result: Result) -> bool:
         return clause in self.clauses and (not self.cases or any(map(result.is_case, self.cases)))
+
+    def excuses(self, clause: str, result: Result) -> bool:
+        ways = self.ways.get(clause)
+        return self.covers(clause, result) and (not ways or ways.get(result.id) == result.way)
 
 
 def status_of_test(clause: str, result: Result, gaps: Sequence[Gap]) -> str:
     """One test's part in a clause's status. A gap excuses a failed assertion, nothing else."""
     if result.outcome == "failed":
-        return "xfail" if any(gap.covers(clause, result) for gap in gaps) else "fail"
+        return "xfail" if any(gap.excuses(clause, result) for gap in gaps) else "fail"
     return {"passed": "green", "skipped": "skip-guarded"}.get(result.outcome, result.outcome)
+
+
+def new_way(clause: str, result: Result, gaps: Sequence[Gap]) -> str:
+    """Both ways, if the ledger lists this test's failure but not as it happened."""
+    listed = [gap for gap in gaps if gap.covers(clause, result)]
+    if not listed or status_of_test(clause, result, listed) != "fail":
+        return ""
+    recorded = listed[0].ways[clause].get(result.id, "nothing for this test")
+    return f"a known gap, but it fails in a new way\nrecorded: {recorded}\nnow:      {result.way}"
 
 
 def closed(gap: Gap, results: Sequence[Result], one_engine: bool = False) -> list[str]:
@@ -96,7 +116,8 @@ def judge(
         having.setdefault(status_of_test(clause, result, gaps), []).append(result)
     for status in ("error", "fail"):
         if status in having:
-            return status, having[status][0].headline
+            first = having[status][0]
+            return status, new_way(clause, first, gaps) or first.headline
     for gap in gaps:
         if cases := closed(gap, results, one_engine):
             which = f" for {', '.join(cases)}" if gap.cases else ""

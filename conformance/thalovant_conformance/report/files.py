@@ -10,6 +10,7 @@ from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
+from ..judging.ledger import read_ways
 from ..judging.schema import NUMBER, Table
 from ..judging.verdict import OUTCOMES, STATUSES, Gap, Result
 from ..refusal import Refused
@@ -134,10 +135,7 @@ def _report(document: Table) -> Report:
     stack, mode = document.table("stack"), document.table("mode", {})
     tests = {name: _result(name, test) for name, test in _members(document.table("tests", {}))}
     clauses = {name: _entry(name, entry) for name, entry in _members(document.table("clauses"))}
-    gaps = [
-        Gap(g.get("component", str), g.get("reason", str), g.texts("clauses"), g.texts("cases"))
-        for g in (Table(values, document.where) for values in document.get("gaps", list, []))
-    ]
+    gaps = [_gap(Table(values, document.where)) for values in document.get("gaps", list, [])]
     mentioned = set[str]().union(*(t.clauses for t in tests.values()), *(g.clauses for g in gaps))
     for clause in sorted(mentioned - clauses.keys()):
         raise document.refusal(f"clause {clause} is missing, so its catalogue is not whole")
@@ -165,6 +163,12 @@ def _report(document: Table) -> Report:
     )
 
 
+def _gap(record: Table) -> Gap:
+    cause = record.get("component", str), record.get("reason", str)
+    ways = read_ways(record.table("ways", {}))
+    return Gap(*cause, record.texts("clauses"), record.texts("cases"), ways)
+
+
 def _entry(name: str, record: Table) -> Entry:
     return Entry(
         id=name,
@@ -183,7 +187,7 @@ def _result(name: str, record: Table) -> Result:
         outcome=record.one_of("outcome", OUTCOMES),
         parts=list(record.texts("parts")),
         seconds=record.get("seconds", NUMBER, 0.0),
-        **_texts(record, "message", "detail", "trace"),
+        **_texts(record, "message", "detail", "trace", "way"),
     )
 
 

@@ -14,10 +14,12 @@ from ..judging import verdict
 from ..judging.ledger import SCHEMA, Ledgers
 from ..judging.verdict import Gap, Result
 from ..text_files import read_text
+from . import recorded_ways
 from .model import Report
 
 # Tests use fresh ids, which would make every assertion line different.
 _FRESH_ID = re.compile(r"(?<![0-9a-f])(?=[0-9a-f-]*\d)[0-9a-f][0-9a-f-]{5,}|(?<=[a-z_.-])\d+")
+_ENTRY_START = re.compile(r"(?m)^(?:#.*\n)*\[\[gap\]\]")
 
 
 @dataclass
@@ -25,16 +27,21 @@ class Update:
     text: str = ""
     closed: list[str] = field(default_factory=list)
     added: int = 0
+    #: How many clauses' ways were written or taken out.
+    recorded: int = 0
+    #: The excused tests that fail in a new way.
+    changed: list[str] = field(default_factory=list)
 
 
-def update(report: Report, path: Path, ledgers: Ledgers) -> Update:
+def update(report: Report, path: Path, ledgers: Ledgers, accept: bool = False) -> Update:
     """The new text of the ledger at `path`, which need not exist yet."""
     base = ledgers.used_by(report.ledgers)
     if path.exists():
         ledger = ledgers.read(path, allow_blanks=True)
         text, inherited, own = read_text(path), ledger.inherited, ledger.own
+        own_ways = ledger.ways
     else:
-        text, own = _new_ledger(report, base), ()
+        text, own, own_ways = _new_ledger(report, base), (), {}
         inherited = ledgers.known(base).gaps if base else ()
     document, change = tomlkit.parse(text), Update()
     new: list[tuple[Gap, str]] = []
@@ -61,11 +68,48 @@ def update(report: Report, path: Path, ledgers: Ledgers) -> Update:
 
     failures = _new_gaps(report, [*report.gaps, *inherited, *own])
     change.added = len(failures)
-    entries = [_entry(gap, seen) for gap, seen in new + failures]
-    change.text = tomlkit.dumps(document)
-    if entries or change.closed:
-        change.text = "\n".join([change.text.rstrip("\n") + "\n", *entries])
+
+    gaps = [*inherited, *own, *(gap for gap, _ in failures)]
+    before = {clause: tests for gap in gaps for clause, tests in gap.ways.items()}
+    after = recorded_ways.brought_up(report, gaps, before, accept)
+    change.changed = list(recorded_ways.changes(report, gaps, before))
+    listed = {clause for entry in document.get("gap", []) for clause in entry["clauses"]}
+    listed |= {clause for gap, _ in new + failures for clause in gap.clauses}
+    listed |= {clause for gap in inherited for clause in gap.clauses if clause not in dropped}
+    ways = {
+        clause: tests
+        for clause, tests in after.items()
+        if clause in listed
+        and (clause in own_ways or clause in dropped or tests != before.get(clause))
+    }
+    change.recorded = sum(ways.get(c) != own_ways.get(c) for c in {*ways, *own_ways})
+    document.pop("ways", None)
+    if ways:
+        document["schema"] = SCHEMA
+    specs = [_spec(entry["clauses"]) for entry in document.get("gap", [])]
+    text = _with_entries(tomlkit.dumps(document), specs, new + failures)
+    change.text = text + recorded_ways.as_toml(ways)
     return change
+
+
+def _with_entries(text: str, specs: list[str], new: Sequence[tuple[Gap, str]]) -> str:
+    """Each goes beside its spec's other entries, so that changes to different specs merge."""
+    starts = [match.start() for match in _ENTRY_START.finditer(text)]
+    if len(starts) != len(specs):
+        starts, specs = [], []
+    head, *blocks = (text[a:b] for a, b in zip([0, *starts], [*starts, None], strict=True))
+    for gap, seen in new:
+        spec = _spec(gap.clauses)
+        nearest = max(
+            ((other, n) for n, other in enumerate(specs, 1) if other <= spec), default=("", 0)
+        )
+        specs.insert(nearest[1], spec)
+        blocks.insert(nearest[1], _entry(gap, seen))
+    return "\n".join(block.rstrip("\n") + "\n" for block in [head, *blocks])
+
+
+def _spec(clauses: Sequence[str]) -> str:
+    return clauses[0].partition("/")[0]
 
 
 def _narrowed(gap: Gap, report: Report, change: Update) -> dict[str, tuple[str, ...]]:
@@ -95,7 +139,7 @@ def _new_gaps(report: Report, known: Sequence[Gap]) -> list[tuple[Gap, str]]:
         results = report.results_of(entry.id)
         by_line: dict[str, list[Result]] = {}
         for result in results:
-            if verdict.status_of_test(entry.id, result, known) == "fail":
+            if result.outcome == "failed" and not any(g.covers(entry.id, result) for g in known):
                 by_line.setdefault(_FRESH_ID.sub("#", result.headline), []).append(result)
         for line, failed in by_line.items():
             others = [r for r in results if r not in failed and not r.is_file]

@@ -146,7 +146,8 @@ class Report:
                 clause
                 for clause in gap.clauses
                 if any(
-                    r.outcome == "failed" and gap.covers(clause, r) for r in self.results_of(clause)
+                    r.outcome == "failed" and gap.excuses(clause, r)
+                    for r in self.results_of(clause)
                 )
             )
             if clauses:
@@ -195,7 +196,9 @@ class Report:
             "specs": self.specs,
             "clauses": {name: _stored(e, "tests") for name, e in self.clauses.items()},
             "tests": {name: _stored(self.tests[name], "clauses") for name in sorted(self.tests)},
-            "gaps": [asdict(gap) for gap in self.gaps],
+            "gaps": [
+                {k: v for k, v in asdict(gap).items() if v or k != "ways"} for gap in self.gaps
+            ],
         }
         return json.dumps(document, indent=1) + "\n"
 

@@ -9,7 +9,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..judging.verdict import RED, Gap, Result, status_of_test
+from ..judging.verdict import RED, Gap, Result, new_way, status_of_test
 from ..running.runner import Run
 from .model import Entry, Figures, Report
 
@@ -90,11 +90,13 @@ def failures(report: Report, brief: bool = False, show_gaps: bool = False) -> It
         case = f" [{result.case}]" if result.case else ""
         if brief:
             for status, entry in entries:
-                yield f"{status} {entry.id}{case}: {result.headline[:200]}"
+                change = new_way(entry.id, result, report.gaps).replace("\n", "; ")
+                yield f"{status} {entry.id}{case}: {change or result.headline[:200]}"
             continue
         lines = [""]
         for status, entry in entries:
             lines += [f"{status.upper()} {entry.id}{case}", f"  {entry.level}: {entry.says}"]
+            lines += [f"  {line}" for line in new_way(entry.id, result, report.gaps).splitlines()]
         # One failed boot is the error of many tests: tell it once.
         first = explained.setdefault((result.message, result.detail), name)
         if first != name and result.outcome == "error":

@@ -28,6 +28,7 @@ from ..judging.schema import is_probe
 from ..judging.verdict import OUTCOMES, Gap, Result, status_of_test
 from ..refusal import unknown
 from ..text_files import read_text
+from . import ways
 from .runner import claim_name
 
 _TEXT_LIMIT = 8000
@@ -64,6 +65,7 @@ class Reporter:
         self.collected: list[Result] = []
         self.refusals: list[str] = []
         self.result = Result("", [])
+        self.comparison: ways.Comparison | None = None
         self.deadline = 0.0
         self.is_tainted = False
         self.leaders: list[subprocess.Popen[Any]] = []
@@ -184,7 +186,12 @@ class Reporter:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_call(self) -> None:
+        self.comparison = None
         self.emit("called")
+
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
+        """The values themselves: pytest's account of them is cut short, and varies with `-v`."""
+        self.comparison = op, left, right
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -196,7 +203,9 @@ class Reporter:
         if OUTCOMES.index(outcome) > OUTCOMES.index(result.outcome):
             result.outcome, result.message = outcome, _bounded(message)
             if call.excinfo and outcome == "failed":
-                result.detail = _assertion_site(call.excinfo.value, Path(self.job["suites"]))
+                error, suites = call.excinfo.value, Path(self.job["suites"])
+                result.detail = _assertion_site(error, suites)
+                result.way = ways.of(error, suites, self.comparison)
             elif outcome == "error":
                 output = "\n".join(text for _, text in report.sections)[-2000:]
                 result.detail = f"{_bounded(report.longreprtext)}\n{output}".strip()

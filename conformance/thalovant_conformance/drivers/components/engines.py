@@ -126,6 +126,11 @@ class Engine:
     def listens_to(self, topic: str) -> bool:
         return versions.has_listener_outside_core(self.core.bus, topic)
 
+    def hears(self, dialect: str) -> bool:
+        """Whether it subscribes to this dialect's registrations, of the test's method."""
+        topics = registrations.TOPICS if dialect == SPEC else registrations.LEGACY_TOPICS
+        return self.listens_to(topics[self.method])
+
     def teach(self, phrase: str, name: str = "go", **options: Any) -> Intent:
         """Register an intent that this phrase triggers, by the engine's own method."""
         return self.register(name, **registrations.of_phrase(self.method, phrase, name), **options)
@@ -213,7 +218,7 @@ class Engine:
         return call(self._ask, said, **options)
 
     def _ask(self, said: str | Sequence[str], **options: Any) -> Any:
-        message = self._utterance(said, **options)
+        message = self.core.admit(self._utterance(said, **options))
         question = (message.data["utterances"], message.data["lang"], message)
         names = [f"match_{tier}" for tier in _TIERS] if len(self.stages) > 1 else ["match"]
         answers = (getattr(self.plugin, name)(*question) for name in names)
@@ -226,7 +231,7 @@ class Engine:
         return message
 
     def _own(self) -> str:
-        return SPEC if self.listens_to(registrations.TOPICS[self.method]) else LEGACY
+        return SPEC if self.hears(SPEC) else LEGACY
 
     def _train(self) -> None:
         if not self._is_trained:
@@ -275,4 +280,11 @@ def _takes(row: Row, method: str, dialect: str) -> bool:
         with core.cleanup:
             engine = Engine(core, row, [method], method)
             intent = engine.teach("feed the zebra", dialect=dialect)
-            return bool(engine.say("feed the zebra").all(intent.topic))
+            if engine.say("feed the zebra").all(intent.topic):
+                return True
+            # One that hears the registration and then raises is broken, not unsuited.
+            try:
+                engine.ask("feed the zebra")
+            except AssertionError:
+                return engine.hears(dialect)
+            return bool(core.recorder.faults) and engine.hears(dialect)

@@ -55,7 +55,7 @@ def offer(
     core: Core, stage: str, said: str | Sequence[str], *, tag: str = "en-US", **session: Any
 ) -> Match | None:
     """The stage's answer to an utterance in language `tag`."""
-    message = core.utterance(said, data={"lang": tag}, **session)
+    message = core.admit(core.utterance(said, data={"lang": tag}, **session))
     function = matcher(core, stage)
 
     def match() -> Match | None:
@@ -76,7 +76,7 @@ def claimed(core: Core, stage: str, said: str | Sequence[str], **options: Any) -
 
 def leaves_session_alone(core: Core, stage: str, said: str, **session: Any) -> bool:
     """Whether the session that the stage was given is unchanged."""
-    message = core.utterance(said, **session)
+    message = core.admit(core.utterance(said, **session))
     function = matcher(core, stage)
     given = SessionManager.get(message)
     message.context["session"] = given.serialize()

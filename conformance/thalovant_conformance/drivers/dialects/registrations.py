@@ -9,6 +9,7 @@ from typing import Any
 KEYWORD, TEMPLATE = "keyword", "template"
 SPEC, LEGACY = "spec", "legacy"
 TOPICS = {KEYWORD: "ovos.intent.register.keyword", TEMPLATE: "ovos.intent.register.template"}
+LEGACY_TOPICS = {KEYWORD: "register_intent", TEMPLATE: "padatious:register_intent"}
 ENTITY = "ovos.entity.register"
 
 Payload = tuple[str, dict[str, Any]]
@@ -50,7 +51,7 @@ def messages(
         return list(_legacy_keyword(intent, lang, dict(definition)))
     fields = {"blacklisted_words" if k == "blacklist" else k: v for k, v in definition.items()}
     data = {"name": intent.topic, "lang": lang, "file_name": "", "blacklisted_words": [], **fields}
-    return [("padatious:register_intent", data)]
+    return [(LEGACY_TOPICS[TEMPLATE], data)]
 
 
 def entity(dialect: str, skill_id: str, name: str, lang: str, samples: Any) -> Payload:
@@ -82,4 +83,4 @@ def _legacy_keyword(intent: Intent, lang: str, definition: dict[str, Any]) -> It
         "at_least_one": [[words["name"] for words in group] for group in groups],
         "excludes": [words["name"] for words in excluded],
     }
-    yield "register_intent", {**parser, **definition}
+    yield LEGACY_TOPICS[KEYWORD], {**parser, **definition}

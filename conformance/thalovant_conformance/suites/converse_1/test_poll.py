@@ -90,6 +90,15 @@ def test_blacklisted_owner_is_not_waited_for(core, owner):
     trace.none(f"{barred.id}.converse.ping")
 
 
+@clause("CONVERSE-1/4.1/skip-blacklisted-owners")
+def test_blacklisted_owner_never_gets_the_utterance(core, owner):
+    allowed, barred = owner(True), owner(True)
+
+    trace = core.say("hello", **listing(barred, allowed), blacklisted_skills=[barred])
+
+    assert takers(trace, "converse") == [allowed.id]
+
+
 @clause("CONVERSE-1/4.1/claim-yields-converse-match")
 def test_claim_ends_the_matching(core, owner):
     skill = owner(True)

@@ -45,7 +45,7 @@ def test_ping_has_the_candidates_and_the_resolved_language(core, fallback):
     entry = core.utterance(["um", "dois"], lang="pt-PT")
     del entry.data["lang"]
 
-    ping = ping_of(core.say(entry))
+    ping = ping_of(core.say(core.admit(entry)))
 
     assert (ping.data["utterances"], ping.data["lang"]) == (["um", "dois"], "pt-PT")
 

@@ -1,5 +1,6 @@
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.components.templates import filling
 from thalovant_conformance.drivers.dialects.registrations import LEGACY
 
@@ -98,10 +99,11 @@ def test_inline_templates_train(engine):
 
 @pytest.mark.clause("INTENT-1/6.2/engine-takes-file-or-inline")
 def test_templates_in_a_file_train(engine):
+    if not engine.hears(LEGACY):
+        probes.guard("file-registration", "no registration that this engine takes can name a file")
     file = engine.core.folder / "go.intent"
     file.write_text("feed the zebra\n")
 
-    # Only the older registration can name a file.
     engine.matches(engine.register(dialect=LEGACY, file_name=str(file)), "feed the zebra")
 
 

@@ -10,7 +10,6 @@ from thalovant_conformance.drivers.components.sessions import (
     greeter,
     last_session,
     on_the_bus,
-    tour,
 )
 from thalovant_conformance.drivers.dialects.outcomes import speeches
 
@@ -47,22 +46,16 @@ def test_utterance_and_query_need_no_context(core):
 
 @clause("MSG-1/3.3/no-empty-identifier-emitted")
 @pytest.mark.parametrize("key", ["source", "destination"])
-def test_empty_identifier_is_not_sent_back(core, key):
-    skill = greeter(core)
-
-    trace = core.say(HELLO, context={key: ""})
-
-    trace.one(skill.ran)
-    on_the_bus(trace).every(
-        "*", lambda m: "" not in (m.context.get("source"), m.context.get("destination"))
+def test_empty_identifier_is_not_sent_back(tour, key):
+    tour(context={key: ""}).never(
+        "an empty identifier",
+        lambda m: "" in (m.context.get("source"), m.context.get("destination")),
     )
 
 
 @clause("MSG-1/3.3/destination-is-one-string")
-def test_no_destination_is_an_array(core):
-    _, trace = tour(core)
-
-    trace.every("*", lambda m: not isinstance(m.context.get("destination"), list))
+def test_no_destination_is_an_array(tour):
+    tour().never("an array", lambda m: isinstance(m.context.get("destination"), list))
 
 
 @clause("MSG-1/3.3/destination-is-one-string")
