@@ -22,7 +22,8 @@ _VARYING = [
         # An exception's text differs between Python versions.
         (r"(to return, saw \w+)\(.*", r"\1"),
         # A whole session holds the machine's time zone, and whatever else the turn changed.
-        (r"=\{'session_id': .*", "=<session>"),
+        (r"session=\{.*", "session=<session>"),
+        (r", saw only <@log .*", ", saw only other lines"),
         # Where pytest cuts a long text depends on the times and paths in it.
         (r"\S*\.\.\..*", "…"),
         (r"<(?:\w+\.)*(\w+) object at 0x[0-9a-f]+>", r"<\1>"),
@@ -36,6 +37,7 @@ _VARYING = [
         (r"(<[^\s<>]+ [{\[][^<>]{60})[^<>]*>", r"\1…>"),
     )
 ]
+_DEPTH = 6
 _SET_OF_TEXTS = re.compile(r"\{('[^']*'(?:, '[^']*')+)\}")
 
 
@@ -95,9 +97,11 @@ def _compared(operator: str, left: Any, right: Any) -> str:
     return f"{_shown(left)} {operator} {_shown(right)}"
 
 
-def _shown(value: Any, depth: int = 6) -> str:
+def _shown(value: Any, depth: int = _DEPTH) -> str:
     if not depth:
         return "…"
+    if isinstance(value, Mapping) and "session_id" in value and depth < _DEPTH:
+        return "<session>"
     if isinstance(value, Mapping):
         pairs = (f"{_shown(key)}: {_shown(item, depth - 1)}" for key, item in value.items())
         return f"{{{', '.join(sorted(pairs))}}}"
