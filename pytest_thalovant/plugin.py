@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from pytest_thalovant import _audit, _markers, _real_time  # noqa: F401
+from pytest_thalovant import _audit, _markers, _real_time, _report  # noqa: F401
 from pytest_thalovant._fixtures import (  # noqa: F401
     _ovos_cleanup,
     _ovos_watch,
@@ -35,12 +35,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("ovos_config", "OVOS configuration for `voice`, as JSON")
     parser.addini("ovos_timeout", "seconds that a turn of `voice` may take (default: 30)")
     _audit.add_options(parser)
+    _report.add_options(parser)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     for description in _markers.DESCRIPTIONS:
         config.addinivalue_line("markers", description)
     _audit.configure(config)
+    _report.configure(config)
 
 
 def pytest_report_header() -> list[str]:

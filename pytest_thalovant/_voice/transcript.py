@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import difflib
+import functools
+import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from pytest_thalovant._voice.events import Account, Event, Exchange
 from pytest_thalovant._voice.pipeline import short_name
 from pytest_thalovant._voice.turn import AUDIBLE, session_of
 from pytest_thalovant.rig import Record, captured
@@ -21,6 +24,7 @@ _MAX_LINES = 14
 _MAX_MESSAGES = 200
 _MAX_WIDTH = 160
 _LEAST_LIKENESS = 0.5
+_UTTERANCES = ("recognizer_loop:utterance", "ovos.utterance.handle")
 _TEMPLATE_TOPICS = ("padatious:register_intent", "ovos.intent.register.template")
 
 
@@ -35,16 +39,41 @@ class Transcript:
         for step in steps[-_MAX_STEPS:]:
             records = list(self._runner.caused_by(step))
             yield step.title
-            body = [*self._routing(step, records), *_events(records, step.room)]
-            if step.said and not step.match_only and step.end is not None:
-                body += self._silence(step, records)
-            body += [f"waits for an answer{_in(room, step.room)}" for room in sorted(step.asked_in)]
-            if step.end is None:
-                body.append("timed out" if step.timed_out else "still running")
-            for line in _shortened(body or [step.note or "nothing happened"], _MAX_LINES):
+            for line in _shortened(self._body(step, records), _MAX_LINES):
                 yield f"    {line}"
             if with_messages:
                 yield from (f"    {line}" for line in message_lines(records))
+
+    def exchanges(self) -> Iterator[Exchange]:
+        for step in self._runner.steps:
+            said = None if step.match_only else step.said
+            account = functools.partial(self._account, step)
+            yield Exchange(step.title, step.room, said, account, step.works)
+
+    def _account(self, step: Step) -> Account:
+        records = list(self._runner.caused_by(step))
+        return Account(self._body(step, records), records, self._stages_tried(step, records))
+
+    def _body(self, step: Step, records: Sequence[Record]) -> list[str]:
+        """A line that is added here shows in the report's page too."""
+        body = [*self._routing(step, records), *_events(records, step.room)]
+        if step.said and not step.match_only and step.end is not None:
+            body += self._silence(step, records)
+        body += [f"waits for an answer{_in(room, step.room)}" for room in sorted(step.asked_in)]
+        if step.end is None:
+            body.append("timed out" if step.timed_out else "still running")
+        return body or [step.note or "nothing happened"]
+
+    def _stages_tried(self, step: Step, records: Sequence[Record]) -> list[str]:
+        if not (step.said and records) or _first(records, "ovos.utterance.cancelled"):
+            return []
+        session = records[0].frame.context.get("session") or {}
+        barred = session.get("blacklisted_pipelines") or ()
+        stages = [short_name(s) for s in session.get("pipeline") or () if s not in barred]
+        winner = self._runner.match_of(step).stage
+        if winner in stages:
+            return stages[: stages.index(winner) + 1]
+        return [] if winner or step.end is None else stages
 
     def _routing(self, step: Step, records: Sequence[Record]) -> Iterator[str]:
         match = self._runner.match_of(step)
@@ -53,14 +82,16 @@ class Transcript:
             yield f"transformed to {heard!r}"
         if match.matched:
             name = f"{match.skill_id}:{match.intent}" if match.skill_id else match.intent
-            yield f"{match.stage} matched {name}{f' {match.slots}' if match.slots else ''}"
+            slots = f" {match.slots}" if match.slots else ""
+            yield Event("match", f"{match.stage} matched {name}{slots}")
         elif cancel := _first(records, "ovos.utterance.cancelled"):
             by = cancel.frame.context.get("cancel_by") or "a transformer"
             yield f"cancelled by {by}"
             return
         elif step.said and step.end is not None:
             engines = (short_name(stage).rsplit("-", 1)[0] for stage in self._runner.stages)
-            yield f"no stage matched; tried {', '.join(dict.fromkeys(engines))}"
+            line = f"no stage matched; tried {', '.join(dict.fromkeys(engines))}"
+            yield Event("miss", line, text="no stage matched")
         if step.said and step.end is not None and match.intent in (None, "fallback"):
             yield from self._nearest_samples(step.said, records)
 
@@ -96,20 +127,44 @@ class BusTranscript:
         lines = []
         for record in self._records:
             topic, data = record.frame.topic, record.frame.data
-            if topic in ("recognizer_loop:utterance", "ovos.utterance.handle"):
+            if topic in _UTTERANCES:
                 lines.append(
                     f"{session_of(record)} says {next(iter(data.get('utterances') or ()), '')!r}"
                 )
-            elif topic in ("ovos.intent.unmatched", "complete_intent_failure"):
-                lines.append("    no stage matched")
-            elif topic == "ovos.intent.matched":
-                stage = short_name(data.get("pipeline_id") or "a stage")
-                lines.append(f"    {stage} matched {data.get('intent_name')}")
+            elif routed := _routed(record):
+                lines.append(f"    {routed}")
             elif topic in captured.SPEECH:
                 lines += (f"    {line}" for line in _events([record], session_of(record)))
         yield from _shortened(lines, _MAX_STEPS * 3)
         if with_messages:
             yield from message_lines(self._records)
+
+    def exchanges(self) -> Iterator[Exchange]:
+        """With no turns to go by, each utterance begins one."""
+        records = list(self._records)
+        starts = [n for n, r in enumerate(records) if n == 0 or r.frame.topic in _UTTERANCES]
+        for start, end in itertools.pairwise([*starts, len(records)]):
+            first = records[start]
+            said = room = None
+            if first.frame.topic in _UTTERANCES:
+                said = str(next(iter(first.frame.data.get("utterances") or ()), ""))
+                room = session_of(first)
+            account = functools.partial(_overheard, records[start:end], room)
+            yield Exchange("on the bus", room, said, account)
+
+
+def _overheard(records: Sequence[Record], room: str | None) -> Account:
+    return Account([*filter(None, map(_routed, records)), *_events(records, room)], records)
+
+
+def _routed(record: Record) -> Event | None:
+    topic, data = record.frame.topic, record.frame.data
+    if topic in ("ovos.intent.unmatched", "complete_intent_failure"):
+        return Event("miss", "no stage matched")
+    if topic == "ovos.intent.matched":
+        stage = short_name(data.get("pipeline_id") or "a stage")
+        return Event("match", f"{stage} matched {data.get('intent_name')}")
+    return None
 
 
 def message_lines(records: Sequence[Record]) -> list[str]:
@@ -121,18 +176,25 @@ def message_lines(records: Sequence[Record]) -> list[str]:
 
 
 def _events(records: Iterable[Record], room: str | None) -> Iterator[str]:
+    on_screen: dict[str, object] = {}
     for record in records:
         topic, data = record.frame.topic, record.frame.data
         where = _in(session_of(record), room)
         if topic in captured.SPEECH:
             dialog = meta.get("dialog") if isinstance(meta := data.get("meta"), dict) else None
-            yield f"spoke {data.get('utterance')!r}{f' (dialog {dialog})' if dialog else ''}{where}"
+            sentence, source = data.get("utterance"), f"dialog {dialog}" if dialog else ""
+            line = f"spoke {sentence!r}{f' ({source})' if source else ''}{where}"
+            yield Event("speech", line, room=session_of(record), text=str(sentence), detail=source)
         elif topic in captured.AUDIO_STOP:
-            yield f"stopped the audio{where}"
+            yield Event("sound", f"stopped the audio{where}")
         elif topic in AUDIBLE and data.get("uri") not in ("snd/error.mp3", "snd/cancel.mp3"):
-            yield _cut(f"played {data.get('uri') or 'a sound'}{where}")
+            yield Event("sound", _cut(f"played {data.get('uri') or 'a sound'}{where}"))
+        elif topic == "gui.value.set":
+            on_screen |= {name: value for name, value in data.items() if not name.startswith("__")}
         elif topic == "gui.page.show":
-            yield f"showed {', '.join(map(str, data.get('page_names') or ()))}"
+            line = f"showed {', '.join(map(str, data.get('page_names') or ()))}"
+            values = (f"{name}: {value}" for name, value in on_screen.items() if value is not None)
+            yield Event("screen", line, detail="\n".join(map(_cut, values)))
         elif topic.endswith(".stop.response") and data.get("result"):
             yield f"stopped {topic.removesuffix('.stop.response')}"
 

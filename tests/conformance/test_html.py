@@ -4,10 +4,7 @@ import html
 import json
 import os
 import re
-import shutil
 import subprocess
-
-import pytest
 
 from thalovant_conformance.judging.verdict import Gap
 
@@ -44,21 +41,6 @@ DRIVER = """<!doctype html><iframe src="report.html" width="1200" height="800"><
   seen.fetched = frames[0].performance.getEntriesByType("resource").length;
   document.querySelector("pre").textContent = JSON.stringify(seen);
 };</script>"""
-
-
-@pytest.fixture
-def chromium(tmp_path):
-    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    if not found:
-        missing = pytest.fail if os.environ.get("THALOVANT_REQUIRE_TOOLS") == "1" else pytest.skip
-        missing("chromium is not on PATH")
-    return [
-        *(found, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
-        *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-        *("--host-resolver-rules=MAP * ~NOTFOUND", "--allow-file-access-from-files"),
-        f"--user-data-dir={tmp_path / 'profile'}",
-        *["--no-sandbox"] * (os.geteuid() == 0),
-    ]
 
 
 def test_the_page_filters_opens_cells_and_keeps_text_as_text(project, chromium, tmp_path):
