@@ -55,11 +55,11 @@ def test(voice, n):
 OVOSCOPE = """
 from ovos_bus_client import Message, Session
 from ovoscope import CaptureSession, get_minicroft
-from pytest_thalovant._voice.pipeline import stages_for
+from pytest_thalovant._voice.pipeline import choose
 
 @many
 def test(n):
-    croft = get_minicroft([HELLO], default_pipeline=stages_for(None, []))
+    croft = get_minicroft([HELLO], default_pipeline=choose(None, [], {}).stages)
     try:
         capture = CaptureSession(croft)
         data = {"utterances": ["how are you"], "lang": "en-US"}

@@ -44,11 +44,12 @@ def _ovos_watch(request: pytest.FixtureRequest) -> Iterator[Watch]:
 
 
 @pytest.fixture
-def isolated_xdg() -> Iterator[Path]:
+def isolated_xdg(request: pytest.FixtureRequest) -> Iterator[Path]:
     """The test's private XDG root. OVOS has its packaged configuration, and no sessions."""
     from pytest_thalovant.rig import sandbox
 
-    with sandbox() as root:
+    # A skill's modules remember the root's path, so it stays the same where one is loaded.
+    with sandbox(new_name="_ovos_cleanup" not in request.fixturenames) as root:
         yield root
 
 

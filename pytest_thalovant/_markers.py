@@ -12,7 +12,7 @@ import pytest
 from pytest_thalovant._errors import SetupError
 
 DESCRIPTIONS = (
-    "ovos(skills=, langs=, settings=, config=, pipeline=, transformers=): what `voice` boots",
+    "ovos(skills=, langs=, settings=, config=, pipeline=, host_zone=, ...): what `voice` boots",
     "ovos_requires(*requirements): skip unless these versions are installed",
     "ovos_gap(reason, when=None): a tracked gap; the test's assertions must fail on that stack",
     "ovos_allow_errors: a skill's exceptions go to turn.errors and do not fail the test",

@@ -27,6 +27,8 @@ class Options:
     config: Mapping[str, Any] = field(default_factory=dict)
     pipeline: Sequence[str] | None = None
     transformers: Any = None
+    #: The process's time zone. None is the configured one.
+    host_zone: str | None = None
     #: Seconds that a turn may take.
     timeout: float = 30
     #: Seconds that a skill may take to load or to shut down, unless a turn may take longer.
@@ -54,7 +56,7 @@ def options_from(config: pytest.Config, *layers: Mapping[str, Any]) -> Options:
     """The ini defaults with marker arguments laid over them, the last winning."""
     __tracebackhide__ = True
     values: dict[str, Any] = {}
-    for layer in (_ini_defaults(config), *layers):
+    for layer in (ini_defaults(config), *layers):
         for name, value in layer.items():
             value = _checked(name, value)
             if name in _MERGED_BY_KEY:
@@ -79,7 +81,7 @@ def _checked(name: str, value: Any) -> Any:
     return value
 
 
-def _ini_defaults(config: pytest.Config) -> dict[str, Any]:
+def ini_defaults(config: pytest.Config) -> dict[str, Any]:
     __tracebackhide__ = True
     defaults: dict[str, Any] = {}
     for name in ("skills", "langs", "pipeline"):
@@ -91,6 +93,8 @@ def _ini_defaults(config: pytest.Config) -> dict[str, Any]:
                 defaults[name] = json.loads(text)
             except ValueError as error:
                 raise SetupError(f"{config.inipath}: ovos_{name} is not JSON: {error}") from None
+    if zone := config.getini("ovos_host_zone"):
+        defaults["host_zone"] = zone
     return defaults
 
 

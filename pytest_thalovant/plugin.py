@@ -20,7 +20,9 @@ from pytest_thalovant._fixtures import (  # noqa: F401
     transformers,
     voice,
 )
+from pytest_thalovant._notices import Notices
 from pytest_thalovant._seeding import seeded
+from pytest_thalovant._skill_imports import SkillImports
 from pytest_thalovant._watching import WATCH
 
 _GAP = pytest.StashKey["str | None"]()
@@ -34,13 +36,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("ovos_settings", "skill settings for `voice`, as JSON")
     parser.addini("ovos_config", "OVOS configuration for `voice`, as JSON")
     parser.addini("ovos_timeout", "seconds that a turn of `voice` may take (default: 30)")
+    parser.addini("ovos_host_zone", "the process's time zone under `voice`, if not OVOS's")
     _audit.add_options(parser)
     _report.add_options(parser)
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    SkillImports.install_if_needed(early_config)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     for description in _markers.DESCRIPTIONS:
         config.addinivalue_line("markers", description)
+    config.pluginmanager.register(Notices(), "ovos-notices")
     _audit.configure(config)
     _report.configure(config)
 

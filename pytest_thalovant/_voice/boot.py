@@ -13,6 +13,7 @@ from typing import Any
 from ovos_config import Configuration
 from ovos_config.locations import get_xdg_data_save_path
 
+from pytest_thalovant import _notices
 from pytest_thalovant._errors import SetupError
 from pytest_thalovant._options import Options
 from pytest_thalovant._project.limits import refuse_huge_templates
@@ -34,6 +35,7 @@ from pytest_thalovant.rig import (
     client_bus,
     merged,
     napping,
+    process_zone,
     sandbox,
     upstream,
     user_layers,
@@ -63,12 +65,17 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     __tracebackhide__ = True
     if next(_boots) % _COLLECT_EVERY == 0:
         gc.collect()
+    cleanup.enter_context(process_zone(options.config, options.host_zone))
     classes = _skills.resolve(options.skills, options.root, cleanup)
     for skill_type in classes.values():
         watch.watch_class(skill_type)
     langs = _languages(options)
     refuse_huge_templates(classes, langs, options.root)
-    stages = pipeline.stages_for(options.pipeline, classes.values())
+    chosen = pipeline.choose(options.pipeline, classes.values(), options.config)
+    stages = chosen.stages
+    _notices.pending.extend(chosen.notices)
+    if pipeline.OCP in map(upstream.plugin_of_stage, stages):
+        cleanup.enter_context(upstream.ocp_trained_on_demand())
     transformers = _transformers.choose(options.transformers, watch)
     for skill_id, settings in _settings_by_skill(options.settings, list(classes)).items():
         try:
@@ -76,7 +83,7 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
         except TypeError as error:
             raise SetupError(f"settings are saved as JSON: {error}") from None
 
-    config = merged(transformers.config, options.config)
+    config = merged(merged(transformers.config, options.config), chosen.config)
     config |= {"lang": langs[0], "secondary_langs": langs[1:]}
     # A skill with a connection of its own would look for a real bus.
     config = merged(config, {"websocket": {"shared_connection": True}})
@@ -89,6 +96,7 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
             only=_transformers.enabled(config),
         )
     )
+    upstream.shut_down_once(stack.pipelines.values())
     live = [*_transformers.loaded(stack.service).values(), *stack.pipelines.values()]
     cleanup.callback(_clear_method_caches, [*map(type, live), *classes.values()])
     cleanup.enter_context(user_layers())
@@ -106,7 +114,7 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     runner = TurnRunner(
         stack.bus, router, Configuration()["intents"]["pipeline"], watch, naps, options
     )
-    watch.transcripts.append(Transcript(runner))
+    watch.transcripts.append(Transcript(runner, chosen.left_out))
     cleanup.enter_context(instant_speech(runner))
 
     watch.whole_device = True

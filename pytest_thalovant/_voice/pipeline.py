@@ -1,52 +1,142 @@
-"""Chooses the stages that `voice` matches with."""
+"""Chooses the stages that `voice` matches with: a device's, as far as they can run here."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from pytest_thalovant._errors import SetupError
 from pytest_thalovant._wording import near_misses
-from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig import packaged_config, upstream
 
 PADATIOUS = "ovos-padatious-pipeline-plugin"
+OCP = "ovos-ocp-pipeline-plugin"
 _COMMON_QUERY = "ovos-common-query-pipeline-plugin"
 _STOP, _CONVERSE, _FALLBACK = (
     f"ovos-{n}-pipeline-plugin" for n in ("stop", "converse", "fallback")
 )
-_ADAPT = "ovos-adapt-pipeline-plugin"
 _PADACIOSO = "ovos-padacioso-pipeline-plugin"
+_OCP_LEGACY = f"{OCP}-legacy"
+_SERVICES = frozenset({_STOP, _CONVERSE, _FALLBACK, _COMMON_QUERY})
+_NOT_ENGINES = _SERVICES | {OCP, _OCP_LEGACY, "ovos-persona-pipeline-plugin"}
+#: Plugins that fetch a model, with the older name of their section of the configuration.
+_NEEDS_A_MODEL = {
+    "ovos-m2v-pipeline": "ovos_m2v_pipeline",
+    "ovos-m2v-prototype-pipeline": "ovos_m2v_prototype_pipeline",
+}
 _TIERS = ("high", "medium", "low")
 
 
-def stages_for(wanted: Sequence[str] | None, skill_types: Iterable[Any]) -> list[str]:
-    """Engine names alone take the default engines' places. With a stage id, the list is all."""
+@dataclass(frozen=True)
+class Pipeline:
+    #: Current stage ids, in order. `upstream.stage_id` spells one for the installed core.
+    stages: list[str]
+    #: Why a plugin of the device's list is not among them, by its short name.
+    left_out: dict[str, str] = field(default_factory=dict)
+    #: Where a test could pass that a stock device would fail.
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return {"intents": {"pipeline": [upstream.stage_id(stage) for stage in self.stages]}}
+
+
+def choose(
+    wanted: Sequence[str] | None, skill_types: Iterable[Any], config: Mapping[str, Any]
+) -> Pipeline:
+    """Engine names alone take the device's engines' places. With a stage id, `wanted` is all."""
     __tracebackhide__ = True
     known = upstream.installed_pipelines()
-    if wanted is None:
-        templates = PADATIOUS if PADATIOUS in known else _PADACIOSO
-        engines = [engine for engine in (templates, _ADAPT) if engine in known]
-    else:
-        engines = [_plugin_of(name, known) for name in wanted]
-        if (
-            not wanted
-            or {_STOP, _CONVERSE, _FALLBACK, _COMMON_QUERY} & set(engines)
-            or any(_tier_of(name) for name in wanted)
-        ):
-            return [s for pair in zip(wanted, engines, strict=True) for s in _stages_of(*pair)]
-    asked = _COMMON_QUERY in known and any(map(_answers_common_queries, skill_types))
-    # A device's order, less the stages that need a model or a media service.
-    return [
-        f"{_STOP}-high",
-        _CONVERSE,
-        *(f"{engine}-high" for engine in engines),
-        f"{_FALLBACK}-high",
-        f"{_STOP}-medium",
-        *(f"{engine}-medium" for engine in engines),
-        *([_COMMON_QUERY] if asked else []),
-        f"{_FALLBACK}-medium",
-        f"{_FALLBACK}-low",
-    ]
+    named = [_plugin_of(name, known) for name in wanted or ()]
+    if wanted is not None and (not wanted or _SERVICES & set(named) or any(map(_tier_of, wanted))):
+        return Pipeline([s for pair in zip(wanted, named, strict=True) for s in _stages_of(*pair)])
+
+    intents = config.get("intents") or {}
+    stages = _device_list(intents)
+    notices = []
+    if (
+        "pipeline" not in intents
+        and _COMMON_QUERY not in stages
+        and any(map(_answers_common_queries, skill_types))
+    ):
+        stages.insert(_place_before_fallback(stages, "medium"), _COMMON_QUERY)
+        if _COMMON_QUERY in known:
+            notices.append(
+                "common query was added to the pipeline for a skill that answers such questions. "
+                f"A stock device would not ask it: its intents.pipeline needs {_COMMON_QUERY}"
+            )
+
+    left_out = {}
+    listed = _plugins(stages)
+    if named:
+        engines = [plugin for plugin in named if plugin not in _NOT_ENGINES & set(listed)]
+        stages = _with_engines(stages, engines)
+    elif PADATIOUS in listed and PADATIOUS not in known and _PADACIOSO in known:
+        engines = [_PADACIOSO if p == PADATIOUS else p for p in listed if p not in _NOT_ENGINES]
+        stages = _with_engines(stages, engines)
+        left_out["padatious"] = "not installed; padacioso stands in"
+        notices.append(
+            "ovos-padatious is not installed, so padacioso stands in for it. A device has "
+            "padatious, and may match other sentences"
+        )
+    for plugin in _plugins(stages):
+        if plugin not in known:
+            left_out[short_name(plugin)] = "not installed"
+        elif plugin not in named and _needs_a_download(plugin, intents):
+            left_out[short_name(plugin)] = "needs a download"
+    stages = [s for s in stages if short_name(upstream.plugin_of_stage(s)) not in left_out]
+    return Pipeline(stages, left_out, notices)
+
+
+def _device_list(intents: Mapping[str, Any]) -> list[str]:
+    __tracebackhide__ = True
+    names = intents.get("pipeline", packaged_config()["intents"]["pipeline"])
+    if not (isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)):
+        raise SetupError(f"intents.pipeline in `config` is a list of stage ids, not {names!r}")
+    stages = []
+    for name in names:
+        plugin = _OCP_LEGACY if name == "ocp_legacy" else upstream.plugin_of_stage(name)
+        stages.append(f"{plugin}-{tier}" if (tier := _tier_of(name)) else plugin)
+    return stages
+
+
+def _plugins(stages: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(map(upstream.plugin_of_stage, stages)))
+
+
+def _with_engines(stages: Sequence[str], engines: Sequence[str]) -> list[str]:
+    """An engine of the list keeps the tiers that it has there. Another gets high and medium."""
+    listed = _plugins(stages)
+    result = list(stages)
+    for tier in (*_TIERS, None):
+        old = [
+            stage
+            for stage in result
+            if _tier_of(stage) == tier and upstream.plugin_of_stage(stage) not in _NOT_ENGINES
+        ]
+        place = result.index(old[0]) if old else _place_before_fallback(result, tier)
+        result = [stage for stage in result if stage not in old]
+        new = {engine: f"{engine}-{tier}" if tier else engine for engine in engines}
+        result[place:place] = [
+            stage
+            for engine, stage in new.items()
+            if stage in old or (engine not in listed and tier in _TIERS[:2])
+        ]
+    return result
+
+
+def _place_before_fallback(stages: Sequence[str], tier: str | None) -> int:
+    later = [f"{_FALLBACK}-{one}" for one in _TIERS[_TIERS.index(tier or "low") :]]
+    return next((n for n, stage in enumerate(stages) if stage in later), len(stages))
+
+
+def _needs_a_download(plugin: str, intents: Mapping[str, Any]) -> bool:
+    if plugin not in _NEEDS_A_MODEL:
+        return False
+    model = (intents.get(plugin) or intents.get(_NEEDS_A_MODEL[plugin]) or {}).get("model")
+    return not (model and Path(model).is_dir())
 
 
 def short_name(stage: str) -> str:

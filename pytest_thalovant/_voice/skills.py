@@ -16,10 +16,13 @@ from pathlib import Path
 from typing import Any
 
 from pytest_thalovant._errors import SetupError, SkillError
+from pytest_thalovant._home import process_home
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant._wording import near_misses, summary_of
 from pytest_thalovant.rig import installed_skills, upstream
 from thalovant_skillkit._tools.discovery import NoSkillError, Skill, find_skills
+
+_PLUGIN = f"{Path(__file__).parents[1]}{os.sep}"
 
 
 def resolve(wanted: Any, root: Path, cleanup: ExitStack) -> dict[str, Any]:
@@ -164,13 +167,14 @@ def _replace_modules(package: str, modules: Mapping[str, Any]) -> dict[str, Any]
 def _importing(skill_id: str, load: Callable[[], Any]) -> Any:
     __tracebackhide__ = True
     try:
-        return load()
+        with process_home().for_an_import():
+            return load()
     except Exception as error:
         report = traceback.TracebackException.from_exception(error)
         report.stack[:] = [
             frame
             for frame in report.stack
-            if "importlib" not in frame.filename and frame.filename != __file__
+            if "importlib" not in frame.filename and not frame.filename.startswith(_PLUGIN)
         ]
         summary = summary_of(error)
         text = f"the skill {skill_id!r} cannot be imported: {summary}\n\n{''.join(report.format())}"

@@ -7,13 +7,13 @@ import functools
 import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from pytest_thalovant._voice.events import Account, Event, Exchange
 from pytest_thalovant._voice.pipeline import short_name
 from pytest_thalovant._voice.turn import AUDIBLE, session_of
-from pytest_thalovant.rig import Record, captured
+from pytest_thalovant.rig import Record, captured, upstream
 from thalovant_skillkit._runtime.languages import same_language
 
 if TYPE_CHECKING:
@@ -29,8 +29,9 @@ _TEMPLATE_TOPICS = ("padatious:register_intent", "ovos.intent.register.template"
 
 
 class Transcript:
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, left_out: Mapping[str, str] | None = None) -> None:
         self._runner = runner
+        self._left_out = left_out or {}
 
     def lines(self, *, with_messages: bool) -> Iterator[str]:
         steps = self._runner.steps
@@ -89,10 +90,12 @@ class Transcript:
             yield f"cancelled by {by}"
             return
         elif step.said and step.end is not None:
-            engines = (short_name(stage).rsplit("-", 1)[0] for stage in self._runner.stages)
+            engines = (short_name(upstream.plugin_of_stage(s)) for s in self._runner.stages)
             line = f"no stage matched; tried {', '.join(dict.fromkeys(engines))}"
             yield Event("miss", line, text="no stage matched")
         if step.said and step.end is not None and match.intent in (None, "fallback"):
+            if reasons := [f"{name} ({why})" for name, why in self._left_out.items()]:
+                yield f"left out: {', '.join(reasons)}"
             yield from self._nearest_samples(step.said, records)
 
     def _nearest_samples(self, said: str, records: Sequence[Record]) -> Iterator[str]:

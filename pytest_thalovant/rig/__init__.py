@@ -44,6 +44,7 @@ from pytest_thalovant.rig.work import (
     current_work,
     wait_until,
 )
+from pytest_thalovant.rig.zone import process_zone, tz_variable
 from thalovant_skillkit._testing import captured, frames
 from thalovant_skillkit._testing.frames import Abandoned, Party, party_of
 

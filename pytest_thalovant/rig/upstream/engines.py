@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from types import SimpleNamespace
 from typing import Any
@@ -32,6 +33,19 @@ def stop_training(padatious: Any) -> None:
     """Before skills shut down: each one that leaves would have the rest trained again."""
     if padatious is not None:
         padatious.train = lambda message=None: None
+
+
+def shut_down_once(plugins: Iterable[Any]) -> None:
+    """OCP and the older common query are skills underneath. On ovos-workshop 3 their two shutdown
+    methods call each other without end; on 7 a finalizer calls both again, in some later test."""
+
+    def once(plugin: Any, name: str) -> None:
+        setattr(plugin, name, lambda: None)
+        getattr(type(plugin), name)(plugin)
+
+    for plugin in plugins:
+        for name in ("shutdown", "default_shutdown") if hasattr(plugin, "default_shutdown") else ():
+            setattr(plugin, name, functools.partial(once, plugin, name))
 
 
 def diverting(owner: Any, method: str, to: Callable[..., Any]) -> AbstractContextManager[Any]:

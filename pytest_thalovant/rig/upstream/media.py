@@ -1,0 +1,63 @@
+"""The OCP pipeline plugin, which is in every device's pipeline."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from unittest import mock
+
+_matchers_by_lang: dict[str, Any] = {}
+
+
+@contextmanager
+def ocp_trained_on_demand() -> Iterator[None]:
+    """OCP trains its own sentences at every start, but reads them only once a media skill has
+    announced itself. Train then, and once a process for each language."""
+    from ocp_pipeline.opm import OCPPipelineMatcher as Matcher
+    from ovos_config.locations import get_xdg_data_save_path
+
+    train, register = Matcher.load_intent_files, Matcher.handle_skill_register
+    matchers: dict[str, Any] = {}
+
+    @functools.wraps(register)
+    def train_then_register(self: Any, message: Any) -> None:
+        if not matchers:
+            langs = Matcher.load_resource_files()
+            if langs.keys() - _matchers_by_lang.keys():
+                train()
+                _matchers_by_lang.update(matchers)
+            matchers.update({lang: _matchers_by_lang[lang] for lang in langs})
+        register(self, message)
+
+    with (
+        _tagging_quietly(),
+        mock.patch.multiple(
+            Matcher,
+            load_intent_files=staticmethod(lambda: None),
+            handle_skill_register=train_then_register,
+            intent_matchers=matchers,
+            intent_cache=os.path.join(get_xdg_data_save_path(), "ocp_intent_cache"),
+        ),
+    ):
+        yield
+
+
+@contextmanager
+def _tagging_quietly() -> Iterator[None]:
+    """With no keywords registered, older releases log an error and go on with no entities. That is
+    no fault of the skill's."""
+    from ocp_pipeline import opm
+
+    if not (tagger := getattr(opm, "AhocorasickNER", None)):
+        yield
+        return
+    tag = tagger.tag
+
+    def tag_if_any(self: Any, *args: Any, **kwargs: Any) -> Any:
+        return tag(self, *args, **kwargs) if len(self.automaton) else iter(())
+
+    with mock.patch.object(tagger, "tag", tag_if_any):
+        yield
