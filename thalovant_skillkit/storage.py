@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from thalovant_skillkit._runtime.backends import PostgresBackend, RedisBackend
+from thalovant_skillkit._runtime.backends import PostgresBackend, RedisBackend, to_document
+from thalovant_skillkit._runtime.copies import Copies, Link
 from thalovant_skillkit._runtime.log import LOG
+from thalovant_skillkit._runtime.redis_clients import is_tls
 
 __all__ = ["JsonStateStore", "redis_sentinel_urls", "redis_url_options"]
 
 _SENTINEL_PORT = 26379
-_COMPACT = (",", ":")
-_FAILED: Any = object()
 
 
 def redis_sentinel_urls(value: Any) -> list[tuple[str, int]]:
@@ -25,21 +24,24 @@ def redis_sentinel_urls(value: Any) -> list[tuple[str, int]]:
 
     Raises `ValueError` for an entry that has no host, or whose port is not a number.
     """
-    addresses = []
+    return [(host, port) for host, port, _ in _sentinels(value)]
+
+
+def _sentinels(value: Any) -> Iterator[tuple[str, int, str]]:
     for item in value if isinstance(value, list | tuple) else [value or ""]:
         text = ":".join(map(str, item)) if isinstance(item, list | tuple) else str(item)
         for entry in re.findall(r"[^,\s]+", text):
-            parts = urlsplit(entry if "://" in entry else f"//{entry}")
+            url = entry if "://" in entry else f"//{entry}"
+            parts = urlsplit(url)
             if not parts.hostname:
                 raise ValueError("a sentinel address has no host")
-            addresses.append((parts.hostname, parts.port or _SENTINEL_PORT))
-    return addresses
+            yield parts.hostname, parts.port or _SENTINEL_PORT, url
 
 
 def redis_url_options(redis_url: str | None) -> dict[str, Any]:
-    """The `db`, `username` and `password` that a Redis URL gives, for a master found elsewhere."""
+    """The `db`, `username`, `password` and `ssl` of a Redis URL, for a master found elsewhere."""
     parts = urlsplit(redis_url or "")
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = {"ssl": True} if is_tls(redis_url) else {}
     if database := parse_qs(parts.query).get("db", [parts.path.strip("/")])[0]:
         options["db"] = int(database)
     if parts.username:
@@ -49,56 +51,10 @@ def redis_url_options(redis_url: str | None) -> dict[str, Any]:
     return options
 
 
-def _records_in(document: Any) -> list[dict] | None:
-    if document is None or document is _FAILED:
-        return None
-    try:
-        records = json.loads(document)
-    except (ValueError, RecursionError):
-        return None
-    return records if isinstance(records, list) else None
-
-
-class _Link:
-    """A backend that is set up on first use, and whose failures are logged instead of raised."""
-
-    def __init__(self, label: str, connect: Callable[[], Any] | None) -> None:
-        self._label = label
-        self._connect = connect
-        self._backend: Any = None
-        # Whether it missed a save that the other backend took.
-        self.is_behind = False
-
-    def call(self, operation: str, *args: Any, **kwargs: Any) -> Any:
-        # The drivers raise errors of every family. Only the kind is logged, since the text
-        # can hold a password or a record.
-        if self._connect is not None:
-            connect, self._connect = self._connect, None
-            try:
-                self._backend = connect()
-            except ImportError as error:
-                LOG.warning("%s is off: install the package %s", self._label, error.name)
-            except Exception as error:
-                LOG.warning("%s is off: connecting failed (%s)", self._label, type(error).__name__)
-        if self._backend is None:
-            return _FAILED
-        try:
-            return getattr(self._backend, operation)(*args, **kwargs)
-        except Exception as error:
-            LOG.warning("%s: a %s failed (%s)", self._label, operation, type(error).__name__)
-            return _FAILED
-
-    def write(self, document: str) -> bool:
-        written = self.call("write", document) is not _FAILED
-        if written:
-            self.is_behind = False
-        return written
-
-
 class JsonStateStore:
     """One list of JSON records. No failure of a backend is raised into the skill.
 
-    A backend that misses a save is not believed again until this store has brought it up to date.
+    A backend that misses a save is not believed again until it has been brought up to date.
     """
 
     def __init__(self, scope: str, settings: dict, *, env_prefix: str, default_key: str) -> None:
@@ -117,17 +73,21 @@ class JsonStateStore:
         self.redis_sentinel_service_name = configured("redis_sentinel_service_name") or "mymaster"
         self.database_url: str | None = configured("database_url")
         self.redis_sentinel_urls: list[tuple[str, int]] = []
+        # As they were given, with their logins.
+        self._sentinel_urls: dict[tuple[str, int], str] = {}
         try:
-            self.redis_sentinel_urls = redis_sentinel_urls(configured("redis_sentinel_urls"))
+            sentinels = list(_sentinels(configured("redis_sentinel_urls")))
+            self.redis_sentinel_urls = [(host, port) for host, port, _ in sentinels]
+            self._sentinel_urls = {(host, port): url for host, port, url in sentinels}
             uses_redis = bool(self.redis_sentinel_urls or self.redis_url)
         except ValueError:
             LOG.warning("%s: Redis is off: redis_sentinel_urls must list host:port pairs", scope)
             uses_redis = False
         self.enabled = uses_redis or bool(self.database_url)
 
-        self._cache = _Link(f"{scope}: Redis", self._open_redis if uses_redis else None)
-        self._database = _Link(
-            f"{scope}: PostgreSQL", self._open_postgres if self.database_url else None
+        self._copies = Copies(
+            Link(f"{scope}: Redis", self._open_redis if uses_redis else None),
+            Link(f"{scope}: PostgreSQL", self._open_postgres if self.database_url else None),
         )
         self._lock = threading.Lock()
 
@@ -135,9 +95,9 @@ class JsonStateStore:
         return RedisBackend(
             f"thalovant:{self.scope}:{self.key}",
             self.redis_url,
-            self.redis_sentinel_urls,
+            [(*at, self._sentinel_urls.get(at, "")) for at in self.redis_sentinel_urls],
             self.redis_sentinel_service_name,
-            redis_url_options(self.redis_url) if self.redis_sentinel_urls else {},
+            keeps_note=bool(self.database_url),
         )
 
     def _open_postgres(self) -> PostgresBackend:
@@ -146,42 +106,16 @@ class JsonStateStore:
     def load(self) -> list[dict] | None:
         """The records, or `None` if none are stored or the newest copy is out of reach."""
         with self._lock:
-            cached = _FAILED if self._cache.is_behind else self._cache.call("read")
-            records = _records_in(cached)
-            if records is not None:
-                if self._database.is_behind:
-                    self._database.write(cached.decode())
-                return records
-            if cached is _FAILED and self._database.is_behind:
-                # The skill would save these older records back over the newer ones.
-                return None
-
-            records = _records_in(self._database.call("read"))
-            if records is None:
-                return None
-            document = json.dumps(records, separators=_COMPACT)
-            if cached is None:
-                # Another process may have saved since the miss.
-                self._cache.call("write", document, only_if_missing=True)
-            elif cached is not _FAILED or self._cache.is_behind:
-                self._cache.write(document)
-            return records
+            return self._copies.load()
 
     def save(self, value: list[dict]) -> None:
         """Write the records to each backend that can be reached."""
         try:
             if not isinstance(value, list | tuple):
                 raise TypeError(f"expected a list of records, not {type(value).__name__}")
-            document = json.dumps(value, separators=_COMPACT, allow_nan=False)
+            document = to_document(value)
         except (TypeError, ValueError, RecursionError) as error:
             LOG.error("%s: nothing was saved: %s", self.scope, error)
             return
         with self._lock:
-            in_database = self._database.write(document)
-            in_cache = self._cache.write(document)
-            if in_cache and not in_database:
-                self._database.is_behind = True
-            if in_database and not in_cache:
-                self._cache.is_behind = True
-                # A full Redis refuses writes but not deletions, and other readers then miss.
-                self._cache.call("delete")
+            self._copies.save(document)
