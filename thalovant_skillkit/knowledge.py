@@ -2,18 +2,32 @@
 
 from __future__ import annotations
 
-import json
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import requests
 
+from thalovant_skillkit._runtime import answers, posting, replies
+from thalovant_skillkit._runtime.answers import NDJSON
 from thalovant_skillkit._runtime.log import LOG
-from thalovant_skillkit.network import RequestBudget
+from thalovant_skillkit._runtime.notices import (
+    PROVIDER_NAMES,
+    LookupNotice,
+    current_notice,
+    lookup_notice,
+    narrated,
+    notice_text,
+    provider_name,
+    working_text,
+)
 from thalovant_skillkit.service import request_headers
 
 __all__ = [
     "AI_AUGMENTATION_DEFAULT",
+    "NDJSON",
+    "NOTICE_DELAY",
     "POLICY_BLOCKED",
     "POLICY_NONE",
     "POLICY_NO_ANSWER",
@@ -21,14 +35,24 @@ __all__ = [
     "PROVENANCE_LLM_AUGMENTED",
     "PROVENANCE_SKILL",
     "PROVENANCE_SOURCE",
+    "PROVIDER_NAMES",
     "SUPPORTED_AUDIENCE_AGE_BOUNDARIES",
     "SUPPORTED_AUDIENCE_AGE_BOUNDARY_STRINGS",
+    "WORKING_DELAY",
     "KnowledgeReply",
+    "LookupNotice",
+    "ask_service",
+    "current_notice",
     "knowledge_answer",
     "knowledge_reply",
+    "lookup_notice",
     "normalize_ai_augmentation",
+    "notice_text",
     "parse_age_policy",
+    "provider_name",
     "request_headers",
+    "run_noticing",
+    "working_text",
 ]
 
 AI_AUGMENTATION_DEFAULT = "auto"
@@ -44,10 +68,14 @@ PROVENANCE_SKILL = "skill"
 PROVENANCE_SOURCE = "source"
 PROVENANCE_LLM_AUGMENTED = "llm-augmented"
 
+# Seconds with no answer before a source is named, and with nothing at all before the working line.
+NOTICE_DELAY = 0.5
+WORKING_DELAY = 1.2
+
 _AUGMENTATION_ON = ("on", "true", "yes", "enable", "enabled", "force", "forced", "always")
 _AUGMENTATION_OFF = ("off", "false", "no", "disable", "disabled", "none")
 _SOURCES_ONLY = ("source", "sources", "source-only", "source_only")
-_BUDGET = RequestBudget()
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -89,6 +117,38 @@ def parse_age_policy(configured: Any) -> dict | None:
     return {"enabled": True, "audience_under_age": int(age)}
 
 
+def ask_service(
+    *,
+    service_url: str,
+    request_payload: dict,
+    headers: dict[str, str],
+    timeout: float,
+    lang: str | None = None,
+) -> dict:
+    """POST one request and return the service's document, speaking any open `lookup_notice`.
+
+    Raises as `requests` does, `HTTPError` for any status but 2xx, and `ValueError` for a bad body.
+    """
+    url = f"{service_url.strip().rstrip('/')}/v1/knowledge/answer"
+    notice = current_notice()
+    if notice is None:
+        *_, answer = answers.events(url, request_payload, headers, timeout)
+        return replies.json_object(answer)
+    headers = {name: value for name, value in (headers or {}).items() if name.lower() != "accept"}
+    headers["Accept"] = f"{NDJSON}, application/json"
+    events = answers.events(url, request_payload, headers, timeout, stream=True)
+    return narrated(
+        events, notice, lang or request_payload.get("lang"), NOTICE_DELAY, WORKING_DELAY
+    )
+
+
+def run_noticing(
+    work: Callable[[], _T], *, lang: str | None = None, mode: str = "", delay: float | None = None
+) -> _T:
+    """Only calls `work`, for skills written before `ask_service` spoke the notices itself."""
+    return work()
+
+
 def knowledge_reply(
     *,
     service_url: str,
@@ -123,36 +183,35 @@ def knowledge_reply(
     if age_policy:
         payload["age_policy"] = age_policy
     try:
-        with requests.post(
-            f"{base_url}/v1/knowledge/answer",
-            json=payload,
+        body = ask_service(
+            service_url=base_url,
+            request_payload=payload,
             headers=headers,
             timeout=timeout,
-            stream=True,
-        ) as response:
-            if response.status_code == 404:
-                return KnowledgeReply(None, POLICY_NO_ANSWER)
-            with _BUDGET.limit(timeout):
-                body = json.loads(_BUDGET.read(response))
-        if not isinstance(body, dict):
-            raise ValueError("the answer is not a JSON object")
-    except (OSError, ValueError, RecursionError) as error:
-        # Only the kind of error: its text can hold the question or the URL's credentials.
-        log.warning(f"the knowledge request failed: {type(error).__name__}")
-        return KnowledgeReply(None, POLICY_NONE)
+            lang=lang,
+        )
+    except (OSError, ValueError) as error:
+        response = error.response if isinstance(error, requests.HTTPError) else None
+        if getattr(response, "status_code", None) == 404:
+            return KnowledgeReply(None, POLICY_NO_ANSWER)
+        log.warning(f"the knowledge request failed: {replies.reason(error)}")
+        # A verdict stands even when it comes with an error status.
+        return KnowledgeReply(None, _policy_of(_verdict_in(response) if age_policy else None))
 
     policy = _policy_of(body.get("age_policy"), enforced=age_policy is not None)
-    if not response.ok:
-        log.warning(f"the knowledge request failed: status {response.status_code}")
-        # A verdict stands even when it comes with an error status.
-        return KnowledgeReply(None, policy if age_policy else POLICY_NONE)
     text = body.get("text")
     if policy == POLICY_UNAVAILABLE or not isinstance(text, str) or not text.strip():
         return KnowledgeReply(None, policy)
     return KnowledgeReply(text.strip(), policy, bool(body.get("augmented")))
 
 
-def _policy_of(verdict: Any, *, enforced: bool) -> str:
+def _verdict_in(failure: Any) -> Any:
+    with suppress(ValueError, AttributeError):
+        return posting.whole_json(failure).get("age_policy")
+    return None
+
+
+def _policy_of(verdict: Any, *, enforced: bool = True) -> str:
     if verdict is None:
         return POLICY_NONE
     if not isinstance(verdict, dict):

@@ -8,15 +8,16 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
-from http.client import HTTPException
+from email.message import Message
+from http.client import HTTPException, HTTPResponse
 from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
 from urllib.request import Request
 
-from urllib3.exceptions import HTTPError as Urllib3Error
-from urllib3.exceptions import TimeoutError as Urllib3Timeout
+from requests.utils import requote_uri
 
-from thalovant_skillkit._runtime import arguments
+from thalovant_skillkit._runtime import arguments, replies
 from thalovant_skillkit._runtime.log import LOG
 from thalovant_skillkit._runtime.transport import watched_opener
 from thalovant_skillkit.service import request_headers
@@ -24,18 +25,7 @@ from thalovant_skillkit.sessions import SessionStateStore
 
 __all__ = ["JsonServiceClient", "RequestBudget"]
 
-_MAX_BYTES = 2 * 1024 * 1024
 _MAX_COOLDOWNS = 128
-
-
-def _chunk_reader(response: Any) -> Callable[[int], bytes]:
-    """`read1` returns what has arrived, where `read` waits for the whole chunk."""
-    if not hasattr(response, "iter_content"):
-        return getattr(response, "read1", response.read)
-    if response.raw.closed:  # `requests` has read it all already
-        chunks = iter([response.content])
-        return lambda size: next(chunks, b"")
-    return partial(getattr(response.raw, "read1", response.raw.read), decode_content=True)
 
 
 class RequestBudget:
@@ -81,7 +71,11 @@ class RequestBudget:
         self.timeout(1)
 
     def read(
-        self, response: Any, *, max_bytes: int = _MAX_BYTES, chunk_bytes: int = 65536
+        self,
+        response: Any,
+        *,
+        max_bytes: int = replies.MAX_BYTES,
+        chunk_bytes: int = replies.CHUNK_BYTES,
     ) -> bytes:
         """The whole body of a `urllib` or `requests` response.
 
@@ -89,26 +83,7 @@ class RequestBudget:
         """
         arguments.positive_int("max_bytes", max_bytes)
         arguments.positive_int("chunk_bytes", chunk_bytes)
-        read_chunk = _chunk_reader(response)
-        body = bytearray()
-        while True:
-            self._check()
-            try:
-                chunk = read_chunk(min(chunk_bytes, max_bytes + 1 - len(body)))
-            except Urllib3Timeout as error:
-                raise TimeoutError("the response stalled") from error
-            except (HTTPException, Urllib3Error, ConnectionError) as error:
-                raise ValueError("the response was cut short or garbled") from error
-            if not chunk:
-                break
-            body += chunk
-            if len(body) > max_bytes:
-                raise ValueError(f"the response is longer than {max_bytes} bytes")
-        # `http.client` reports an early end only here: the bytes it was promised and still lacks.
-        missing = getattr(response, "length", None)
-        if isinstance(missing, int) and missing > 0:
-            raise ValueError("the response was cut short")
-        return bytes(body)
+        return b"".join(replies.body_chunks(response, self._check, max_bytes, chunk_bytes))
 
 
 class JsonServiceClient:
@@ -121,7 +96,7 @@ class JsonServiceClient:
         *,
         budget: RequestBudget | None = None,
         cooldown: float = 30,
-        max_bytes: int = _MAX_BYTES,
+        max_bytes: int = replies.MAX_BYTES,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._identity = skill_name, skill_version, f"{skill_name}/{skill_version}"
@@ -154,9 +129,10 @@ class JsonServiceClient:
 
         try:
             return self._exchange(url, body, timeout, opener)
-        except (OSError, ValueError, HTTPException, RecursionError) as error:
-            # Only the kind of error: its text can hold the URL's credentials.
-            LOG.warning("%s: a service request failed: %s", self._identity[0], type(error).__name__)
+        except (OSError, ValueError, HTTPException) as error:
+            LOG.warning(
+                "%s: a service request failed: %s", self._identity[0], replies.reason(error)
+            )
             self._cooling[url] = True
             return None
 
@@ -165,12 +141,21 @@ class JsonServiceClient:
     ) -> dict:
         headers = request_headers(*self._identity)
         headers["Content-Type"] = headers["Accept"] = "application/json"
+        url, login = replies.split_login(url)
+        if not url.isascii() or " " in url:
+            parts = urlsplit(url.strip())
+            quoted = parts._replace(path=requote_uri(parts.path), query=requote_uri(parts.query))
+            url = quoted.geturl()
+        request = Request(url, body, headers, method="POST")
+        url = request.full_url
+        if login:
+            request.add_unredirected_header("Authorization", login)
         send = opener or watched_opener(self._budget._check)
-        with send(Request(url, body, headers, method="POST"), timeout=timeout) as response:
-            status = getattr(response, "status", None)
-            if isinstance(status, int) and not 200 <= status < 300:
-                raise HTTPException(f"status {status}")
-            answer = json.loads(self._budget.read(response, max_bytes=self._max_bytes))
-        if not isinstance(answer, dict):
-            raise ValueError("the answer is not a JSON object")
-        return answer
+        with send(request, timeout=timeout) as response:
+            status = getattr(response, "status", 200)
+            if isinstance(response, HTTPResponse) and getattr(response, "url", url) != url:
+                status = 302  # the caller's opener has followed a redirect, as a GET
+            if not replies.is_success(status):
+                raise HTTPError(url, status, "not a success", Message(), None)
+            answer = self._budget.read(response, max_bytes=self._max_bytes)
+            return replies.json_object(replies.decode_json(answer, response))

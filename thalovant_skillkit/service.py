@@ -7,6 +7,7 @@ from uuid import uuid4
 
 import requests
 
+from thalovant_skillkit._runtime import posting, replies
 from thalovant_skillkit._runtime.log import LOG
 
 __all__ = ["post_json", "request_headers"]
@@ -33,17 +34,22 @@ def post_json(
 ) -> dict | None:
     """POST `payload` and return the decoded reply, whatever its shape, or `None`.
 
-    A 4xx status is final. Any other failure is tried again at once, up to `attempts` in all,
-    each with its own `timeout`.
+    No answer at all, or a 5xx status, is tried again at once, up to `attempts` in all, each with
+    its own `timeout`. Any other status is final: the service may have acted on the request.
     """
     for _ in range(max(1, attempts)):
+        is_final = False
         try:
-            response = client.post(url, json=payload, headers=headers, timeout=timeout)
-            if 400 <= getattr(response, "status_code", 200) < 500:
-                return None
-            response.raise_for_status()
-            return response.json()
-        except (OSError, ValueError, RecursionError) as error:
-            # Only the kind of error: its text can hold the URL's credentials.
-            LOG.debug("a service request failed: %s", type(error).__name__)
+            with posting.posted(client, url, payload, headers, timeout) as response:
+                posting.raise_unless_success(response)
+                is_final = True
+                return posting.whole_json(response)
+        except Exception as error:  # each client has errors of its own
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            is_redirect = isinstance(status, int) and 300 <= status < 400
+            # A redirect lasts until somebody changes the setting.
+            log = LOG.warning if is_redirect else LOG.debug
+            log("a service request failed: %s", replies.reason(error))
+            if is_final or (isinstance(status, int) and status < 500):
+                break
     return None
