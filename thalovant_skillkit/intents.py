@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ovos_spec_tools import MalformedTemplate
+
 from thalovant_skillkit._tools import locale_tree, sources
 from thalovant_skillkit._tools.sources import SourceError
 from thalovant_skillkit._tools.templates import Grammar, Template, TemplateError
@@ -20,6 +22,7 @@ __all__ = [
     "EXPANSIONS_PER_LINE",
     "SLOT_WORD",
     "IntentLine",
+    "MalformedTemplate",
     "clean",
     "corpus_lines",
     "expand",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import weakref
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -47,8 +48,20 @@ class SkillResources:
     def __init__(self, locale_dir: Path | str, default_lang: str = DEFAULT_LANG) -> None:
         self.root = Path(locale_dir)
         self.default_lang = default_lang
+        self._make_caches()
+
+    def __getstate__(self) -> dict[str, Any]:
+        caches = {id(self._caches), *map(id, self._caches)}
+        return {name: value for name, value in vars(self).items() if id(value) not in caches}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A copy needs caches of its own: the original's end with it.
+        vars(self).update(state)
+        self._make_caches()
+
+    def _make_caches(self) -> None:
         self._caches: list[Any] = []
-        self._folders = self._cached(lambda: files.locale_folders(self.root), 1)
+        self._folders = self._cached(self._list_folders, 1)
         self._index = self._cached(self._scan, 512)
         self._matching = self._cached(self._rank_locales, 512)
         self._path = self._cached(self._find, 4096)
@@ -59,8 +72,10 @@ class SkillResources:
         self._literals = self._cached(self._fold_literals, 1024)
         self._has_twin = self._cached(self._any_locale_has_twin, 1024)
 
-    def _cached(self, function: _Function, size: int) -> _Function:
-        cache = lru_cache(maxsize=size)(function)
+    def _cached(self, method: _Function, size: int) -> _Function:
+        # Held weakly, or this object and its caches would keep one another alive.
+        reference: Any = weakref.WeakMethod(method)
+        cache = lru_cache(maxsize=size)(lambda *args: reference()(*args))
         self._caches.append(cache)
         return cast(_Function, cache)
 
@@ -125,6 +140,9 @@ class SkillResources:
         for line in lines:
             first_spellings.setdefault(line.casefold(), line)
         return tuple(first_spellings.values())
+
+    def _list_folders(self) -> dict[str, list[Path]]:
+        return files.locale_folders(self.root)
 
     def _scan(self, locale: str) -> dict[str, Path]:
         return files.files_by_name(self._folders().get(locale, ()))

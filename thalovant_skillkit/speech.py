@@ -32,7 +32,8 @@ def _attribute(skill: Any, name: str) -> Any:
 
 def bus_of(skill: Any) -> Any:
     """The skill's bus, or `None` if it has none yet."""
-    return _attribute(skill, "bus")
+    bus = _attribute(skill, "bus")
+    return upstream.unexposed_bus(skill) if bus is None else bus
 
 
 def _skill_lang(skill: Any) -> str:

@@ -1,5 +1,8 @@
+import copy
+import gc
 import os
 import random
+import weakref
 from pathlib import Path
 
 import ovos_spec_tools
@@ -286,3 +289,16 @@ def test_bundled_files(tmp_path):
 )
 def test_same_language(one, other, same):
     assert languages.same_language(one, other) is same
+
+
+def test_resources_are_freed_at_once_and_a_copy_outlives_them(resources):
+    found = resources({"en-US/a.voc": "(tea|<b>)", "en-US/b.voc": "chai"})
+    assert found.voc_match("a", "chai")
+    twin, alive = copy.deepcopy(found), weakref.ref(found)
+    gc.disable()
+    try:
+        del found
+        assert alive() is None
+    finally:
+        gc.enable()
+    assert twin.voc_match("b", "chai")

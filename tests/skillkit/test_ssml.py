@@ -52,7 +52,6 @@ def test_a_speech_goes_wherever_a_string_goes():
         lambda: ssml.emphasis("a", "loud"),
         lambda: ssml.foreign("a", 'fr"><x'),
         lambda: markup("<audio src='a'/>"),
-        lambda: Speech("a", "<s>a"),
     ],
 )
 def test_what_no_voice_reads_is_refused(build):
@@ -70,6 +69,18 @@ def test_what_no_voice_reads_is_refused(build):
         ('<amazon:effect name="x">a</amazon:effect>', "<amazon:effect> is not supported"),
         ("<say-as>a</say-as>", "needs the attribute interpret-as"),
         ("a <speak>b</speak>", "whole line"),
+        ("<s><p>a</p></s>", "<p> cannot stand inside <s>"),
+        ('<p><lang xml:lang="fr"><p>a</p></lang></p>', "<p> cannot stand inside <p>"),
+        ("<s><s>a</s></s>", "<s> cannot stand inside <s>"),
+        ("<emphasis><s>a</s></emphasis>", "inside <emphasis>"),
+        ("<prosody>a</prosody>", "rate or volume"),
+        ('<prosody rate="slow"/>', "is empty"),
+        ('<say-as interpret-as="digits">1<break/></say-as>', "only text"),
+        ('<sub alias="a"><s>b</s></sub>', "only text"),
+        ('<phoneme ph="a"><break/></phoneme>', "only text"),
+        ('<speak version="2">a</speak>', "1.0, 1.1"),
+        ('<speak xmlns="urn:other">a</speak>', "w3.org"),
+        ('<s version="1.1">a</s>', "attribute version"),
         ("<break>a</break>", "holds no words"),
         ("<s>" * 1200 + "a" + "</s>" * 1200, "nested more than 64"),
         ('<!DOCTYPE s [<!ENTITY e "x">]><s>&e;</s>', "DOCTYPE"),
@@ -100,6 +111,13 @@ def test_every_supported_tag_validates_and_reads_as_words():
         ('<?xml version="1.0"?><speak version="1.1">a</speak>', "a", "<speak>a</speak>"),
         ("R&D<break/>x < y and z > w&copy <emphasis>now", "R&D x < y and z > w&copy now", None),
         (say("type <break/> here"), "type <break/> here", None),
+        ("<s>Hello", "Hello", None),
+        ("Hello <voice>there", "Hello there", None),
+        ('Hello <break time="1', "Hello", None),
+        (Speech("a", "<s>a"), "a", None),
+        (Speech(None, "<s>a"), "a", None),
+        (Speech("a<break/>b", "a<break/>b"), "a b", "<speak>a<break/>b</speak>"),
+        (Speech("<s>a</s>"), "a", None),
         (None, None, None),
     ],
 )
@@ -120,6 +138,8 @@ def test_render_line():
     assert (line, line.ssml) == ("Q&A go", "Q&amp;A <break/> go")
     assert speech_parts(render_line("Hi {n}", "<s>Hi {n}", {"n": 1})) == ("Hi 1", None)
     assert render_line("Hi {n.oops}", None, {"n": 1}) == "Hi {n.oops}"
+    with pytest.raises(KeyError):
+        render_line("Hi {n}", "<s>Hi {n}</s>")
 
 
 pieces = st.sampled_from(["<", ">", "&", '"', "'", "{x}", "<break/>", "</s>", "&amp;", "]]>", "\0"])
@@ -141,3 +161,64 @@ def test_any_text_stays_text(text):
     alias = markup("<sub alias='x{value}'>y</sub>", value=text).document
     assert ElementTree.fromstring(alias)[0].get("alias") == f"x{expected}"
     assert speech_parts(render_line("{value}", None, {"value": text})) == (text, None)
+
+
+W3C = 'version="1.1" xmlns="http://www.w3.org/2001/10/synthesis"'
+
+
+def test_a_w3c_document_is_accepted_and_sent_in_one_speak():
+    schema = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:schemaLocation="a b"'
+    text = f'\ufeff<?xml version="1.0"?>\n<speak {W3C} {schema} xml:lang="fr"><s>oui</s></speak>\n'
+    assert ssml.validate(text) == []
+    assert markup(text).document == '<speak><lang xml:lang="fr"><s>oui</s></lang></speak>'
+
+
+def test_a_placeholder_in_an_attribute_is_checked_when_it_is_filled():
+    twin = 'a<break time="{n}ms"/>'
+    assert ssml.validate(twin) == []
+    assert render_line("a", twin, {"n": 5}).ssml == 'a<break time="5ms"/>'
+    assert speech_parts(render_line("a", twin, {"n": "{n}"})) == ("a", None)
+    for build in (lambda: markup(twin, n="{n}"), lambda: pause("{n}")):
+        with pytest.raises(ValueError):
+            build()
+
+
+def test_a_value_spoils_no_markup():
+    nested = markup('<say-as interpret-as="digits">{n}</say-as>{n}', n=spell("1"))
+    assert ssml.validate(nested.document) == []
+    assert nested.ssml.endswith(spell("1").ssml)
+    assert markup('a<prosody rate="slow">{n}</prosody>', n="") == "a"
+    assert speech_parts(render_line("{n}", None, {"n": "<p>a"})) == ("<p>a", None)
+
+
+names = st.sampled_from([*ssml.SUPPORTED_TAGS, "x", "fragment"])
+attributes = st.sampled_from(
+    ["", "", " " + W3C, ' xml:lang="fr"', ' time="{x}"', ' alias="a>b"', ' rate="&#10;"', " a='/>'"]
+)
+scraps = pieces | st.text(max_size=3) | st.builds("<{}{}>".format, names, attributes)
+scraps |= st.sampled_from(
+    ["<!--<speak>-->", "<![CDATA[</speak>]]>", "<?xml ?>", "\ud800", "{", "&#0;"]
+)
+documents = st.recursive(
+    scraps,
+    lambda inner: (
+        st.builds("<{0}{1}>{2}</{0}>".format, names, attributes, inner)
+        | st.lists(inner, max_size=3).map("".join)
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(documents)
+def test_any_input_gives_a_result_or_one_line(text):
+    problems = ssml.validate(text)
+    assert all(len(problem.splitlines()) == 1 for problem in problems)
+    for spoken in (text, Speech(None, text), Speech(text, text), render_line("a", text, {"x": 1})):
+        words, document = speech_parts(spoken)
+        assert isinstance(words, str)
+        if document:
+            assert "<speak> may only" not in str(ssml.validate(document))
+            assert "well-formed" not in str(ssml.validate(document))
+    if not problems:
+        assert ssml.to_plain(Speech(None, text).fragment) == ssml.to_plain(text)

@@ -192,6 +192,12 @@ def test_malformed_audio(data):
         _ = CapturedTurn([message("ovos.audio.queue", **data)], None).audio
 
 
+@pytest.mark.parametrize("extension", [{}, *({"audio_ext": value} for value in ("", " ", 3, None))])
+def test_binary_audio_needs_its_extension(extension):
+    with pytest.raises(AssertionError, match="audio_ext"):
+        _ = CapturedTurn([message("ovos.audio.queue", binary_data="00", **extension)], None).audio
+
+
 def test_for_session_needs_an_explicit_id():
     turn = CapturedTurn([message("speak", utterance="no session")], None)
     assert turn.for_session("default").messages == []

@@ -90,8 +90,16 @@ def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, thalovant_skillkit; print(*{name.split('.')[0] for name in sys.modules})"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "thalovant_skillkit" in loaded
-    heavy = ("ovos", "requests", "model2vec", "numpy", "langcodes", "redis", "psycopg")
+    heavy = ("ovos", "requests", "model2vec", "numpy", "langcodes", "redis", "psycopg", "babel")
     assert [name for name in loaded if name.startswith(heavy)] == []
+
+
+def test_intents_exports_the_error_of_ovos():
+    from ovos_spec_tools import MalformedTemplate
+
+    from thalovant_skillkit import intents
+
+    assert intents.MalformedTemplate is MalformedTemplate
 
 
 def test_every_export_resolves():

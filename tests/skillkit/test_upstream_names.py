@@ -8,6 +8,7 @@ import re
 import sys
 from importlib.metadata import version
 from pathlib import Path
+from urllib.parse import SplitResult
 
 import pytest
 from packaging.requirements import Requirement
@@ -23,6 +24,7 @@ OLD_SCHEDULER = "ovos_bus_client.util.scheduler:EventScheduler"
 # The name, its home, and the versions on which the library needs it (None for all).
 OVOS_NAMES = [
     ("_fallback_handlers", "ovos_workshop.skills.fallback:FallbackSkill", None),
+    ("_bus", SKILL, None),
     ("_shutdown_done", SKILL, "ovos-workshop>=9.8"),
     ("__del__", SKILL, "ovos-workshop>=7"),
     ("settings_path", SKILL, None),
@@ -42,7 +44,11 @@ OVOS_NAMES = [
     ("schedule_file", OLD_SCHEDULER, "ovos-bus-client<2"),
     ("handle_end_of_test", "ovoscope:CaptureSession", None),
 ]
-PYTHON_NAMES = {"_current_frames": sys, "_threads_queues": concurrent.futures.thread}
+PYTHON_NAMES = {
+    "_current_frames": sys,
+    "_threads_queues": concurrent.futures.thread,
+    "_replace": SplitResult,
+}
 
 
 @pytest.mark.parametrize(("name", "home", "versions"), OVOS_NAMES)

@@ -35,6 +35,11 @@ def fallback_handlers(skill: Any) -> list[Callable]:
     return [handler for _, handler in getattr(skill, "_fallback_handlers", ())]
 
 
+def unexposed_bus(skill: Any) -> Any:
+    """Where Workshop keeps the bus. Skills' unit tests set it on objects that have no `bus`."""
+    return getattr(skill, "_bus", None)
+
+
 def native_dialog_lines(skill: Any, key: str) -> tuple[str, ...]:
     """The lines from which OVOS would draw this dialog, an operator's override included."""
     return tuple(getattr(skill.dialog_renderer, "templates", {}).get(key, ()))
@@ -58,3 +63,24 @@ def native_speech_topic() -> str:
     speak(Message("thalovant.skillkit.topic"))
     topic = emitted[0].msg_type
     return getattr(topic, "value", topic)
+
+
+def _date_parser(language: str) -> Any:
+    import ovos_date_parser
+
+    # It goes by a code's first letters, and would speak Finnish (fi) to Filipinos (fil).
+    if len(language) != 2 and language not in ("ast", "kab"):
+        raise LookupError(f"ovos-date-parser has no language {language!r}")
+    return ovos_date_parser
+
+
+def date_words(function: str, value: Any, language: str, **options: Any) -> str:
+    """Call one of ovos-date-parser's `nice_*` functions."""
+    return getattr(_date_parser(language), function)(value, language, **options)
+
+
+def date_time_template(language: str) -> str:
+    """How ovos-date-parser joins a date and a time. A `LookupError` if it has no template."""
+    formats = _date_parser(language).date_time_format
+    formats.cache(language)
+    return formats.lang_config[language]["date_time_format"]["date_time"]

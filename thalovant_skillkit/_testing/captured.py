@@ -94,4 +94,9 @@ def _decode_audio(message: Any) -> CapturedAudio:
         binary = bytes.fromhex(encoded)
     except ValueError as error:
         raise AssertionError(f"{message.msg_type}: binary_data is not hex: {error}") from None
-    return CapturedAudio(message, None, binary, message.data.get("audio_ext"))
+    extension = message.data.get("audio_ext")
+    if not isinstance(extension, str) or not extension.strip():
+        raise AssertionError(
+            f"{message.msg_type}: binary_data needs an audio_ext, not {extension!r}"
+        )
+    return CapturedAudio(message, None, binary, extension)

@@ -24,8 +24,9 @@ from thalovant_skillkit._runtime.groups import one_sentence
 from thalovant_skillkit.locale import SkillResources
 from thalovant_skillkit.message import context_of, location, message_lang, utterance
 from thalovant_skillkit.selection import ShuffleBagPool
-from thalovant_skillkit.ssml import Speech, carries_markup, looks_like_ssml, speech_parts
+from thalovant_skillkit.ssml import Speech, carries_markup, speech_parts
 from thalovant_skillkit.ssml._dialog import FORMAT_ERRORS, fill_line, single_braces
+from thalovant_skillkit.ssml._syntax import holds_tags
 from thalovant_skillkit.text import fold
 
 if TYPE_CHECKING:
@@ -220,7 +221,7 @@ class SkillHelpers(_Host):
         *,
         varied: bool = False,
     ) -> None:
-        if isinstance(key, Speech) or looks_like_ssml(key):
+        if isinstance(key, Speech) or holds_tags(key):
             text = key
         elif (drawn := self.__draw_line(key, data or {}, varied)) is not None:
             text = drawn
@@ -246,7 +247,7 @@ class SkillHelpers(_Host):
         if self.locale_resources.has_ssml(key):
             own_lines, own_twin = self.locale_resources.dialog_twins(key, self.lang)
             twin = own_twin if list(map(single_braces, own_lines)) == lines else None
-        ovos_would_garble = _BOM in native[0] or any(map(looks_like_ssml, (*lines, *data.values())))
+        ovos_would_garble = _BOM in native[0] or any(map(holds_tags, (*lines, *data.values())))
         if not (varied or twin or carries_markup(data) or ovos_would_garble):
             return None
 

@@ -2,24 +2,43 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from string import Formatter
 from typing import Any
 
-from thalovant_skillkit.ssml._syntax import as_fragment, escape, escape_text, to_plain, validate
+from thalovant_skillkit._runtime.log import log_once
+from thalovant_skillkit.ssml._syntax import (
+    TEXT_ONLY,
+    MalformedMarkup,
+    as_fragment,
+    escape,
+    escape_text,
+    problems_in,
+    to_plain,
+)
+
+_TAG_NAME = re.compile(r"<(/?[\w-]+)")
 
 
 class Speech(str):
     """Plain words that also carry their SSML. `+` keeps the markup; other operations drop it.
 
-    Raises `ValueError` if `ssml` is not well-formed.
+    `ssml` that is not well-formed is left out, with a warning.
     """
 
     _ssml: str | None
+    # Whether a tag among the words is somebody's text, and so is to be kept.
+    _is_literal = False
 
     def __new__(cls, plain: str | None = None, ssml: str | None = None) -> Speech:
         speech = super().__new__(cls, to_plain(ssml or "") if plain is None else plain)
-        speech._ssml = (as_fragment(ssml) or None) if ssml else None
+        speech._is_literal = plain is None
+        try:
+            speech._ssml = (as_fragment(ssml) or None) if ssml else None
+        except MalformedMarkup as error:
+            log_once(("Speech", str(error)), f"only the words of a Speech are kept: {error}")
+            speech._ssml = None
         return speech
 
     @property
@@ -49,14 +68,22 @@ class Speech(str):
         return say(other, self, sep="") if isinstance(other, str) else NotImplemented
 
 
+def literal(plain: str | None, ssml: str | None = None) -> Speech:
+    """A `Speech` whose words are said as they stand. Raises `MalformedMarkup`."""
+    speech = Speech(to_plain(ssml or "") if plain is None else plain)
+    speech._ssml = (as_fragment(ssml) or None) if ssml else None
+    speech._is_literal = True
+    return speech
+
+
 def _as_speech(value: Any) -> Speech:
     return value if isinstance(value, Speech) else Speech("" if value is None else str(value))
 
 
 def _checked(plain: str | None, ssml: str) -> Speech:
-    if problems := validate(ssml):
+    if problems := problems_in(ssml, is_filled=True):
         raise ValueError("; ".join(problems))
-    return Speech(plain, ssml)
+    return literal(plain, ssml)
 
 
 def carries_markup(values: Mapping[str, Any] | None) -> bool:
@@ -70,8 +97,8 @@ def say(*parts: Any, sep: str = " ") -> Speech:
     plain = str(sep).join(speech.plain for speech in speeches if speech)
     separator = _as_speech(sep)
     if not any(speech.ssml for speech in (*speeches, separator)):
-        return Speech(plain)
-    return Speech(plain, separator.fragment.join(speech.fragment for speech in speeches))
+        return literal(plain)
+    return literal(plain, separator.fragment.join(speech.fragment for speech in speeches))
 
 
 def pause(duration: str | None = None, *, strength: str | None = None) -> Speech:
@@ -83,7 +110,7 @@ def pause(duration: str | None = None, *, strength: str | None = None) -> Speech
 
 def _say_as(text: Any, kind: str) -> Speech:
     words = _as_speech(text).plain
-    return Speech(words, f'<say-as interpret-as="{kind}">{escape_text(words)}</say-as>')
+    return literal(words, f'<say-as interpret-as="{kind}">{escape_text(words)}</say-as>')
 
 
 def spell(text: Any) -> Speech:
@@ -131,15 +158,17 @@ def fill_markup(template: str, values: Mapping[str, Any], *, is_plain: bool = Fa
     """`str.format` for SSML. With `is_plain`, the template's own text is escaped too."""
     formatter = Formatter()
     pieces: list[str] = []
-    inside_tag = False
-    for literal, field, spec, conversion in formatter.parse(template):
-        pieces.append(escape_text(literal) if is_plain else literal)
-        if not is_plain and ("<" in literal or ">" in literal):
-            inside_tag = literal.rfind("<") > literal.rfind(">")
+    inside_tag = text_only = False
+    for own_text, field, spec, conversion in formatter.parse(template):
+        pieces.append(escape_text(own_text) if is_plain else own_text)
+        if not is_plain and ("<" in own_text or ">" in own_text):
+            inside_tag = own_text.rfind("<") > own_text.rfind(">")
+            for name in _TAG_NAME.findall(own_text):
+                text_only = name in TEXT_ONLY
         if field is None:
             continue
         value = formatter.convert_field(formatter.get_field(field, (), values)[0], conversion)
-        if isinstance(value, Speech) and not inside_tag and not spec:
+        if isinstance(value, Speech) and not (inside_tag or text_only or spec):
             pieces.append(value.fragment)
         else:
             text = format(value, formatter.vformat(spec or "", (), values))

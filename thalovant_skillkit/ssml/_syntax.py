@@ -37,6 +37,11 @@ _REQUIRED = {
     "sub": "alias",
     "phoneme": "ph",
 }
+# What W3C asks of a whole document. They say nothing to a voice, and are not sent.
+_DOCUMENT_ATTRIBUTES = ("version", "xmlns", "xmlns:xsi", "xsi:schemaLocation")
+TEXT_ONLY = ("say-as", "sub", "phoneme")
+_NEVER_INSIDE = {"p": ("p", "s"), "s": ("s",)}
+_PLACEHOLDER = re.compile(r"\{\s*[^\W\d][^{}]*\}")
 _NUMBER = r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
 _DURATION = re.compile(f"({_NUMBER})(ms|s)")
 # attribute: its named values, the pattern of its other values, that pattern in words
@@ -48,6 +53,10 @@ _VALUES: dict[str, tuple[frozenset[str], str | None, str | None]] = {
     "rate": (RATES, f"[+-]?{_NUMBER}%", "a percentage"),
     "volume": (VOLUMES, f"[+-]?{_NUMBER}dB", "decibels, such as +6dB"),
     "xml:lang": (frozenset(), "[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*", "a tag such as fr-FR"),
+    "version": (frozenset({"1.0", "1.1"}), None, None),
+    "xmlns": (frozenset({"http://www.w3.org/2001/10/synthesis"}), None, None),
+    "xmlns:xsi": (frozenset({"http://www.w3.org/2001/XMLSchema-instance"}), None, None),
+    "xsi:schemaLocation": (frozenset(), r"(?s)\s*\S.*", "the schema's address"),
     "alias": (frozenset(), r"(?s)\s*\S.*", "the words to say"),
     "ph": (frozenset(), r"(?s)\s*\S.*", "the pronunciation"),
 }
@@ -61,9 +70,16 @@ _SURE_TAG = re.compile(
     r"|<(?:speak|break|emphasis|prosody|say-as|phoneme)\s*>",
     re.IGNORECASE,
 )
+# The same lone tag, unless it stands between words as a word does; and a tag that was cut off.
+_CUT_TAG = re.compile(rf"<(?:{_NAMES})\s+[\w:-]+\s*=[^<>]*\Z", re.IGNORECASE)
+_OPEN_TAG = re.compile(rf"<(?:{'|'.join(SUPPORTED_TAGS)})\s*>", re.IGNORECASE)
+_SPEAK_TAG = re.compile(
+    r"""<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|(</?speak(?=[\s/>])(?:[^"'>]|"[^"]*"|'[^']*')*>)""",
+    re.DOTALL,
+)
 _ANY_TAG = re.compile(rf"</?([A-Za-z][\w:-]*)(?:{_ATTRIBUTES}|\s*/?)>")
-_ENTITY = re.compile(r"&#?\w+;")
-_DECLARATION = re.compile(r"\A\s*<\?xml[^<>]*\?>")
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_DECLARATION = re.compile(r"\A[\s\ufeff]*(?:<\?xml\s[^<>]*\?>|(?=<speak))")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -92,11 +108,26 @@ def looks_like_ssml(text: Any) -> bool:
     return isinstance(text, str) and _SURE_TAG.search(text) is not None
 
 
+def holds_tags(text: Any) -> bool:
+    """`looks_like_ssml`, or a supported tag that was left open."""
+    if not isinstance(text, str) or "<" not in text:
+        return False
+
+    def is_mentioned(tag: re.Match[str]) -> bool:
+        before, after = text[tag.start() - 1 : tag.start()], text[tag.end() : tag.end() + 1]
+        return before.isspace() and after.isspace()
+
+    return (
+        looks_like_ssml(text)
+        or _CUT_TAG.search(text) is not None
+        or not all(map(is_mentioned, _OPEN_TAG.finditer(text)))
+    )
+
+
 def strip_tags(text: str) -> str:
     """The words of markup that need not parse. A comparison such as `a < b` is no tag."""
-    untagged = _ANY_TAG.sub(
-        lambda tag: " " if tag[1].lower() in _WORD_GAPS else "", _DECLARATION.sub("", text)
-    )
+    whole = _CUT_TAG.sub("", _DECLARATION.sub("", text))
+    untagged = _ANY_TAG.sub(lambda tag: " " if tag[1].lower() in _WORD_GAPS else "", whole)
     return " ".join(_ENTITY.sub(lambda entity: html.unescape(entity[0]), untagged).split())
 
 
@@ -161,6 +192,8 @@ def as_fragment(ssml: str) -> str:
     closers: list[str] = []
 
     def unwrapped(tag: re.Match[str]) -> str:
+        if not tag[1]:  # a comment or the like, in which nothing is a tag
+            return tag[0]
         if tag[0].startswith("</"):
             return closers.pop() if closers else ""
         lang = next(languages, None)
@@ -169,35 +202,67 @@ def as_fragment(ssml: str) -> str:
         closers.append("</lang>" if lang else "")
         return f'<lang xml:lang="{escape(lang)}">' if lang else ""
 
-    return re.sub(r"</?speak(?:[\s/][^<>]*)?>", unwrapped, _DECLARATION.sub("", ssml)).strip()
+    return _SPEAK_TAG.sub(unwrapped, _DECLARATION.sub("", ssml)).strip()
 
 
 def validate(ssml: str) -> list[str]:
-    """What a voice could not read in `ssml`, a fragment or a whole `<speak>`; empty if nothing."""
+    """What a voice could not read in `ssml`, a fragment or a whole `<speak>`; empty if nothing.
+
+    An attribute that holds a `{placeholder}` is left to be checked when it is filled.
+    """
+    return problems_in(ssml, is_filled=False)
+
+
+def problems_in(ssml: str, *, is_filled: bool) -> list[str]:
     try:
         tokens = _tokens(ssml)
     except MalformedMarkup as error:
         return [str(error)]
     problems: list[str] = []
+    around: list[str] = []
     for position, (kind, name, attributes) in enumerate(tokens):
-        if kind == "open":
-            problems += _tag_problems(name, attributes)
-        if kind == "open" and name == "break" and tokens[position + 1].kind != "close":
-            problems.append("<break> holds no words: write <break/>")
         if kind != "text" and name == "speak" and 0 < position < len(tokens) - 1:
             problems.append("<speak> may only stand around the whole line")
-    return list(dict.fromkeys(problems))
+        if kind == "close":
+            around.pop()
+        if kind != "open":
+            continue
+        problems += _tag_problems(name, attributes, is_filled)
+        problems += _nesting_problems(name, around)
+        around.append(name)
+        is_empty = tokens[position + 1].kind == "close"
+        if name == "break" and not is_empty:
+            problems.append("<break> holds no words: write <break/>")
+        # A value that turned out to be empty is no fault of the line.
+        if name == "prosody" and is_empty and attributes and not is_filled:
+            problems.append("<prosody> is empty: put the words inside it")
+    return list(dict.fromkeys(" ".join(problem.split()) for problem in problems))
 
 
-def _tag_problems(name: str, attributes: dict[str, str]) -> Iterator[str]:
+def _nesting_problems(name: str, around: list[str]) -> Iterator[str]:
+    if around and around[-1] in TEXT_ONLY:
+        yield f"<{around[-1]}> holds only text: move <{name}> out of it"
+    elif around and around[-1] == "emphasis" and name in _NEVER_INSIDE:
+        yield f"<{name}> cannot stand inside <emphasis>"
+    for outer in _NEVER_INSIDE.get(name, ()):
+        if outer in around:
+            yield f"<{name}> cannot stand inside <{outer}>"
+
+
+def _tag_problems(name: str, attributes: dict[str, str], is_filled: bool) -> Iterator[str]:
     if name not in SUPPORTED_TAGS:
         yield f"<{name}> is not supported: use one of {', '.join(sorted(SUPPORTED_TAGS))}"
         return
     if name in _REQUIRED and _REQUIRED[name] not in attributes:
         yield f"<{name}> needs the attribute {_REQUIRED[name]}"
+    if name == "prosody" and not attributes:
+        yield "<prosody> needs the attribute rate or volume"
+    allowed = SUPPORTED_TAGS[name].union(_DOCUMENT_ATTRIBUTES if name == "speak" else ())
     for attribute, value in attributes.items():
-        if attribute not in SUPPORTED_TAGS[name]:
+        if attribute not in allowed:
             yield f"<{name}> does not support the attribute {attribute}"
+        elif not is_filled and _PLACEHOLDER.search(value):
+            continue
         elif expected := _expected_instead(attribute, value):
             yield f'<{name} {attribute}="{value}"> is not supported: use {expected}'
 
