@@ -9,20 +9,32 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pytest_thalovant._errors import LoggedError, MissingDialog, SetupError, SkillError
+    from pytest_thalovant._errors import (
+        LoggedError,
+        MissingDialog,
+        MissingFile,
+        SetupError,
+        SkillError,
+    )
+    from pytest_thalovant._voice.answers import Answer
     from pytest_thalovant._voice.clock import Clock
+    from pytest_thalovant._voice.network import Network
     from pytest_thalovant._voice.routing import Match
+    from pytest_thalovant._voice.screen import Gui
     from pytest_thalovant._voice.transformers import Chains, Transformed
-    from pytest_thalovant._voice.turn import Gui, Turn
+    from pytest_thalovant._voice.turn import Turn
     from pytest_thalovant._voice.voice import Room, RunningTurn, Voice
 
 __all__ = [
+    "Answer",
     "Chains",
     "Clock",
     "Gui",
     "LoggedError",
     "Match",
     "MissingDialog",
+    "MissingFile",
+    "Network",
     "Room",
     "RunningTurn",
     "SetupError",
@@ -33,7 +45,19 @@ __all__ = [
 ]
 _HOMES = (
     "_errors",
-    *(f"_voice.{name}" for name in ("routing", "turn", "clock", "voice", "transformers")),
+    *(
+        f"_voice.{name}"
+        for name in (
+            "routing",
+            "answers",
+            "network",
+            "screen",
+            "turn",
+            "clock",
+            "voice",
+            "transformers",
+        )
+    ),
 )
 
 

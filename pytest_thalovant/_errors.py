@@ -28,6 +28,12 @@ class MissingDialog(LookupError):
     __module__ = "pytest_thalovant"
 
 
+class MissingFile(LookupError):
+    """A skill showed a page or played a sound that has no file."""
+
+    __module__ = "pytest_thalovant"
+
+
 class LoggedError(Exception):
     """OVOS logged an error because of something that a skill did."""
 

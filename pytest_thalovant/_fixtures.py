@@ -92,7 +92,18 @@ def capture_turn(_ovos_watch: Watch) -> Callable[..., Any]:
 
 
 @pytest.fixture
-def voice(request: pytest.FixtureRequest, _ovos_cleanup: ExitStack, _ovos_watch: Watch) -> Voice:
+def ovos_options() -> dict[str, Any]:
+    """Override it to compute the `ovos` marker's arguments. A marker still wins."""
+    return {}
+
+
+@pytest.fixture
+def voice(
+    request: pytest.FixtureRequest,
+    ovos_options: dict[str, Any],
+    _ovos_cleanup: ExitStack,
+    _ovos_watch: Watch,
+) -> Voice:
     """A running OVOS with the skills that the `ovos` marker names: `voice.say("hello")`."""
     __tracebackhide__ = True
     _require_testing_extra("ovos_core", "time_machine")
@@ -100,12 +111,15 @@ def voice(request: pytest.FixtureRequest, _ovos_cleanup: ExitStack, _ovos_watch:
     from pytest_thalovant._voice.boot import start_voice
 
     with seeded(request.node.nodeid):
-        return start_voice(_ovos_cleanup, _ovos_watch, options_of(request.node))
+        return start_voice(_ovos_cleanup, _ovos_watch, options_of(request.node, ovos_options))
 
 
 @pytest.fixture
 def transformers(
-    request: pytest.FixtureRequest, _ovos_cleanup: ExitStack, _ovos_watch: Watch
+    request: pytest.FixtureRequest,
+    ovos_options: dict[str, Any],
+    _ovos_cleanup: ExitStack,
+    _ovos_watch: Watch,
 ) -> Callable[..., Chains]:
     """`transformers(utterance=[...], metadata=[...], intent=[...]).run(text)`."""
     __tracebackhide__ = True
@@ -113,4 +127,6 @@ def transformers(
     from pytest_thalovant._options import options_of
     from pytest_thalovant._voice.transformers import start_chains
 
-    return functools.partial(start_chains, _ovos_cleanup, _ovos_watch, options_of(request.node))
+    return functools.partial(
+        start_chains, _ovos_cleanup, _ovos_watch, options_of(request.node, ovos_options)
+    )

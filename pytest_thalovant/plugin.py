@@ -10,12 +10,14 @@ from typing import Any
 import pytest
 
 from pytest_thalovant import _audit, _markers, _real_time, _report  # noqa: F401
+from pytest_thalovant._debugging import pytest_enter_pdb, pytest_exception_interact  # noqa: F401
 from pytest_thalovant._fixtures import (  # noqa: F401
     _ovos_cleanup,
     _ovos_watch,
     capture_turn,
     isolated_xdg,
     managed_minicroft,
+    ovos_options,
     skill_harness,
     transformers,
     voice,
@@ -37,6 +39,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("ovos_config", "OVOS configuration for `voice`, as JSON")
     parser.addini("ovos_timeout", "seconds that a turn of `voice` may take (default: 30)")
     parser.addini("ovos_host_zone", "the process's time zone under `voice`, if not OVOS's")
+    parser.addini("ovos_load_timeout", "seconds that the skills may take to load (default: 30)")
+    parser.addini("ovos_network", "false puts `voice` offline", type="bool", default=True)
     _audit.add_options(parser)
     _report.add_options(parser)
 

@@ -42,7 +42,7 @@ class Stage:
             if len(own) == 1 and options.settings and not ids & options.settings.keys():
                 # Neighbours must not make the project's own plain settings ambiguous.
                 options = replace(options, settings={own[0].skill_id: options.settings})
-            patient = replace(options, load_timeout=_LOAD_TIMEOUT)
+            patient = replace(options, load_timeout=max(options.load_timeout, _LOAD_TIMEOUT))
             with seeded(lang):
                 self._voice = self._cleanup.enter_context(open_voice(patient))
         except (Exception, pytest.fail.Exception) as error:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import gc
 import itertools
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
-
-from ovos_config import Configuration
-from ovos_config.locations import get_xdg_data_save_path
 
 from pytest_thalovant import _notices
 from pytest_thalovant._errors import SetupError
@@ -20,26 +17,18 @@ from pytest_thalovant._project.limits import refuse_huge_templates
 from pytest_thalovant._voice import pipeline
 from pytest_thalovant._voice import skills as _skills
 from pytest_thalovant._voice import transformers as _transformers
-from pytest_thalovant._voice.clock import Clock
-from pytest_thalovant._voice.loading import skills_loaded
-from pytest_thalovant._voice.routing import Router
-from pytest_thalovant._voice.speaker import instant_speech
+from pytest_thalovant._voice.local_device import LocalDevice
 from pytest_thalovant._voice.transcript import Transcript
-from pytest_thalovant._voice.turn_runner import TurnRunner
 from pytest_thalovant._voice.voice import Voice
 from pytest_thalovant._watching.catching import watching
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant._wording import near_misses
 from pytest_thalovant.rig import (
     booted,
-    client_bus,
     merged,
-    napping,
     process_zone,
     sandbox,
     upstream,
-    user_layers,
-    virtual_clock,
 )
 from thalovant_skillkit._runtime.languages import same_language
 
@@ -87,54 +76,15 @@ def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     config |= {"lang": langs[0], "secondary_langs": langs[1:]}
     # A skill with a connection of its own would look for a real bus.
     config = merged(config, {"websocket": {"shared_connection": True}})
-    stack = cleanup.enter_context(
-        booted(
-            stages,
-            bus=client_bus,
-            config=config,
-            plugins=transformers.plugins,
-            only=_transformers.enabled(config),
-        )
-    )
-    upstream.shut_down_once(stack.pipelines.values())
-    live = [*_transformers.loaded(stack.service).values(), *stack.pipelines.values()]
-    cleanup.callback(_clear_method_caches, [*map(type, live), *classes.values()])
-    cleanup.enter_context(user_layers())
-    cleanup.enter_context(upstream.skill_apis_on(stack.bus))
-    watch.recorders.append(stack.bus.recorder)
-    transformers.require_loaded(stack.service, watch)
-
-    store = Path(get_xdg_data_save_path(), "schedule.json")
-    store.parent.mkdir(parents=True, exist_ok=True)
-    clock = cleanup.enter_context(virtual_clock(stack.bus, store, ticking=True))
-    naps = cleanup.enter_context(napping(clock.source))
-    packages = {skill_type.__module__.partition(".")[0] for skill_type in classes.values()}
-    clock.source.reach(m for n, m in list(sys.modules.items()) if n.partition(".")[0] in packages)
-    router = Router(stack.service, classes)
-    runner = TurnRunner(
-        stack.bus, router, Configuration()["intents"]["pipeline"], watch, naps, options
-    )
-    watch.transcripts.append(Transcript(runner, chosen.left_out))
-    cleanup.enter_context(instant_speech(runner))
-
-    watch.whole_device = True
-    watch.engine_packages = {type(plugin).__module__.partition(".")[0] for plugin in live}
-    padatious = stack.pipelines.get(pipeline.PADATIOUS)
-    skills = cleanup.enter_context(skills_loaded(runner, classes, padatious, options.model_cache))
-    _require_resources(skills, langs)
-    watch.skills |= skills
+    only = _transformers.enabled(config)
+    core = functools.partial(booted, stages, config=config, plugins=transformers.plugins, only=only)
+    device = LocalDevice(cleanup, watch, options, classes, transformers, core)
+    watch.transcripts.append(Transcript(device.runner, chosen.left_out))
+    device.power_on()
+    _require_resources(device.skills, langs)
     if not watch.allow_errors:
         watch.check()
-    return Voice(runner, skills, langs, Clock(runner, clock))
-
-
-def _clear_method_caches(types: Iterable[Any]) -> None:
-    """An `lru_cache` on a method keeps its instance, and through the bus the whole stack."""
-    for owner in types:
-        for base in getattr(owner, "__mro__", ()):
-            for member in vars(base).values():
-                if hasattr(type(member), "cache_clear"):
-                    member.cache_clear()
+    return Voice(device.runner, device.skills, langs, device)
 
 
 def _languages(options: Options) -> list[str]:

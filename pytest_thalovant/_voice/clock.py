@@ -54,6 +54,12 @@ class Clock:
         self._tick(step)
         return self._finish(step)
 
+    def _catch_up(self, step: Step) -> None:
+        """After a restart: fire what fell due while the device was off."""
+        __tracebackhide__ = True
+        self._tick(step)
+        self._runner.settle(step, None)
+
     def _finish(self, step: Step) -> Turn:
         __tracebackhide__ = True
         self._runner.settle(step, None)

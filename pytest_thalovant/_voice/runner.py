@@ -8,8 +8,10 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from pytest_thalovant._debugging import with_time_to_debug
 from pytest_thalovant._options import Options
 from pytest_thalovant._voice.routing import Match
+from pytest_thalovant._voice.stand_ins import StandIns
 from pytest_thalovant._voice.turn import AUDIBLE, Turn, open_questions, session_of
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant.rig import Record, Work, announce, captured, wait_until
@@ -52,6 +54,7 @@ class Runner(ABC):
         self.records = bus.recorder.records
         self.watch = watch
         self.steps: list[Step] = []
+        self.stand_ins = StandIns(bus, watch)
         self.timeout = options.timeout
         self.load_timeout = max(options.timeout, options.load_timeout)
         self.closed = False
@@ -91,6 +94,10 @@ class Runner(ABC):
     def give_up(self, room: str) -> None:
         """End the room's questions, as running out of retries does."""
 
+    def topics_heard(self) -> Collection[str] | None:
+        """The topics that have a subscriber, where that can be known."""
+        return None
+
     def begin(
         self, title: str, room: str | None, *, said: str | None = None, background: bool = False
     ) -> Step:
@@ -120,7 +127,9 @@ class Runner(ABC):
     def settle(self, step: Step, timeout: float | None, *, standing: bool = True) -> None:
         __tracebackhide__ = True
         timeout = self.timeout if timeout is None else timeout
-        if not self.come_to_rest(step.works, timeout, standing=standing):
+        if not with_time_to_debug(
+            lambda: self.come_to_rest(step.works, timeout, standing=standing)
+        ):
             self.time_out(step, f"{step.title} timed out after {timeout:g} s")
         for work in step.works:
             if isinstance(work.error, Exception):
@@ -154,7 +163,9 @@ class Runner(ABC):
             self.end(step)
         errors = self.watch.check()
         records = [record for record in self.caused_by(step) if self.reaches(step, record)]
-        return Turn(records, session_id or step.room, self.match_of(step), step.asked_in, errors)
+        return Turn(
+            records, session_id or step.room, self.match_of(step), step.asked_in, errors, step.said
+        )
 
     def match_of(self, step: Step) -> Match:
         match = self.matches.get(step.own_work, Match()) if step.own_work else Match()

@@ -6,12 +6,15 @@ import threading
 from collections.abc import Callable, Collection
 from typing import Any
 
+from pytest_thalovant._debugging import is_debugging
 from pytest_thalovant._voice.standing import StandingThreads
+from pytest_thalovant._voice.vain_waits import skip_a_vain_wait
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant.rig import (
     POLL,
     Naps,
     Strand,
+    VirtualTime,
     Work,
     frames,
     real_monotonic,
@@ -33,6 +36,8 @@ class Settler:
         self._records = bus.recorder.records
         self._courier = bus.courier
         self._claimed = claimed
+        #: With it, OVOS's waits for what nobody will send take no real time.
+        self.time: VirtualTime | None = None
         self._watch = watch
         self._naps = naps
 
@@ -61,19 +66,30 @@ class Settler:
             return wait_until(lambda: cancelled() or condition(), limit, POLL)
 
         def handlers_returned() -> bool:
-            self._courier.is_quiet()
-            return not self._holding_up(works, None)
+            quiet = self._courier.is_quiet()
+            if not self._holding_up(works, None):
+                return True
+            if quiet:
+                self._skip_a_vain_wait(works)
+            return False
 
         def all_quiet() -> bool:
-            if self._holding_up(works, background) or not self._others_are_quiet(works):
+            if not (handlers_returned() and self._others_are_quiet(works)):
+                return False
+            if self._holding_up(works, background):
+                self._skip_a_vain_wait(works)
                 return False
             return not (standing and self.standing.busy(self._spoken_for(works)))
 
         while not cancelled():
+            if real_monotonic() > deadline and is_debugging():
+                return False
             if not wait(handlers_returned, timeout):
                 return False
             self.standing.begin_waiting()
             if lingering and not wait(all_quiet, linger):
+                if is_debugging():
+                    continue
                 background.update(thread for work in works for thread in work.threads())
                 self.standing.give_up(self._spoken_for(works))
                 lingering = False
@@ -95,6 +111,13 @@ class Settler:
         in_skill = [thread for thread in stuck if self._watch.runs_watched_code(thread)]
         awake = [thread for thread in in_skill if thread not in self._naps.taking]
         return frames.where(awake or in_skill or stuck)
+
+    def _skip_a_vain_wait(self, works: Collection[Work]) -> None:
+        # While a started turn runs, the test itself may be about to answer.
+        if not self.time or self._claimed() or not self._courier.is_quiet():
+            return
+        if not self.standing.at_work(self._spoken_for(works)):
+            skip_a_vain_wait(works, self._watch, self.time)
 
     def _spoken_for(self, works: Collection[Work]) -> set[threading.Thread]:
         return {thread for work in {*works, *self._claimed()} for thread in work.threads()}

@@ -48,6 +48,10 @@ class StandingThreads:
         """Poll it, under `wait_until`."""
         return [thread for thread in self._workers(others) if self._is_busy(thread)]
 
+    def at_work(self, others: Collection[threading.Thread]) -> bool:
+        """Whether one is busy in a way that has no known end."""
+        return any(thread not in activity.pauses for thread in self.busy(others))
+
     def give_up(self, others: Collection[threading.Thread]) -> None:
         self._in_vain.update(self.busy(others))
         self.note_places()

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from pytest_thalovant._voice.answers import refusals
 from pytest_thalovant._voice.events import Account, Event, Exchange
 from pytest_thalovant._voice.pipeline import short_name
 from pytest_thalovant._voice.turn import AUDIBLE, session_of
@@ -94,6 +95,7 @@ class Transcript:
             line = f"no stage matched; tried {', '.join(dict.fromkeys(engines))}"
             yield Event("miss", line, text="no stage matched")
         if step.said and step.end is not None and match.intent in (None, "fallback"):
+            yield from refusals(records, match)
             if reasons := [f"{name} ({why})" for name, why in self._left_out.items()]:
                 yield f"left out: {', '.join(reasons)}"
             yield from self._nearest_samples(step.said, records)
@@ -194,6 +196,8 @@ def _events(records: Iterable[Record], room: str | None) -> Iterator[str]:
             yield Event("sound", _cut(f"played {data.get('uri') or 'a sound'}{where}"))
         elif topic == "gui.value.set":
             on_screen |= {name: value for name, value in data.items() if not name.startswith("__")}
+        elif record.unanswered:
+            yield f"asked {topic}, and nobody answered: stand in with ovos(replies=...)"
         elif topic == "gui.page.show":
             line = f"showed {', '.join(map(str, data.get('page_names') or ()))}"
             values = (f"{name}: {value}" for name, value in on_screen.items() if value is not None)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from ovos_bus_client.message import Message
 
+from pytest_thalovant._voice.answers import Answer, answers_in
 from pytest_thalovant._voice.routing import Match
+from pytest_thalovant._voice.screen import Gui, gui_of
+from pytest_thalovant._voice.script import script_of
 from pytest_thalovant.rig import Frame, Record, captured
 from thalovant_skillkit.testing_ovos import CapturedTurn
 
@@ -32,17 +34,9 @@ def open_questions(records: Sequence[Record]) -> dict[str, Record]:
             questions[session_of(record)] = record
         elif record.frame.topic == QUESTION_CLOSED:
             questions.pop(session_of(record), None)
+        elif record.frame.topic == "mycroft.skills.initialized":
+            questions.clear()
     return questions
-
-
-@dataclass(frozen=True)
-class Gui:
-    """What a turn put on the screen."""
-
-    #: The pages shown, in order.
-    pages: list[str] = field(default_factory=list)
-    #: The last value set under each name.
-    values: dict[str, Any] = field(default_factory=dict)
 
 
 class Turn(CapturedTurn):
@@ -57,12 +51,14 @@ class Turn(CapturedTurn):
         match: Match,
         asked_in: frozenset[str],
         errors: Sequence[BaseException] = (),
+        said: str | None = None,
     ) -> None:
         messages = [_message(record.frame) for record in records]
         super().__init__(messages, captured.latest_session(messages, session_id))
         self._records = records
         self._session_id = session_id
         self._match = match
+        self._said = said
         self._asked_in = asked_in
         #: What the skill raised, under the `ovos_allow_errors` marker.
         self.errors = list(errors)
@@ -107,13 +103,29 @@ class Turn(CapturedTurn):
 
     @property
     def gui(self) -> Gui:
-        gui = Gui()
-        for message in self.messages:
-            if message.msg_type == "gui.page.show":
-                gui.pages.extend(message.data.get("page_names") or ())
-            elif message.msg_type == "gui.value.set":
-                gui.values.update((k, v) for k, v in message.data.items() if not k.startswith("__"))
-        return gui
+        return gui_of(self.messages)
+
+    @property
+    def listening(self) -> bool:
+        """Whether the microphone reopens."""
+        speech = self._sent_as(captured.SPEECH)
+        asked = self.of_type("mycroft.mic.listen")
+        return self.asking or bool(asked) or any(m.data.get("expect_response") for m in speech)
+
+    @property
+    def answers(self) -> list[Answer]:
+        """What each common-query skill made of it, the winner first."""
+        return answers_in(self._records, self._match)
+
+    @property
+    def unanswered(self) -> list[str]:
+        """The topics that a skill waited for an answer to, in vain."""
+        return list(dict.fromkeys(r.frame.topic for r in self._records if r.unanswered))
+
+    @property
+    def transcript(self) -> str:
+        """Short text that is the same on every run, for snapshots."""
+        return "\n".join(script_of(self._said, self._match, self._records, asking=self.asking))
 
     def of_type(self, topic: str) -> list[Any]:
         """The messages that a subscriber of `topic` got, whichever spelling they were sent in."""

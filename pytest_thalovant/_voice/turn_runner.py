@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Collection
 from typing import Any
 
+from pytest_thalovant._debugging import with_time_to_debug
 from pytest_thalovant._errors import SkillError
 from pytest_thalovant._options import Options
 from pytest_thalovant._voice.routing import Router
@@ -21,7 +22,7 @@ class TurnRunner(Runner):
     def __init__(
         self,
         bus: Any,
-        router: Router,
+        router: Router | None,
         stages: list[str],
         watch: Watch,
         naps: Naps,
@@ -32,10 +33,20 @@ class TurnRunner(Runner):
         self.other_works = [bus.own_work]
         self.naps = naps
         self.settler = Settler(watch, naps, bus, self.claimed)
-        self.matches, self.heard = router.matches, router.heard
-        self.utterance_topic = upstream.utterance_topic(bus)
+        if router:
+            self.follow(router)
         bus.settle = self._settle_own_emit
-        bus.courier.may_spin = watch.runs_watched_code
+        bus.courier.may_spin = bus.is_a_skills = watch.runs_watched_code
+
+    def follow(self, router: Router) -> None:
+        """Call it for each core that starts."""
+        router.matches.update(self.matches)
+        router.heard.update(self.heard)
+        self.matches, self.heard = router.matches, router.heard
+        self.utterance_topic = upstream.utterance_topic(self.bus)
+
+    def open(self) -> None:
+        self.closed = self.naps.closed = False
 
     def needs(self, what: str) -> None:
         pass
@@ -56,11 +67,15 @@ class TurnRunner(Runner):
         if on_the_clock:
             self.naps.on_the_clock.add(work)
         self.include(step, work)
+        self.bus.courier.latest_work = work
         step.own_work = step.own_work or work
         known.set()
 
     def come_to_rest(self, works: Collection[Work], timeout: float, **options: Any) -> bool:
         return self.settler.settle(works, timeout, cancelled=lambda: self.closed, **options)
+
+    def topics_heard(self) -> Collection[str] | None:
+        return self.bus.ee.event_names()
 
     def where_stuck(self, works: Collection[Work]) -> str:
         return self.settler.where_stuck(works)
@@ -78,18 +93,25 @@ class TurnRunner(Runner):
         __tracebackhide__ = True
         work = Work(action, name=title)
         self.other_works.append(work)
-        self._settle_aside(title, work, self.load_timeout)
+        self._settle_aside(title, work, self.load_timeout, "load_timeout")
         return work
 
     def _settle_own_emit(self) -> None:
         __tracebackhide__ = True
-        self._settle_aside("a message that the test sent", self.bus.own_work, self.timeout)
+        if self.watch.whole_device:
+            title, limit, option = "a message that the test sent", self.timeout, "timeout"
+        else:
+            title, limit, option = "starting the core", self.load_timeout, "load_timeout"
+        self._settle_aside(title, self.bus.own_work, limit, option)
 
-    def _settle_aside(self, title: str, work: Work, timeout: float) -> None:
+    def _settle_aside(self, title: str, work: Work, timeout: float, option: str) -> None:
         __tracebackhide__ = True
-        if not self.settler.settle([work], timeout, linger=0):
+        if not with_time_to_debug(lambda: self.settler.settle([work], timeout, linger=0)):
             stuck = self.settler.where_stuck([work])
-            raise SkillError(f"{title} timed out after {timeout:g} s\n{stuck}")
+            raise SkillError(
+                f"{title} timed out after {timeout:g} s\n{stuck}\nIf it is merely slow, raise "
+                f"ovos({option}=...) or the ini option ovos_{option}."
+            )
 
     def close(self) -> None:
         """End the handlers that wait for an answer or for the clock."""

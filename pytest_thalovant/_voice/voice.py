@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import copy
 import itertools
+import json
 from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
 from typing import Any
 
 from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session
 
+from pytest_thalovant._debugging import with_time_to_debug
 from pytest_thalovant._errors import SetupError
 from pytest_thalovant._voice.clock import Clock
 from pytest_thalovant._voice.harnesses import require_lang
+from pytest_thalovant._voice.local_device import LocalDevice
+from pytest_thalovant._voice.network import Network
 from pytest_thalovant._voice.routing import MATCH_ONLY, Match
 from pytest_thalovant._voice.runner import Runner, Step
+from pytest_thalovant._voice.screen import topic_of_event
 from pytest_thalovant._voice.turn import Turn, open_questions, session_of
 from pytest_thalovant._wording import near_misses
 from pytest_thalovant.rig import captured, upstream, wait_until
@@ -28,24 +34,27 @@ class Voice:
     __module__ = "pytest_thalovant"
 
     def __init__(
-        self, runner: Runner, skills: Mapping[str, Any], langs: Sequence[str], clock: Clock | None
+        self,
+        runner: Runner,
+        skills: Mapping[str, Any],
+        langs: Sequence[str],
+        device: LocalDevice | None,
     ) -> None:
         #: The live bus.
         self.bus = runner.bus
-        self._clock = clock
+        self._device = device
         self._runner = runner
         self._skills = skills
         self._langs = langs
         self._rooms: dict[str, Room] = {}
-        self._stand_ins: dict[str, Callable[[Message], None]] = {}
         self._match_numbers = itertools.count(1)
 
     @property
     def clock(self) -> Clock:
         __tracebackhide__ = True
         self._runner.needs("voice.clock")
-        assert self._clock
-        return self._clock
+        assert self._device
+        return self._device.clock
 
     def room(self, name: str, lang: str | None = None, **session_fields: Any) -> Room:
         """The speaker whose session id is `name`. Asking again gives the same one, updated."""
@@ -59,7 +68,7 @@ class Voice:
             hint = near_misses(unknown, sorted(known), noun="fields")
             raise SetupError(f"a session has no field {unknown!r}. {hint}")
         if name not in self._rooms:
-            self._rooms[name] = Room(self._runner, name)
+            self._rooms[name] = Room(self._runner, name, list(self._skills))
         self._rooms[name]._change(session_fields)
         return self._rooms[name]
 
@@ -108,32 +117,66 @@ class Voice:
 
         `data` may be a function of the request. The list that is returned fills with the requests.
         """
-        requests: list[Message] = []
+        __tracebackhide__ = True
+        return self._runner.stand_ins.reply_to(topic, data, reply_topic)
 
-        def answer(request: Message) -> None:
-            requests.append(request)
-            try:
-                payload = dict(data(request) if callable(data) else data)
-                self.bus.inject(request.reply(reply_topic or f"{topic}.response", payload))
-            except Exception as error:
-                self._runner.watch.add(error)
+    def change_settings(self, changes: Mapping[str, Any], skill_id: str | None = None) -> Turn:
+        """Lay `changes` over the skill's `settings.json`, as an edit on a device would."""
+        __tracebackhide__ = True
+        self._runner.needs("voice.change_settings()")
+        skill_id = self._chosen(skill_id, "change_settings")
+        try:
+            json.dumps({**changes})
+        except (TypeError, ValueError) as error:
+            raise SetupError(f"change_settings takes a dict that JSON can hold: {error}") from None
+        step = self._runner.begin(f"the settings change by {changes}", None)
+        step.note = "nothing was spoken"
+        self._runner.provoke(step, lambda: upstream.edit_settings(skill_id, changes))
+        self._runner.settle(step, None)
+        return self._runner.finish(step)
 
-        if topic in self._stand_ins:
-            self.bus.remove(topic, self._stand_ins[topic])
-        self._stand_ins[topic] = answer
-        self.bus.on(topic, answer)
-        return requests
+    def restart(self, **timedelta_args: float) -> Turn:
+        """Shut the device down, let that time pass, and boot it with the same files."""
+        __tracebackhide__ = True
+        self._runner.needs("voice.restart()")
+        assert self._device
+        try:
+            downtime = timedelta(**timedelta_args)
+        except (TypeError, OverflowError) as error:
+            raise SetupError(f"restart takes a time, as in restart(minutes=5): {error}") from None
+        if downtime < timedelta(0):
+            raise SetupError("time cannot pass backwards: use voice.clock.set() after the restart")
+        step = self._runner.begin(
+            f"the device restarts{f' after {downtime}' * bool(downtime)}", None
+        )
+        step.note = "nothing was spoken"
+        self._device.restart(step, downtime.total_seconds())
+        self._skills = self._device.skills
+        for room in self._rooms.values():
+            room._start_afresh()
+        return self._runner.finish(step)
+
+    @property
+    def network(self) -> Network:
+        __tracebackhide__ = True
+        self._runner.needs("voice.network")
+        assert self._device
+        return self._device.network
 
     def skill(self, skill_id: str | None = None) -> Any:
         """The live skill; with several loaded, the one of that id."""
         __tracebackhide__ = True
         self._runner.needs("voice.skill()")
+        return self._skills[self._chosen(skill_id, "skill")]
+
+    def _chosen(self, skill_id: str | None, call: str) -> str:
+        __tracebackhide__ = True
         if skill_id is None and len(self._skills) == 1:
-            return next(iter(self._skills.values()))
+            return next(iter(self._skills))
         if skill_id is None or skill_id not in self._skills:
             hint = near_misses(skill_id or "", list(self._skills), noun="skills")
-            raise SetupError(f"voice.skill() needs the id of a loaded skill. {hint}")
-        return self._skills[skill_id]
+            raise SetupError(f"voice.{call}() needs the id of a loaded skill. {hint}")
+        return skill_id
 
     def _loaded(self, lang: str) -> str:
         __tracebackhide__ = True
@@ -149,10 +192,12 @@ class Room:
 
     __module__ = "pytest_thalovant"
 
-    def __init__(self, runner: Runner, name: str) -> None:
+    def __init__(self, runner: Runner, name: str, skill_ids: Sequence[str]) -> None:
         self.name = name
         self._runner = runner
-        self._session = {**Session(name).serialize(), "pipeline": runner.stages}
+        self._skill_ids = skill_ids
+        self._given: dict[str, Any] = {}
+        self._start_afresh()
         self._read_up_to = 0
         self._fields: dict[str, Any] = {"lang": self._session["lang"]}
 
@@ -192,6 +237,26 @@ class Room:
         self._runner.settle(step, timeout)
         return self._runner.finish(step)
 
+    def press(
+        self, event: str, data: Mapping[str, Any] | None = None, timeout: float | None = None
+    ) -> Turn:
+        """An event from the page that was last shown, as a tap on it would send."""
+        __tracebackhide__ = True
+        runner = self._runner
+        topic = topic_of_event(event, runner.records, self._skill_ids, runner.topics_heard())
+        if not isinstance(data, Mapping | None):
+            raise SetupError(f"an event's data is a dict, as in press({event!r}, {{'n': 1}})")
+        step = runner.begin(f"{self.name} presses {event!r}", self.name)
+        message = Message(topic, dict(data or {}), {"session": self._carrier()})
+        runner.provoke(step, lambda: runner.bus.inject(message))
+        runner.settle(step, timeout)
+        return runner.finish(step)
+
+    def _start_afresh(self) -> None:
+        fresh = {**Session(self.name).serialize(), "pipeline": self._runner.stages}
+        self._session = {**fresh, **self._given}
+        self._read_up_to = len(self._runner.records)
+
     def _begin(self, text: str, *, background: bool) -> Step:
         __tracebackhide__ = True
         if not isinstance(text, str):
@@ -204,6 +269,7 @@ class Room:
 
     def _change(self, fields: Mapping[str, Any]) -> None:
         self._carrier()
+        self._given |= copy.deepcopy(dict(fields))
         self._session = {**self._session, **copy.deepcopy(dict(fields))}
         self._fields |= {k: v for k, v in fields.items() if k == "lang"}
 
@@ -266,7 +332,7 @@ class RunningTurn:
     def _wait(self, condition: Callable[[], bool], timeout: float | None, what: str) -> None:
         __tracebackhide__ = True
         timeout = self._runner.timeout if timeout is None else timeout
-        if not wait_until(lambda: self.done or condition(), timeout):
+        if not with_time_to_debug(lambda: wait_until(lambda: self.done or condition(), timeout)):
             text = f"{self._step.title} timed out after {timeout:g} s, waiting {what}"
             self._runner.time_out(self._step, text)
 

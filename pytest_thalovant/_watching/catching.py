@@ -19,6 +19,7 @@ from types import FrameType
 from typing import Any
 
 from pytest_thalovant._errors import LoggedError, MissingDialog
+from pytest_thalovant._watching.files import missing_files
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant.rig import (
     Party,
@@ -119,14 +120,16 @@ class _Catcher:
             )
 
     def sent(self, record: Record) -> None:
-        if (
-            record.frame.topic in captured.SPEECH
-            and self.watch.whole_device
-            and not record.injected
-        ):
-            sentence = record.frame.data.get("utterance")
-            if not isinstance(sentence, str):
-                error = TypeError(f"it spoke {sentence!r}, and the audio service needs text")
+        if not self.watch.whole_device or record.injected:
+            return
+        topic, data = record.frame.topic, record.frame.data
+        thread = threading.current_thread()
+        if topic in captured.SPEECH and not isinstance(sentence := data.get("utterance"), str):
+            self._blame(TypeError(f"it spoke {sentence!r}, and the audio service needs text"))
+        elif topic.endswith("query.response") and not data.get("answer"):
+            record.withheld = upstream.withheld_answer(frames.frames_of(thread))
+        for error in missing_files(record.frame):
+            if self.watch.runs_watched_code(thread):
                 self._blame(error)
 
     def _is_the_tests_doing(self) -> bool:

@@ -14,7 +14,9 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-from pytest_thalovant._errors import LoggedError, MissingDialog, SkillError
+import pytest
+
+from pytest_thalovant._errors import LoggedError, MissingDialog, MissingFile, SkillError
 from pytest_thalovant._wording import summary_of
 from pytest_thalovant.rig import (
     Abandoned,
@@ -141,9 +143,10 @@ class Watch:
             self.caught.append(Caught(error, text or self.format(error), current_work()))
             announce()
 
-    def ignore_repeats(self) -> None:
+    def ignore_repeats(self, ignore: bool = True) -> None:
         """Before a shutdown, which may trip again over what a turn has already reported."""
-        self._old_news = {summary_of(caught.error) for caught in self.caught[: self._reported]}
+        reported = self.caught[: self._reported] if ignore else ()
+        self._old_news = {summary_of(caught.error) for caught in reported}
 
     def format(self, error: BaseException) -> str:
         """The traceback, from the first frame of the code under test."""
@@ -174,9 +177,12 @@ class Watch:
         __tracebackhide__ = True
         new = self.take()
         errors = [caught.error for caught in new]
+        for error in errors:
+            if isinstance(error, pytest.exit.Exception):
+                raise error  # Somebody quit the debugger.
         if new and not self.allow_errors:
             texts = list(dict.fromkeys(caught.text for caught in new))[:_SHOWN_ERRORS]
-            if not isinstance(errors[0], MissingDialog | LoggedError):
+            if not isinstance(errors[0], MissingDialog | MissingFile | LoggedError):
                 who = "the skill" if self.passes_watched_code(errors[0]) else "the skill's work"
                 texts.insert(0, f"{who} raised {summary_of(errors[0])}")
             raise SkillError("\n\n".join(texts), errors) from None

@@ -10,7 +10,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pytest_thalovant._real_time import real_monotonic
 
@@ -27,6 +27,9 @@ class Pause:
     #: None is for ever.
     seconds: float | None
     cut_short: Callable[[], None]
+    #: On the process's monotonic clock, which may be virtual, and on the real one.
+    start: float = field(default_factory=lambda: time.monotonic())
+    real_start: float = field(default_factory=real_monotonic)
 
 
 @dataclass

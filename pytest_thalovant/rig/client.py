@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,7 +16,7 @@ from pyee import EventEmitter
 
 from pytest_thalovant.rig.courier import Courier
 from pytest_thalovant.rig.recorder import Fault, Frame, Record, Recorder
-from pytest_thalovant.rig.work import Work, announce, current_work, wait_until
+from pytest_thalovant.rig.work import Work, announce, current_strand, current_work, wait_until
 from thalovant_skillkit._testing.frames import Abandoned
 
 _NOT_TOPICS = frozenset({"message", "error", "new_listener"})
@@ -62,13 +63,49 @@ class ClientBus(MessageBusClient):
         #: What the bus's own thread sends belongs to this work, which `settle` then waits for.
         self.own_work = Work()
         self.settle: Callable[[], object] = self._come_to_rest
+        self.is_a_skills: Callable[[threading.Thread], bool] = lambda thread: False
         self._own_thread = threading.current_thread()
         self._ambient = Work()
         self._outbox = threading.local()
+        #: What the test and its stand-ins subscribed to, which a restart of the core leaves alone.
+        self._kept: list[tuple[str, Any]] = []
+        self._keeping = True
         self.ee = _Emitter(self.recorder, self.courier)
-        super().__init__(emitter=self.ee)
+        self.reconnected()
+
+    def reconnected(self) -> ClientBus:
+        """As a new client, under the present configuration."""
+        self.ee.remove_all_listeners()
+        with self.for_one_boot():
+            super().__init__(emitter=self.ee)
+            for topic, subscriber in self._kept:
+                self.on(topic, subscriber)
         self.started_running = True
         self.connected_event.set()
+        return self
+
+    @contextmanager
+    def for_one_boot(self) -> Iterator[None]:
+        """What subscribes in this scope belongs to the core."""
+        outer, self._keeping = self._keeping, False
+        try:
+            yield
+        finally:
+            self._keeping = outer
+
+    def on(self, event_name: str, func: Any) -> None:
+        if self._keeping and threading.current_thread() is self._own_thread:
+            self._kept.append((event_name, func))
+        super().on(event_name, func)
+
+    def remove(self, event_name: str, func: Any) -> None:
+        if (event_name, func) in self._kept:
+            self._kept.remove((event_name, func))
+        super().remove(event_name, func)
+
+    def remove_all_listeners(self, event_name: str) -> None:
+        self._kept = [kept for kept in self._kept if kept[0] != event_name]
+        super().remove_all_listeners(event_name)
 
     def create_client(self) -> Any:
         def send(text: str) -> None:
@@ -87,6 +124,21 @@ class ClientBus(MessageBusClient):
         """Send as the test, or as one of its stand-ins."""
         self._post(self._frames_of(Message.deserialize(message.serialize())), injected=True)
 
+    def wait_for_response(self, *args: Any, **kwargs: Any) -> Any:
+        return self._noting_silence(super().wait_for_response(*args, **kwargs))
+
+    def wait_for_message(self, *args: Any, **kwargs: Any) -> Any:
+        return self._noting_silence(super().wait_for_message(*args, **kwargs))
+
+    def collect_responses(self, *args: Any, **kwargs: Any) -> Any:
+        return self._noting_silence(super().collect_responses(*args, **kwargs))
+
+    def _noting_silence(self, answer: Any) -> Any:
+        strand, asked = getattr(self._outbox, "last", (None, None))
+        if not answer and asked and strand is current_strand():
+            asked.unanswered = self.is_a_skills(threading.current_thread())
+        return answer
+
     def catch_up(self) -> None:
         """Let the subscribers of what has been sent so far run, as any real wait would."""
         reached = threading.Event()
@@ -97,7 +149,7 @@ class ClientBus(MessageBusClient):
     def close(self) -> None:
         """Drop every subscriber, and whatever a straggling thread sends from now on."""
         self.connected_event.clear()
-        self.courier.close()
+        self.courier.drop_mail()
         self.ee.remove_all_listeners()
 
     def _frames_of(self, message: Message) -> list[str]:
@@ -121,6 +173,7 @@ class ClientBus(MessageBusClient):
         sent = json.loads(texts[0])
         frame = Frame(sent.get("type"), sent.get("data") or {}, sent.get("context") or {})
         record = self.recorder.add(frame, injected=injected, work=owner)
+        self._outbox.last = (current_strand(), record)
         self.courier.post(functools.partial(self._open, record, texts, sender), owner)
         if own:
             self.settle()

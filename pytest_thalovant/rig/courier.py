@@ -64,13 +64,16 @@ class Courier:
     def has_mail(self) -> bool:
         return bool(self._calls or self._frames)
 
-    def close(self) -> None:
+    def drop_mail(self) -> None:
         with work.changing:
-            self._closed = True
             for queue in (self._calls, self._frames):
                 while queue:
                     queue.pop().strand.finish()
-            announce()
+
+    def close(self) -> None:
+        self._closed = True
+        self.drop_mail()
+        announce()
 
     def _is_clear(self) -> bool:
         return all(map(self._is_spinning, running_strands()))

@@ -36,6 +36,10 @@ class Record:
     work: Work | None = field(default_factory=current_work)
     #: The copies that the bus delivered under other spellings of the topic.
     mirrors: list[Frame] = field(default_factory=list)
+    #: A skill waited for an answer to it, and none came.
+    unanswered: bool = False
+    #: The common-query answer and confidence that the framework kept out of it.
+    withheld: tuple[Any, Any] | None = None
 
 
 @dataclass(frozen=True)

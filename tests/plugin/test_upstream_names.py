@@ -45,6 +45,7 @@ RELIED_ON = [
     ("ovos_workshop.skills.fallback", None, "_handle_fallback_request"),
     (SKILL, "ovos-workshop<4", "_handle_converse_request"),
     (SKILL, None, "__handle_question_query _handle_session_stop speak_dialog:key"),
+    (SKILL, None, "__handle_question_query:answer __handle_question_query:confidence"),
     (SKILL, None, "__responses __validated_responses"),
     (SKILL, None, "__get_response:self __get_response:session"),
     (SKILL, None, "_wait_response:self _wait_response:session"),
@@ -132,7 +133,14 @@ def test_every_private_name_that_the_plugin_uses_is_listed():
         "_exit",
         "_run_exitfuncs",
     }
-    parts_of_names = {"_errors", "_plugins", "_time", "_transformers", "_utterances"}
+    parts_of_names = {
+        "_pydevd_bundle",
+        "_errors",
+        "_plugins",
+        "_time",
+        "_transformers",
+        "_utterances",
+    }
     used = {
         re.sub(r"^_[A-Z]\w+?(?=__)", "", name)
         for file in files

@@ -39,7 +39,7 @@ class Naps:
         self.taking: dict[threading.Thread, Nap] = {}
         #: The works whose long sleeps are virtual.
         self.on_the_clock: set[Work] = set()
-        self._closed = False
+        self.closed = False
 
     def sleep(self, seconds: float, caller: FrameType) -> bool:
         work = current_work()
@@ -53,7 +53,7 @@ class Naps:
         else:
             return False
         self.taking[threading.current_thread()] = nap
-        if self._closed:
+        if self.closed:
             self.wake(threading.current_thread(), Abandoned)
         nap.over.wait()
         if nap.exception:
@@ -73,7 +73,7 @@ class Naps:
 
     def close(self) -> list[threading.Thread]:
         """End every napping thread, and return them."""
-        self._closed = True
+        self.closed = True
         return [thread for thread in self.taking.copy() if self.wake(thread, Abandoned)]
 
 

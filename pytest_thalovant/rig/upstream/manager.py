@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 from unittest import mock
+
+from thalovant_skillkit._testing.upstream import write_settings
 
 
 @contextmanager
@@ -23,6 +27,14 @@ def skill_manager(
             versions = mock.patch.object(module.SkillManager, "_declared_skill_versions", dict)
             patches.enter_context(versions)
         yield module.SkillManager(bus)
+
+
+def edit_settings(skill_id: str, changes: Mapping[str, Any]) -> None:
+    from ovos_config.locations import get_xdg_config_save_path
+
+    path = Path(get_xdg_config_save_path(), "skills", skill_id, "settings.json")
+    saved = json.loads(path.read_bytes()) if path.exists() else {}
+    write_settings(skill_id, {**saved, **changes})
 
 
 def load_skills(manager: Any) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack
 from types import FrameType
 from typing import Any
@@ -53,6 +53,14 @@ def question_polled_by(frame: FrameType) -> tuple[Any, str] | None:
 
 def polling_with(time_module: Any) -> AbstractContextManager[Any]:
     return mock.patch("ovos_workshop.skills.ovos.time", time_module)
+
+
+def withheld_answer(innermost_first: Iterable[FrameType]) -> tuple[Any, Any] | None:
+    """ovos-workshop sends an answer of low confidence as no answer at all."""
+    for frame in innermost_first:
+        if frame.f_code.co_name == "__handle_question_query":
+            return frame.f_locals.get("answer"), frame.f_locals.get("confidence")
+    return None
 
 
 def is_killable(thread: threading.Thread | None) -> bool:
