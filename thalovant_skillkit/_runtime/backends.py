@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import re
+import selectors
 import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -169,7 +170,8 @@ class PostgresBackend:
         self._url = url
         self._row = _column_text(str(scope)), _column_text(key)
         self._lock_id = int(_digest(json.dumps(self._row).encode())[:15], 16)
-        self._connection = self._connect()
+        self._notified = threading.Event()
+        self._open()
         # Looked for first, since even IF NOT EXISTS needs the right to create tables.
         if self._execute("SELECT to_regclass('thalovant_skill_state')")[0] is None:
             errors = psycopg.errors
@@ -191,10 +193,11 @@ class PostgresBackend:
         except (self._driver.Error, Refused):
             # The server restarted, or this connection's process was dropped or is stuck.
             self._connection.close()
-            self._connection = self._connect()
+            self._open()
             self._execute(_BEGIN)
         try:
             self._execute("SELECT pg_advisory_xact_lock(%s)", (self._lock_id,))
+            self._notified.clear()
             result = work(self)
             self._execute("COMMIT")
         except BaseException:
@@ -223,6 +226,26 @@ class PostgresBackend:
                 # encoding. The document's own text is ASCII, which it does hold.
                 self._execute("ROLLBACK TO as_jsonb")
                 return self._execute(_UPSERT, (*self._row, json.dumps({_AS_TEXT: document})))[0]
+
+    def announce_missed_cache(self) -> None:
+        """Tell the other stores of this row, on commit, that Redis lacks what was written."""
+        self._execute(f"NOTIFY thalovant_{self._lock_id}")
+
+    def may_have_news(self) -> bool:
+        """Whether that was announced, or could have been unheard. Waits for nothing."""
+        if self._notified.is_set() or self._connection.closed:
+            return True
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._connection.fileno(), selectors.EVENT_READ)
+            return bool(selector.select(0))
+
+    def _open(self) -> None:
+        self._connection = self._connect()
+        notified = self._notified
+        self._connection.add_notify_handler(lambda notice: notified.set())
+        # A standby server cannot listen.
+        with suppress(self._driver.InternalError, self._driver.NotSupportedError):
+            self._execute(f"LISTEN thalovant_{self._lock_id}")
 
     @contextmanager
     def _needing(self, rights: str) -> Iterator[None]:

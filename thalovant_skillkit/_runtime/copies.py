@@ -118,6 +118,8 @@ class Copies:
     def _is_current(self, cached: Any) -> bool:
         if cached is _FAILED or cached.records is None or cached.missed_at:
             return False
+        if self._database.backend and self._database.backend.may_have_news():
+            return False
         # A new connection may be to a Redis that came back with older records.
         return not (
             self._unsaved or self._cache_is_behind or self._cache.backend.reconnected.is_set()
@@ -126,6 +128,8 @@ class Copies:
     def _write(self, row: PostgresBackend, document: str) -> float:
         version = row.write(document)
         self._refill(document, version)
+        if self._cache_is_behind:
+            row.announce_missed_cache()
         return version
 
     def _refill(self, document: str, version: float | None, only_if_missing: bool = False) -> None:

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from tests.skillkit.storage.servers import NEW, OLD
+from tests.skillkit.storage.servers import NEW, OLD, until
 
 NEWEST = [{"alarm": "9:00"}]
 ODD = ["\0", "\ud800", "a\udfffb", "\\u0000", "😀\uffff\u2028", "%s'\"\\", "1e+23", " \n"]
@@ -124,6 +124,14 @@ def test_another_store_does_not_believe_a_redis_that_missed_a_save(store, anothe
     cache.stop()
     cache.start()  # from the same old snapshot
     assert another().load() == NEW
+
+
+def test_a_running_store_hears_that_redis_refused_a_save(store, another, cache):
+    running = another()
+    assert running.load() == OLD
+    with refusing_writes(cache=cache):
+        store.save(NEW)
+        until(lambda: running.load() == NEW, "PostgreSQL's notification")
 
 
 def test_a_cache_hit_does_not_turn_off_a_postgres_that_starts_late(store, another, database):
