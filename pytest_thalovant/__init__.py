@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pytest_thalovant._errors import (
+        DeviceError,
         LoggedError,
         MissingDialog,
         MissingFile,
+        ReportedError,
         SetupError,
         SkillError,
     )
@@ -29,12 +31,14 @@ __all__ = [
     "Answer",
     "Chains",
     "Clock",
+    "DeviceError",
     "Gui",
     "LoggedError",
     "Match",
     "MissingDialog",
     "MissingFile",
     "Network",
+    "ReportedError",
     "Room",
     "RunningTurn",
     "SetupError",

@@ -38,3 +38,15 @@ class LoggedError(Exception):
     """OVOS logged an error because of something that a skill did."""
 
     __module__ = "pytest_thalovant"
+
+
+class ReportedError(Exception):
+    """A running device said on its bus that a skill failed."""
+
+    __module__ = "pytest_thalovant"
+
+
+class DeviceError(Exception):
+    """The device of `--ovos-device` cannot be reached, or one of its processes died."""
+
+    __module__ = "pytest_thalovant"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from pytest_thalovant._device import device_of
 from pytest_thalovant._errors import SetupError
 from pytest_thalovant._seeding import seeded
 from pytest_thalovant._watching import WATCH
@@ -110,8 +111,10 @@ def voice(
     from pytest_thalovant._options import options_of
     from pytest_thalovant._voice.boot import start_voice
 
+    device = device_of(request.config)
+    start = functools.partial(device.voice, request.node) if device else start_voice
     with seeded(request.node.nodeid):
-        return start_voice(_ovos_cleanup, _ovos_watch, options_of(request.node, ovos_options))
+        return start(_ovos_cleanup, _ovos_watch, options_of(request.node, ovos_options))
 
 
 @pytest.fixture

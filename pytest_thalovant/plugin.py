@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from pytest_thalovant import _audit, _markers, _real_time, _report  # noqa: F401
+from pytest_thalovant import _audit, _device, _markers, _real_time, _report  # noqa: F401
 from pytest_thalovant._debugging import pytest_enter_pdb, pytest_exception_interact  # noqa: F401
 from pytest_thalovant._fixtures import (  # noqa: F401
     _ovos_cleanup,
@@ -43,6 +43,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("ovos_network", "false puts `voice` offline", type="bool", default=True)
     _audit.add_options(parser)
     _report.add_options(parser)
+    _device.add_options(parser)
 
 
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
@@ -55,6 +56,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(Notices(), "ovos-notices")
     _audit.configure(config)
     _report.configure(config)
+    _device.configure(config)
 
 
 def pytest_report_header() -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from pytest_thalovant._voice.skills import load_failure
 from pytest_thalovant._voice.trained_models import training_once
 from pytest_thalovant._voice.turn_runner import TurnRunner
 from pytest_thalovant.rig import upstream
+from thalovant_skillkit._runtime.languages import same_language
 
 
 class LiveSkills(Mapping[str, Any]):
@@ -108,3 +109,23 @@ def shut_down(runner: TurnRunner, manager: Any, skills: LiveSkills) -> None:
     finally:
         runner.cancel_timers()
         runner.watch.end_leftover_threads()
+
+
+def require_resources(skills: Mapping[str, Any], langs: Sequence[str]) -> None:
+    """A language that no skill has files for would just match nothing."""
+    __tracebackhide__ = True
+    import langcodes
+
+    folders = (
+        folder
+        for skill in skills.values()
+        for kind in ("locale", "vocab", "dialog")
+        for folder in Path(skill.res_dir, kind).glob("*")
+    )
+    have = sorted({f.name for f in folders if f.is_dir() and langcodes.tag_is_valid(f.name)})
+    for lang in langs if have else ():
+        if not any(same_language(lang, other) for other in have):
+            raise SetupError(
+                f"no loaded skill has {lang} resources: add locale/{lang}, or choose among "
+                f"{', '.join(have)} with @pytest.mark.ovos(langs=[...])"
+            )

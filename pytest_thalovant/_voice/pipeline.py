@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -137,6 +138,12 @@ def _needs_a_download(plugin: str, intents: Mapping[str, Any]) -> bool:
         return False
     model = (intents.get(plugin) or intents.get(_NEEDS_A_MODEL[plugin]) or {}).get("model")
     return not (model and Path(model).is_dir())
+
+
+def readied(stages: Iterable[str]) -> AbstractContextManager[Any]:
+    """Open while a core with these stages lives."""
+    has_ocp = OCP in map(upstream.plugin_of_stage, stages)
+    return upstream.ocp_trained_on_demand() if has_ocp else nullcontext()
 
 
 def short_name(stage: str) -> str:

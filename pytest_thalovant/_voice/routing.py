@@ -95,6 +95,8 @@ def read_match(match: Any, stage: str, skill_ids: Collection[str]) -> Match:
     owner, _, name = topic.partition(":")
     skill_id = match.skill_id or data.get("skill_id") or (owner if name else None)
     if stage.startswith("stop"):
+        # ovos-core 2.1 gives the match to its stop service, and names the skill in the data.
+        skill_id = data.get("skill_id") or skill_id
         targeted = skill_id in skill_ids
         return Match(
             skill_id if targeted else None, "stop" if targeted else "global_stop", {}, stage

@@ -170,12 +170,16 @@ def _importing(skill_id: str, load: Callable[[], Any]) -> Any:
         with process_home().for_an_import():
             return load()
     except Exception as error:
-        report = traceback.TracebackException.from_exception(error)
-        report.stack[:] = [
-            frame
-            for frame in report.stack
-            if "importlib" not in frame.filename and not frame.filename.startswith(_PLUGIN)
-        ]
-        summary = summary_of(error)
-        text = f"the skill {skill_id!r} cannot be imported: {summary}\n\n{''.join(report.format())}"
-        raise SkillError(text.rstrip(), [error]) from None
+        raise import_failure(skill_id, error) from None
+
+
+def import_failure(skill_id: str, error: Exception) -> SkillError:
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [
+        frame
+        for frame in report.stack
+        if "importlib" not in frame.filename and not frame.filename.startswith(_PLUGIN)
+    ]
+    summary = summary_of(error)
+    text = f"the skill {skill_id!r} cannot be imported: {summary}\n\n{''.join(report.format())}"
+    return SkillError(text.rstrip(), [error])

@@ -92,8 +92,10 @@ class Transcript:
             return
         elif step.said and step.end is not None:
             engines = (short_name(upstream.plugin_of_stage(s)) for s in self._runner.stages)
-            line = f"no stage matched; tried {', '.join(dict.fromkeys(engines))}"
-            yield Event("miss", line, text="no stage matched")
+            tried = ", ".join(dict.fromkeys(engines)) or "the device's own"
+            yield Event("miss", f"no stage matched; tried {tried}", text="no stage matched")
+        if not self._runner.stages:
+            return  # A running device's stages and samples are not known.
         if step.said and step.end is not None and match.intent in (None, "fallback"):
             yield from refusals(records, match)
             if reasons := [f"{name} ({why})" for name, why in self._left_out.items()]:

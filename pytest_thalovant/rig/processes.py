@@ -19,6 +19,7 @@ HOST = "127.0.0.1"
 PATIENCE = 90
 _RETRY = 0.05
 _GRACE = 5
+_TETHER_GRACE = 0.5
 _LOG_END = 4000
 # Each would lead OVOS to the files or the services of the user's own assistant.
 _DROPPED_PREFIXES = ("XDG_", "OVOS_", "MYCROFT_", "DBUS_", "PULSE_")
@@ -70,8 +71,8 @@ class Process:
         """Ask `ready` until it holds. Gives up at once if the process exits."""
         deadline = time.monotonic() + timeout
         while not ready():
-            if not self.alive:
-                raise self.error(f"exited with status {self.child.returncode}")
+            if death := self.death():
+                raise death
             if time.monotonic() > deadline:
                 raise self.error(f"was not ready after {timeout:g} s")
             with suppress(subprocess.TimeoutExpired):
@@ -81,12 +82,25 @@ class Process:
         if self.child.stdin:
             with suppress(OSError):
                 self.child.stdin.close()
+            with suppress(subprocess.TimeoutExpired):
+                self.child.wait(_TETHER_GRACE)
         self.child.terminate()
         try:
             self.child.wait(_GRACE)
         except subprocess.TimeoutExpired:
             self.child.kill()
             self.child.wait()
+
+    def forget_log(self) -> None:
+        os.truncate(self._log_file, 0)
+
+    def death(self) -> ProcessError | None:
+        return None if self.alive else self.ending(self.child.returncode)
+
+    def ending(self, status: int) -> ProcessError:
+        return self.error(
+            f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
+        )
 
     def error(self, what: str) -> ProcessError:
         return ProcessError(f"{self.name} {what}. Its log ends:\n{self.log[-_LOG_END:]}")

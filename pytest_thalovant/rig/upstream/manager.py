@@ -19,14 +19,21 @@ def skill_manager(
     """`file_watcher` is called in place of the `FileWatcher` on the skills' settings."""
     from ovos_core import skill_manager as module
 
+    with only_skills(classes), mock.patch.object(module, "FileWatcher", file_watcher):
+        yield module.SkillManager(bus)
+
+
+@contextmanager
+def only_skills(classes: Mapping[str, Any]) -> Iterator[None]:
+    from ovos_core import skill_manager as module
+
     with ExitStack() as patches:
-        patches.enter_context(mock.patch.object(module, "find_skill_plugins", classes.copy))  # type: ignore[attr-defined]
-        patches.enter_context(mock.patch.object(module, "FileWatcher", file_watcher))
+        patches.enter_context(mock.patch.object(module, "find_skill_plugins", lambda: {**classes}))
         if hasattr(module.SkillManager, "_declared_skill_versions"):
             # It reads every installed distribution from disk, for each skill.
             versions = mock.patch.object(module.SkillManager, "_declared_skill_versions", dict)
             patches.enter_context(versions)
-        yield module.SkillManager(bus)
+        yield
 
 
 def edit_settings(skill_id: str, changes: Mapping[str, Any]) -> None:
