@@ -166,8 +166,9 @@ class Copies:
             own = Copy(json.loads(unsaved.document), self._version, unsaved.at)
             if _is_ahead(own, stored):
                 missed.append(own)
-                # Redis took this save too, so unless it has restarted it holds nothing older.
-                if unsaved.in_cache and has_cached and not self._cache.backend.reconnected.is_set():
+                # Redis took this save too. Unless it restarted or was refilled, it has none older.
+                is_later = has_cached and (cached.version is None or cached.missed_at)
+                if unsaved.in_cache and is_later and not self._cache.backend.reconnected.is_set():
                     missed = [cached]
         if missed:
             records = max(missed, key=lambda copy: copy.missed_at or 0).records or []

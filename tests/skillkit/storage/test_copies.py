@@ -106,6 +106,14 @@ def test_a_save_that_postgres_missed_outlives_an_emptied_redis(store, cache, dat
     assert store.load() == database.records(store) == NEW
 
 
+def test_a_refill_with_older_records_does_not_undo_a_missed_save(store, another, cache, database):
+    with refusing_writes(database=database):
+        store.save(NEW)
+    cache.client.flushall()
+    assert another().load() == OLD  # nothing that it can reach knows better
+    assert store.load() == another().load() == NEW
+
+
 def test_another_store_brings_postgres_up_to_date(store, another, database):
     running = another()
     assert running.load() == OLD

@@ -88,7 +88,7 @@ def test_each_sentinel_has_its_own_login_and_transport(open_store, hub, address)
 
 @pytest.mark.parametrize(
     ("address", "service"),
-    [("127.0.0.1:{open.tls_port}", "plain"), (":0wn@127.0.0.1:{locked.port}", "mymaster")],
+    [("127.0.0.1:{open.port}", "plain"), (":0wn@127.0.0.1:{locked.port}", "mymaster")],
     ids=["master", "sentinel"],
 )
 def test_a_password_never_goes_to_a_plain_port(open_store, hub, address, service, caplog):
