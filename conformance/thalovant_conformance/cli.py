@@ -21,7 +21,7 @@ from .mutate import command as mutate
 from .refusal import Refused
 from .report import diff, explain, files, junit, markdown, model, terminal
 from .running.runner import DEFAULT_TIMEOUT, Job, run_suites
-from .text_files import check_writable, read_text, write_text, write_texts
+from .text_files import check_writable, is_regular_file, read_text, write_text, write_texts
 
 _INTERRUPTED = 130
 
@@ -242,7 +242,7 @@ def _report(options: argparse.Namespace) -> int:
         if path != options.json and any(path.resolve() == run.resolve() for run in options.runs):
             raise Refused(f"{path} is one of the runs; writing there would lose it")
     write_texts(outputs)
-    for path in outputs:
+    for path in filter(is_regular_file, outputs):
         terminal.show(f"Wrote {path}")
     if not outputs:
         for report in matrix.reports:

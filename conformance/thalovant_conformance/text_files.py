@@ -50,6 +50,11 @@ def write_texts(files: Mapping[Path, str]) -> None:
         raise Refused(str(error)) from None
 
 
+def is_regular_file(path: Path) -> bool:
+    """False for `/dev/stdout`, where a word of ours would become part of the document."""
+    return not atomic.is_stream(path)
+
+
 def check_writable(path: Path) -> None:
     """Refuse an output file before the run, not after it."""
     try:

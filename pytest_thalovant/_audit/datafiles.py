@@ -34,7 +34,9 @@ class _Malformed(ValueError):
 
 def why_unread(name: str) -> str | None:
     """For a file that is not audited, by its POSIX path in the checkout."""
-    return next((why for end, why in _UNREAD.items() if re.search(f"{end}$", f"/{name}")), None)
+    return next(
+        (why for end, why in _UNREAD.items() if re.search(f"{end}$", f"/{name}", re.I)), None
+    )
 
 
 def read_rows(path: Path) -> list[Row]:

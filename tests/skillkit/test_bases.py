@@ -22,7 +22,7 @@ from thalovant_skillkit.ssml import pause, say, spell
 from thalovant_skillkit.testing import FakeBus, message
 
 SKILL_ID = "garden.tests"
-TOPIC = "speak" if version("ovos-workshop").startswith("8.") else "ovos.utterance.speak"
+TOPIC = "speak" if int(version("ovos-workshop").split(".")[0]) < 9 else "ovos.utterance.speak"
 FILES = {
     "en-US/dialog/joke.dialog": "Why {who}? One.\nWhy {who}? Two.",
     "en-US/dialog/joke.ssml": "Why {who}? <break/> One.\nWhy {who}? <break/> Two.",

@@ -87,7 +87,9 @@ class Checkout:
         folders = [base / package for base in self._search_folders()]
         guesses: list[Path] = []
         if mapped:
-            folders = [Path(os.path.realpath(self.root / mapping[package]))]
+            # The other backends may add a mapped folder's files to a package of that name.
+            others = [] if self.packaging.backend == "setuptools" else folders
+            folders = [Path(os.path.realpath(self.root / mapping[package])), *others]
         elif self.packaging.layout_is_unsure:
             if self.packaging.setup("package_dir"):
                 folders.append(self.root)  # A computed mapping: by custom it names the checkout.

@@ -121,9 +121,13 @@ class Packaging:
                 names = options["packages"].replace(",", " ").split()
         elif self.backend == "hatchling" and not any(map(self._hatch, _HATCH_ADDITIONS)):
             names = self._hatch("packages") and list(self.package_dirs)
+        elif self.backend == "poetry" and not {"include", "build"} & self._tool("poetry").keys():
+            packages = map(table, listed(self._tool("poetry").get("packages")))
+            names = [package.get("to", package.get("include")) for package in packages] or None
         if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
             return None
-        return [name.replace("/", ".").partition(".")[0] for name in names]
+        # An empty name comes of ".", the checkout itself.
+        return [name.replace("/", ".").partition(".")[0] or "*" for name in names]
 
 
 def _is_path(value: Any) -> bool:

@@ -80,6 +80,9 @@ def _lineage(
             seen.add(node)
             yield path, node
             pending += [(path, last_name(base)) for base in reversed(node.bases)]
+        elif "Skill" in name:
+            # OVOS's own definition comes before that of a mixin to its right.
+            seen |= {node for _, node in classes if not node.bases}
 
 
 def _unwrapped(node: ast.stmt) -> tuple[list[str], ast.AST]:

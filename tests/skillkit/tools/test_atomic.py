@@ -1,10 +1,12 @@
 """The one writer, under a full disk, signals, links and streams."""
 
+import json
 import os
 import signal
 import stat
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -150,6 +152,13 @@ def test_standard_output_is_written_in_turn_whether_a_pipe_or_a_file(tmp_path):
     with (tmp_path / "log").open("a") as log:
         python(code, stdout=log)
     assert (tmp_path / "log").read_text() == "earlier\na\nb\nc\n"
+
+
+def test_a_report_on_standard_output_is_the_document_alone():
+    stored = Path(__file__).parents[2] / "conformance/stored/run-1.json"
+    words = ["report", str(stored), "--json", "/dev/stdout"]
+    done = python(f"from thalovant_conformance.cli import main; main({words})")
+    assert json.loads(done.stdout)["stack"]
 
 
 def test_a_named_pipe_is_not_replaced(tmp_path):

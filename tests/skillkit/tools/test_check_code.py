@@ -197,6 +197,13 @@ def test_runtime_requirements_must_be_readable_on_the_class(skill, member, sever
     assert skill.found() == [expected] * bool(severity)
 
 
+@pytest.mark.parametrize(("bases", "errors"), [("Mixin, OVOSSkill", 1), ("OVOSSkill, Mixin", 0)])
+def test_runtime_requirements_of_a_mixin(skill, bases, errors):
+    edit(skill, INIT, "(OVOSSkill)", f"({bases})")
+    skill.append(INIT, f"class Mixin:\n    {METHOD}\n")
+    assert len(skill.found()) == errors
+
+
 def test_runtime_requirements_count_only_where_the_skill_gets_them(skill):
     skill.write("ovos_skill_tea/base.py", f"class Base(OVOSSkill):\n    @property\n    {METHOD}\n")
     assert skill.found() == []

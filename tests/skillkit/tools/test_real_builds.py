@@ -87,6 +87,11 @@ def cases(table):
         "setup.py-under-poetry": ("poetry", POETRY, setup_py()),
         "file-not-dynamic": ("setuptools", PROJECT + FROM_FILE, POINTS),
         "other-package": ("hatch", PROJECT + ENTRY + HATCH + 'packages = ["x"]', {"x/a.py": ""}),
+        "poetry-other-package": (
+            "poetry",
+            POETRY + 'packages = [{include = "x"}]\n' + PLUGINS,
+            {"x/a.py": ""},
+        ),
         "not-included": (
             "setuptools",
             PROJECT + ENTRY + '[tool.setuptools.packages.find]\ninclude = ["x*"]',
@@ -122,6 +127,12 @@ def test_a_wheel_with_no_skill_fails_both_checks(empty, case):
             PROJECT + ENTRY + HATCH + 'only-include = ["code"]\nsources = {code = "tea"}',
             {},
             "code",
+        ),
+        "hatch-merged": (
+            "hatch",
+            PROJECT + ENTRY + HATCH + 'force-include = {more = "tea"}',
+            {"more/a.txt": ""},
+            "tea",
         ),
         "poetry-from": (
             "poetry",
