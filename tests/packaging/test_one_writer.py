@@ -14,6 +14,7 @@ NOT_USERS_FILES = {
     "*/_tools/atomic.py": "the writer itself",
     "*/_testing/upstream.py": "settings in a test's private home",
     "*/_voice/trained_models.py": "pytest's cache",
+    "*/_device/launcher.py": "the device's scratch folder",
     "*/pytest_thalovant/_home.py": "the run's private home",
     "*/rig/processes.py": "a process's throwaway home",
     "*/thalovant_conformance/drivers/*": "a test's own folder",
