@@ -18,7 +18,7 @@ EXTRAS = {
     "august": None,
     "august-floating": None,
     "published-skills": ["testing"],
-    "tests": ["conformance", "fleet", "redis", "postgres"],
+    "tests": ["conformance", "fleet", "mutation", "redis", "postgres"],
     "workshop8": [],
 }
 # It demands a newer ovos-spec-tools than this stack has. Only the question gate imports it.
