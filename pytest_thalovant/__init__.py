@@ -1,6 +1,7 @@
 """A pytest plugin for talking to OpenVoiceOS skills.
 
 Tests need no import from here. These names are for annotations and `pytest.raises`.
+`_early` imports this before pytest could rewrite it: PYTEST_DONT_REWRITE
 """
 
 from __future__ import annotations
@@ -19,11 +20,11 @@ if TYPE_CHECKING:
         SkillError,
     )
     from pytest_thalovant._voice.answers import Answer
+    from pytest_thalovant._voice.chains import Chains, Transformed
     from pytest_thalovant._voice.clock import Clock
     from pytest_thalovant._voice.network import Network
     from pytest_thalovant._voice.routing import Match
     from pytest_thalovant._voice.screen import Gui
-    from pytest_thalovant._voice.transformers import Chains, Transformed
     from pytest_thalovant._voice.turn import Turn
     from pytest_thalovant._voice.voice import Room, RunningTurn, Voice
 
@@ -59,7 +60,7 @@ _HOMES = (
             "turn",
             "clock",
             "voice",
-            "transformers",
+            "chains",
         )
     ),
 )

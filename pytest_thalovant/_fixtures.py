@@ -17,7 +17,7 @@ from pytest_thalovant._seeding import seeded
 from pytest_thalovant._watching import WATCH
 
 if TYPE_CHECKING:
-    from pytest_thalovant._voice.transformers import Chains
+    from pytest_thalovant._voice.chains import Chains
     from pytest_thalovant._voice.voice import Voice
     from pytest_thalovant._watching.watch import Watch
 
@@ -124,11 +124,11 @@ def transformers(
     _ovos_cleanup: ExitStack,
     _ovos_watch: Watch,
 ) -> Callable[..., Chains]:
-    """`transformers(utterance=[...], metadata=[...], intent=[...]).run(text)`."""
+    """`transformers(utterance=[...]).run(text)`; also metadata, intent, dialog, tts and audio."""
     __tracebackhide__ = True
     _require_testing_extra("ovos_core")
     from pytest_thalovant._options import options_of
-    from pytest_thalovant._voice.transformers import start_chains
+    from pytest_thalovant._voice.chains import start_chains
 
     return functools.partial(
         start_chains, _ovos_cleanup, _ovos_watch, options_of(request.node, ovos_options)

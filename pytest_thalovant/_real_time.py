@@ -1,6 +1,8 @@
 """The real `time` functions, taken when pytest starts: a fixture may replace them before a boot."""
 
-from time import monotonic as real_monotonic
-from time import sleep as real_sleep
+import functools
+import time
 
-__all__ = ["real_monotonic", "real_sleep"]
+# freezegun replaces every module's name for the function itself, and then no time limit would end.
+real_monotonic = functools.partial(time.monotonic)
+real_sleep = time.sleep

@@ -27,6 +27,7 @@ from pytest_thalovant._seeding import seeded
 from pytest_thalovant._skill_imports import SkillImports
 from pytest_thalovant._watching import WATCH
 
+pytest_plugins = ["pytest_thalovant._quiet", "pytest_thalovant._topic_hints"]
 _GAP = pytest.StashKey["str | None"]()
 _HEADER_PACKAGES = ("ovos-core", "ovos-workshop", "ovos-bus-client", "ovoscope")
 

@@ -110,7 +110,11 @@ def skill_harness(
             store = root / "schedule.json"
             service = upstream.start_scheduler(bus, store, autostart=scheduler_autostart)
             stack.callback(upstream.stop_scheduler, service)
-        skill = skill_type(bus=bus, skill_id=skill_id, **skill_options)
+        try:
+            skill = skill_type(bus=bus, skill_id=skill_id, **skill_options)
+        except BaseException as error:
+            upstream.abandon_half_built(error)
+            raise
         stack.callback(upstream.shut_down, skill)
         yield SkillHarness(skill, bus, service)
 

@@ -34,6 +34,7 @@ class Clock:
         span = timedelta(**timedelta_args)
         if span < timedelta(0):
             raise ValueError("time cannot pass backwards: use voice.clock.set()")
+        self._clock.source.require_movable()
         step = self._runner.begin(f"the clock advances by {span}", None)
         tick = functools.partial(self._tick, step)
         self._clock.advance(span.total_seconds(), tick=tick, also_due=self._next_waking)
@@ -48,6 +49,7 @@ class Clock:
         if not isinstance(moment, datetime):
             raise TypeError(f"the clock is set to a datetime, not {moment!r}")
         moment = moment if moment.tzinfo else moment.replace(tzinfo=_configured_zone())
+        self._clock.source.require_movable()
         step = self._runner.begin(f"the clock is set to {moment}", None)
         self._clock.skip(max(moment.timestamp() - time.time(), 0))
         self._clock.set(moment.timestamp())

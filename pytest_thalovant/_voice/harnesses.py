@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_thalovant._errors import SetupError, SkillError
+from pytest_thalovant._topic_hints import note_search
 from pytest_thalovant._voice import skills as _skills
 from pytest_thalovant._voice.transcript import BusTranscript
 from pytest_thalovant._watching.watch import Watch
@@ -92,6 +93,16 @@ def _watch_croft(watch: Watch, croft: Any) -> None:
 class CheckedTurn(testing_ovos.CapturedTurn):
     #: What the skill raised, under the `ovos_allow_errors` marker.
     errors: list[BaseException]
+
+    def of_type(self, topic: str) -> list[Any]:
+        found = super().of_type(topic)
+        if not found:
+            note_search(topic, (message.msg_type for message in self.messages))
+        return found
+
+    def _sent_as(self, topics: tuple[str, str]) -> list[Any]:
+        # These searches are not the test's.
+        return testing_ovos.CapturedTurn(self.messages, self.session)._sent_as(topics)
 
 
 class TurnCapturer:

@@ -1,19 +1,22 @@
-"""Puts transformer plugins into ovos-core's real chains, and runs a sentence through them."""
+"""Finds transformer plugins, and puts them into OVOS's real chains."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Mapping
-from contextlib import ExitStack
+import importlib
+import importlib.util
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_thalovant._errors import SetupError, SkillError
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant._wording import near_misses, summary_of
-from pytest_thalovant.rig import Work, booted, merged, packaged_config, upstream, wait_until
+from pytest_thalovant.rig import merged, packaged_config, upstream
 
-KINDS = ("utterance", "metadata", "intent")
+CORE_KINDS = ("utterance", "metadata", "intent")
+#: The package of the service that runs each of the other chains.
+SERVICE_OF = {"dialog": "ovos_audio", "tts": "ovos_audio", "audio": "ovos_dinkum_listener"}
+KINDS = (*CORE_KINDS, *SERVICE_OF)
 
 
 @dataclass
@@ -33,11 +36,13 @@ class Chosen:
             for kind, classes in self.by_kind.items()
         }
 
-    def require_loaded(self, service: Any, watch: Watch) -> None:
+    def require_loaded(
+        self, service: Any, watch: Watch, chains: Mapping[str, Any] | None = None
+    ) -> None:
         """Upstream only logs a transformer that fails to load, or that `order` misspells."""
         __tracebackhide__ = True
         for kind, classes in self.by_kind.items():
-            chain = getattr(service, f"{kind}_plugins")
+            chain = (chains or chains_of(service))[kind]
             for name in chain.config.get("order") or ():
                 known = [*classes, *(p.name for p in upstream.scan_plugin_group(_group(kind)))]
                 if name not in known:
@@ -49,7 +54,7 @@ class Chosen:
                     raise SkillError(f"the transformer {name!r} did not load\n\n{texts[0]}")
 
 
-def choose(wanted: Any, watch: Watch) -> Chosen:
+def choose(wanted: Any, watch: Watch, *, beyond_the_core: bool = False) -> Chosen:
     """From lists by kind, or from one list of classes and entry-point names of any kind."""
     __tracebackhide__ = True
     if not isinstance(wanted, Mapping):
@@ -60,8 +65,11 @@ def choose(wanted: Any, watch: Watch) -> Chosen:
             raise SetupError(
                 f"there is no {kind!r} chain. {near_misses(kind, KINDS, noun='chains')}"
             )
+        kinds = [kind] if kind else [*_installed_kinds(), *SERVICE_OF]
         for plugin in plugins if isinstance(plugins, list | tuple) else [plugins]:
-            found_kind, name, plugin_type = _find(plugin, [kind] if kind else _installed_kinds())
+            found_kind, name, plugin_type = _find(plugin, kinds)
+            if found_kind in SERVICE_OF:
+                _require_service(found_kind, name, can_run=beyond_the_core)
             watch.watch_class(plugin_type)
             classes = chosen.by_kind.setdefault(found_kind, {})
             if classes.setdefault(name, plugin_type) is not plugin_type:
@@ -69,10 +77,10 @@ def choose(wanted: Any, watch: Watch) -> Chosen:
     return chosen
 
 
-def enabled(config: Mapping[str, Any]) -> dict[str, list[str]]:
+def enabled(config: Mapping[str, Any], others: Iterable[str] = ()) -> dict[str, list[str]]:
     """The names that `config` turns on, by entry-point group. OVOS would import all the rest."""
     names = {}
-    for kind in _installed_kinds():
+    for kind in (*_installed_kinds(), *others):
         key = f"{kind}_transformers"
         section = merged(packaged_config().get(key) or {}, config.get(key) or {})
         names[_group(kind)] = [
@@ -87,13 +95,47 @@ def loaded(service: Any) -> dict[tuple[str, str], Any]:
     """The live transformers, by chain and name."""
     return {
         (kind, name): plugin
-        for kind in _installed_kinds()
-        for name, plugin in getattr(service, f"{kind}_plugins").loaded_plugins.items()
+        for kind, chain in chains_of(service).items()
+        for name, plugin in chain.loaded_plugins.items()
     }
 
 
+def chains_of(service: Any) -> dict[str, Any]:
+    """An intent service's chains, by kind."""
+    return {kind: getattr(service, f"{kind}_plugins") for kind in _installed_kinds()}
+
+
+def start_service_chain(kind: str, bus: Any) -> Any:
+    """The audio service's or the listener's own chain, with no such service around it."""
+    from ovos_config import Configuration
+
+    module = importlib.import_module(f"{SERVICE_OF[kind]}.transformers")
+    chain_type = getattr(module, f"{_title(kind)}TransformersService")
+    if kind != "audio":
+        return chain_type(bus)
+    # Older listeners look for the section inside their own.
+    section = {"audio_transformers": Configuration()["audio_transformers"]}
+    return chain_type(bus, {**section, "listener": section})
+
+
+def _require_service(kind: str, name: str, *, can_run: bool) -> None:
+    __tracebackhide__ = True
+    package = SERVICE_OF[kind].replace("_", "-")
+    if not can_run:
+        raise SetupError(
+            f"{name!r} belongs to the {kind} chain of {package}, which `voice` does not run: "
+            f"test it with the fixture, as transformers({kind}=[...]).run(...)"
+        )
+    if importlib.util.find_spec(SERVICE_OF[kind]) is None:
+        raise SetupError(f"the {kind} chain is part of {package}: pip install --pre {package}")
+
+
+def _title(kind: str) -> str:
+    return "TTS" if kind == "tts" else kind.title()
+
+
 def _installed_kinds() -> list[str]:
-    return [kind for kind in KINDS if kind != "intent" or upstream.has_pipeline_plugins()]
+    return [kind for kind in CORE_KINDS if kind != "intent" or upstream.has_pipeline_plugins()]
 
 
 def _group(kind: str) -> str:
@@ -104,7 +146,7 @@ def _find(plugin: Any, kinds: list[str]) -> tuple[str, str, type]:
     __tracebackhide__ = True
     from ovos_plugin_manager.templates import transformers as templates
 
-    if not set(kinds) <= set(_installed_kinds()):
+    if "intent" in kinds and "intent" not in _installed_kinds():
         raise SetupError("this ovos-core has no intent transformers: they need ovos-core>=2")
     if isinstance(plugin, str):
         points = {
@@ -115,10 +157,10 @@ def _find(plugin: Any, kinds: list[str]) -> tuple[str, str, type]:
             raise SetupError(f"no {' or '.join(kinds)} transformer {plugin!r} is installed. {hint}")
         return points[plugin][0], plugin, points[plugin][1].load()
     for kind in kinds:
-        base = getattr(templates, f"{kind.title()}Transformer")
+        base = getattr(templates, f"{_title(kind)}Transformer")
         if isinstance(plugin, type) and issubclass(plugin, base):
             return kind, _name_of(plugin), plugin
-    bases = " or ".join(f"{kind.title()}Transformer" for kind in kinds)
+    bases = " or ".join(f"{_title(kind)}Transformer" for kind in kinds)
     raise SetupError(f"expected an entry-point name or a subclass of {bases}, not {plugin!r}")
 
 
@@ -130,111 +172,3 @@ def _name_of(plugin_type: type) -> str:
     except Exception as error:
         text = f"the transformer {plugin_type.__name__} did not load: {summary_of(error)}"
         raise SkillError(text, [error]) from error
-
-
-@dataclass(frozen=True)
-class Transformed:
-    """What came out of the chains."""
-
-    __module__ = "pytest_thalovant"
-
-    utterances: list[str]
-    context: dict[str, Any]
-    #: The names of the transformers that ran, in order.
-    order: list[str]
-    #: What the intent chain made of the match; None if the utterance was cancelled.
-    match: Any
-    #: What the transformers raised, under the `ovos_allow_errors` marker.
-    errors: list[BaseException]
-
-    @property
-    def cancelled(self) -> bool:
-        return bool(self.context.get("canceled"))
-
-    @property
-    def cancel_reason(self) -> str | None:
-        return self.context.get("cancel_reason") if self.cancelled else None
-
-
-class Chains:
-    """ovos-core's transformer chains, holding the given plugins and no others."""
-
-    __module__ = "pytest_thalovant"
-
-    def __init__(self, service: Any, watch: Watch, timeout: float) -> None:
-        self._service = service
-        self._watch = watch
-        self._timeout = timeout
-        self._order: list[str] = []
-        for (_, name), plugin in loaded(service).items():
-            plugin.transform = functools.partial(self._run_one, name, plugin.transform)
-
-    def run(
-        self,
-        text: str | list[str],
-        *,
-        lang: str | None = None,
-        context: Mapping[str, Any] | None = None,
-        match: Any = None,
-    ) -> Transformed:
-        """Run a sentence, or several candidates, through the chains.
-
-        The intent chain gets `match`, or else a match of `test:intent` with no slots.
-        """
-        __tracebackhide__ = True
-        from ovos_bus_client.message import Message
-        from ovos_bus_client.session import Session
-
-        session = Session("transformers")
-        session.lang = lang or session.lang
-        data = {"utterances": [text] if isinstance(text, str) else list(text), "lang": session.lang}
-        message = Message("", data, merged({"session": session.serialize()}, context or {}))
-        self._order = []
-        work = Work(lambda: self._transform(message, match), name="transformers")
-        if not wait_until(lambda: work.returned, self._timeout):
-            stuck = work.stacks()
-            raise AssertionError(f"the chains timed out after {self._timeout:g} s\n{stuck}")
-        errors = self._watch.check()
-        if work.error:
-            raise work.error
-        return Transformed(
-            message.data["utterances"], message.context, self._order, work.result, errors
-        )
-
-    def _transform(self, message: Any, match: Any) -> Any:
-        upstream.transform_utterance(self._service, message)
-        if message.context.get("canceled") or "intent" not in _installed_kinds():
-            return None
-        from ovos_plugin_manager.templates.pipeline import IntentHandlerMatch
-
-        utterance = next(iter(message.data["utterances"]), "")
-        match = match or IntentHandlerMatch("test:intent", {}, "test", utterance)
-        return self._service.intent_plugins.transform(match)
-
-    def _run_one(self, name: str, transform: Any, *args: Any, **kwargs: Any) -> Any:
-        self._order.append(name)
-        return transform(*args, **kwargs)
-
-
-def start_chains(
-    cleanup: ExitStack,
-    watch: Watch,
-    options: Any,
-    *,
-    config: Mapping[str, Any] | None = None,
-    **by_kind: Any,
-) -> Chains:
-    __tracebackhide__ = True
-    chosen = choose(by_kind or options.transformers, watch)
-    sections = (f"{kind}_transformers" for kind in KINDS)
-    settings = {
-        section: {name: {"active": False} for name in packaged_config().get(section) or ()}
-        for section in sections
-    }
-    for layer in (chosen.config, options.config, config or {}):
-        settings = merged(settings, layer)
-    stack = cleanup.enter_context(
-        booted([], config=settings, plugins=chosen.plugins, only=enabled(settings))
-    )
-    chosen.require_loaded(stack.service, watch)
-    return Chains(stack.service, watch, options.timeout)

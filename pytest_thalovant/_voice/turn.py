@@ -8,6 +8,7 @@ from typing import Any
 
 from ovos_bus_client.message import Message
 
+from pytest_thalovant._topic_hints import note_search
 from pytest_thalovant._voice.answers import Answer, answers_in
 from pytest_thalovant._voice.routing import Match
 from pytest_thalovant._voice.screen import Gui, gui_of
@@ -135,6 +136,8 @@ class Turn(CapturedTurn):
                 found.append(message)
             elif mirror := next((frame for frame in record.mirrors if frame.topic == topic), None):
                 found.append(_message(mirror))
+        if not found:
+            note_search(topic, (f.topic for r in self._records for f in (r.frame, *r.mirrors)))
         return found
 
     def for_session(self, session_id: str) -> Turn:

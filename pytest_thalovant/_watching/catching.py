@@ -18,6 +18,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
+from pytest_thalovant import _warnings
 from pytest_thalovant._errors import LoggedError, MissingDialog
 from pytest_thalovant._watching.files import missing_files
 from pytest_thalovant._watching.watch import Watch
@@ -159,6 +160,7 @@ class _Log(logging.Logger):
         super().__init__("OVOS")
         self.parent = _LOG
         self._catcher = catcher
+        self.addFilter(_warnings.is_worth_logging)
 
     def isEnabledFor(self, level: int) -> bool:
         if level >= logging.WARNING:
@@ -190,6 +192,11 @@ class _LibraryHandler(logging.Handler):
             self._catcher.watch.add(error)
 
 
+def _abandon_half_built_skills(watch: Watch) -> None:
+    for caught in watch.caught:
+        upstream.abandon_half_built(caught.error)
+
+
 @contextmanager
 def watching(*, allow_errors: bool = False) -> Iterator[Watch]:
     """A watch over everything that runs in the scope. The caller does the last `check`."""
@@ -197,6 +204,7 @@ def watching(*, allow_errors: bool = False) -> Iterator[Watch]:
     catcher = _Catcher(watch)
 
     with watch.cleanup as stack:
+        stack.callback(_abandon_half_built_skills, watch)
         stack.enter_context(following_threads())
         stack.enter_context(upstream.logging_to(_Log(catcher)))
         stack.enter_context(upstream.always_logging_problems())

@@ -16,6 +16,7 @@ from typing import Any
 
 import pytest
 
+from pytest_thalovant import _warnings
 from pytest_thalovant._errors import LoggedError, MissingDialog, MissingFile, SkillError
 from pytest_thalovant._wording import summary_of
 from pytest_thalovant.rig import (
@@ -83,6 +84,7 @@ class Watch:
             path = os.path.dirname(package) + os.sep if in_package else file
             self._paths = (*self._paths, path)
             _ever_watched.add(path)
+            _warnings.packages_under_test.add(top)
 
     def tap(self, bus: Any) -> Recorder | None:
         """Record a bus that is not the rig's, unless that is being done."""

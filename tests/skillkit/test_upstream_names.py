@@ -26,6 +26,8 @@ OVOS_NAMES = [
     ("_fallback_handlers", "ovos_workshop.skills.fallback:FallbackSkill", None),
     ("_bus", SKILL, None),
     ("_shutdown_done", SKILL, "ovos-workshop>=9.8"),
+    ("_settings_watchdog", SKILL, None),
+    ("_startup", SKILL, None),
     ("__del__", SKILL, "ovos-workshop>=7"),
     ("settings_path", SKILL, None),
     ("default_shutdown", SKILL, None),

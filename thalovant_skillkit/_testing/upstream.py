@@ -6,6 +6,7 @@ Those that move the user's folders are in `paths`.
 from __future__ import annotations
 
 import json
+import traceback
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -87,6 +88,23 @@ def disarm_finalizer(skill: Any) -> None:
     """An older framework shuts a skill down again when it is collected, in some later test."""
     if not hasattr(skill, "_shutdown_done"):
         skill.shutdown = skill.default_shutdown = lambda: None
+
+
+def abandon_half_built(error: BaseException) -> None:
+    """Disarm each skill whose start `error` broke off.
+
+    Its finalizer would save its settings at some later time, in folders that are gone by then or
+    are the user's own.
+    """
+    from ovos_workshop.skills.ovos import OVOSSkill
+
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        starting = frame.f_code.co_name in ("__init__", "_startup")
+        if starting and isinstance(skill := frame.f_locals.get("self"), OVOSSkill):
+            skill.shutdown = skill.default_shutdown = lambda: None
+            if watcher := getattr(skill, "_settings_watchdog", None):
+                skill._settings_watchdog = None
+                watcher.shutdown()
 
 
 def room_capture(session_id: str) -> type:

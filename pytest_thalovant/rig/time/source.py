@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from types import FrameType
 from typing import Any
 
+from pytest_thalovant._errors import SetupError
 from pytest_thalovant._real_time import real_monotonic, real_sleep
 
 real_join = threading.Thread.join
@@ -35,6 +36,16 @@ class VirtualTime:
 
     def monotonic(self) -> float:
         return (self._stopped_at or real_monotonic()) + self.skipped
+
+    def require_movable(self) -> None:
+        __tracebackhide__ = True
+        if getattr(sys.modules.get("freezegun.api"), "freeze_factories", None):
+            raise SetupError(
+                "freezegun has frozen the time, so voice.clock cannot move it: remove freeze_time "
+                "(or the freezer fixture), and begin the test with voice.clock.set(datetime(...))"
+            )
+        # A freeze that has ended put back the real `time.monotonic`, not ours.
+        self.reach([time])
 
     def skip(self, seconds: float) -> None:
         """Move both clocks."""
@@ -64,7 +75,7 @@ class VirtualTime:
             names = getattr(module, "__dict__", {})
             for name in ("sleep", "monotonic", "time", "_time"):
                 value = names.get(name)
-                if value is real_sleep or value is real_monotonic:
+                if value is real_sleep or value is real_monotonic.func:
                     names[name] = _sleep if value is real_sleep else _monotonic
                     self._cleanup.callback(names.__setitem__, name, value)
 
@@ -101,7 +112,7 @@ def restore_time() -> None:
     """A fixture that patched `time` during a test, and outlived the rig, has put ours back."""
     for name, ours, real in (
         ("sleep", _sleep, real_sleep),
-        ("monotonic", _monotonic, real_monotonic),
+        ("monotonic", _monotonic, real_monotonic.func),
     ):
         if not _active and getattr(time, name) is ours:
             setattr(time, name, real)
