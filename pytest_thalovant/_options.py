@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,7 +26,7 @@ class Options:
     langs: Sequence[str] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     config: Mapping[str, Any] = field(default_factory=dict)
-    pipeline: Sequence[str] | None = None
+    pipeline: Sequence[Any] | None = None
     transformers: Any = None
     #: The process's time zone. None is the configured one.
     host_zone: str | None = None
@@ -81,7 +82,13 @@ def _checked(name: str, value: Any) -> Any:
         raise SetupError(f"the ovos marker has no argument {name!r}. {hint}")
     if name in _MERGED_BY_KEY and not isinstance(value, Mapping):
         raise SetupError(f"ovos({name}=...) takes a dict, not {value!r}")
-    if name in ("langs", "pipeline"):
+    if name == "pipeline":
+        value = value if isinstance(value, list | tuple) else [value]
+        if not all(isinstance(one, str | type | os.PathLike) for one in value):
+            raise SetupError(
+                f"ovos(pipeline=...) takes a list of strings, classes and paths, not {value!r}"
+            )
+    if name == "langs":
         value = [value] if isinstance(value, str) else value
         if not (isinstance(value, list | tuple) and all(isinstance(one, str) for one in value)):
             raise SetupError(f"ovos({name}=...) takes a list of strings, not {value!r}")

@@ -25,6 +25,7 @@ from pytest_thalovant._voice.turn_runner import TurnRunner
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant.rig import (
     BootedCore,
+    BootError,
     VirtualClock,
     client_bus,
     napping,
@@ -81,7 +82,11 @@ class LocalDevice:
         watch.whole_device = False
         runner.open()
         with self.bus.for_one_boot():
-            core = enter(self._boot_core(bus=self.bus.reconnected))
+            try:
+                core = enter(self._boot_core(bus=self.bus.reconnected))
+            except BootError:
+                watch.check()  # A pipeline plugin under test has a traceback to show.
+                raise
             enter(user_layers())
             self._clock.start_scheduler()
             self._power.callback(self._clock.stop_scheduler)
@@ -105,6 +110,8 @@ class LocalDevice:
 
     def restart(self, step: Step, downtime: float) -> None:
         __tracebackhide__ = True
+        if downtime:
+            self._clock.source.require_movable()
         self._power.close()
         wait_until(lambda: not self.runner.claimed(), self.runner.timeout)
         self._watch.ignore_repeats(False)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from pytest_thalovant._errors import SetupError
+from pytest_thalovant._voice.own_engines import has_tiers
 from pytest_thalovant._wording import near_misses
 from pytest_thalovant.rig import packaged_config, upstream
 
@@ -45,11 +46,34 @@ class Pipeline:
 
 
 def choose(
-    wanted: Sequence[str] | None, skill_types: Iterable[Any], config: Mapping[str, Any]
+    wanted: Sequence[str] | None,
+    skill_types: Iterable[Any],
+    config: Mapping[str, Any],
+    own: Mapping[str, type] | None = None,
 ) -> Pipeline:
-    """Engine names alone take the device's engines' places. With a stage id, `wanted` is all."""
+    """Engine names alone take the device's engines' places. With a stage id, `wanted` is all.
+
+    The plugins in `own` count as installed.
+    """
     __tracebackhide__ = True
-    known = upstream.installed_pipelines()
+    own = own or {}
+    chosen = _choose(wanted, skill_types, config, [*upstream.installed_pipelines(), *own])
+    # A plugin with no tiers is asked once.
+    flat = {name for name, plugin in own.items() if not has_tiers(plugin)}
+    stages = [
+        plugin if (plugin := upstream.plugin_of_stage(stage)) in flat else stage
+        for stage in chosen.stages
+    ]
+    return replace(chosen, stages=list(dict.fromkeys(stages)) if flat else stages)
+
+
+def _choose(
+    wanted: Sequence[str] | None,
+    skill_types: Iterable[Any],
+    config: Mapping[str, Any],
+    known: Sequence[str],
+) -> Pipeline:
+    __tracebackhide__ = True
     named = [_plugin_of(name, known) for name in wanted or ()]
     if wanted is not None and (not wanted or _SERVICES & set(named) or any(map(_tier_of, wanted))):
         return Pipeline([s for pair in zip(wanted, named, strict=True) for s in _stages_of(*pair)])

@@ -12,7 +12,7 @@ from pytest_thalovant import _notices
 from pytest_thalovant._errors import SetupError
 from pytest_thalovant._options import Options
 from pytest_thalovant._project.limits import refuse_huge_templates
-from pytest_thalovant._voice import pipeline, skills
+from pytest_thalovant._voice import own_engines, pipeline, skills
 from pytest_thalovant._voice.transformers import Chosen, choose
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant._wording import near_misses
@@ -41,9 +41,10 @@ def plan_of(cleanup: ExitStack, watch: Watch, options: Options) -> Plan:
         watch.watch_class(skill_type)
     langs = languages(options)
     refuse_huge_templates(classes, langs, options.root)
-    chosen = pipeline.choose(options.pipeline, classes.values(), options.config)
+    names, engines = own_engines.resolve(options.pipeline, options.root, cleanup)
+    chosen = pipeline.choose(names, classes.values(), options.config, engines)
     _notices.pending.extend(chosen.notices)
-    transformers = choose(options.transformers, watch)
+    transformers = choose(options.transformers, watch, engines=engines)
     settings = _settings_by_skill(options.settings, list(classes))
     try:
         json.dumps(settings)

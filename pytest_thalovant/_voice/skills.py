@@ -33,7 +33,7 @@ def resolve(wanted: Any, root: Path, cleanup: ExitStack) -> dict[str, Any]:
     __tracebackhide__ = True
     if wanted is None:
         try:
-            return _from_checkout(find_skills(root), root, cleanup)
+            return from_checkout(find_skills(root), root, cleanup)
         except NoSkillError as error:
             raise SetupError(
                 f"{error}\nOr name the skill to test: @pytest.mark.ovos(skills=[...]) takes ids, "
@@ -47,7 +47,7 @@ def resolve(wanted: Any, root: Path, cleanup: ExitStack) -> dict[str, Any]:
             classes[_id_of_class(one, root)] = one
         elif isinstance(one, os.PathLike) or (isinstance(one, str) and _looks_like_path(one, root)):
             try:
-                classes |= _from_checkout(find_skills(root / Path(one).expanduser()), root, cleanup)
+                classes |= from_checkout(find_skills(root / Path(one).expanduser()), root, cleanup)
             except NoSkillError as error:
                 raise SetupError(str(error)) from None
         elif isinstance(one, str):
@@ -62,7 +62,7 @@ def by_id(skill_id: str, root: Path, cleanup: ExitStack) -> Any:
     __tracebackhide__ = True
     own = {skill.skill_id: skill for skill in _project_skills(root)}
     if skill_id in own:
-        return _from_checkout([own[skill_id]], root, cleanup)[skill_id]
+        return from_checkout([own[skill_id]], root, cleanup)[skill_id]
     points = installed_skills()
     if skill_id not in points:
         hint = near_misses(skill_id, [*own, *points], noun="skills")
@@ -111,7 +111,7 @@ def _id_of_class(skill_type: type, root: Path) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", skill_type.__name__).lower() + ".test"
 
 
-def _from_checkout(skills: Iterable[Skill], root: Path, cleanup: ExitStack) -> dict[str, Any]:
+def from_checkout(skills: Iterable[Skill], root: Path, cleanup: ExitStack) -> dict[str, Any]:
     __tracebackhide__ = True
     classes = {}
     for skill in skills:

@@ -21,9 +21,13 @@ KINDS = (*CORE_KINDS, *SERVICE_OF)
 
 @dataclass
 class Chosen:
-    """Transformer classes by name, for each chain."""
+    """Transformer classes by name for each chain, and under `pipeline` the engines under test."""
 
     by_kind: dict[str, dict[str, type]] = field(default_factory=dict)
+
+    @property
+    def _chains(self) -> dict[str, dict[str, type]]:
+        return {kind: classes for kind, classes in self.by_kind.items() if kind in KINDS}
 
     @property
     def plugins(self) -> dict[str, dict[str, type]]:
@@ -33,7 +37,7 @@ class Chosen:
     def config(self) -> dict[str, Any]:
         return {
             f"{kind}_transformers": {name: {"active": True} for name in classes}
-            for kind, classes in self.by_kind.items()
+            for kind, classes in self._chains.items()
         }
 
     def require_loaded(
@@ -41,7 +45,7 @@ class Chosen:
     ) -> None:
         """Upstream only logs a transformer that fails to load, or that `order` misspells."""
         __tracebackhide__ = True
-        for kind, classes in self.by_kind.items():
+        for kind, classes in self._chains.items():
             chain = (chains or chains_of(service))[kind]
             for name in chain.config.get("order") or ():
                 known = [*classes, *(p.name for p in upstream.scan_plugin_group(_group(kind)))]
@@ -54,12 +58,20 @@ class Chosen:
                     raise SkillError(f"the transformer {name!r} did not load\n\n{texts[0]}")
 
 
-def choose(wanted: Any, watch: Watch, *, beyond_the_core: bool = False) -> Chosen:
+def choose(
+    wanted: Any,
+    watch: Watch,
+    *,
+    beyond_the_core: bool = False,
+    engines: Mapping[str, type] | None = None,
+) -> Chosen:
     """From lists by kind, or from one list of classes and entry-point names of any kind."""
     __tracebackhide__ = True
     if not isinstance(wanted, Mapping):
         wanted = {None: wanted or ()}
-    chosen = Chosen()
+    chosen = Chosen({"pipeline": dict(engines)} if engines else {})
+    for engine in (engines or {}).values():
+        watch.watch_class(engine)
     for kind, plugins in wanted.items():
         if kind is not None and kind not in KINDS:
             raise SetupError(
@@ -139,7 +151,7 @@ def _installed_kinds() -> list[str]:
 
 
 def _group(kind: str) -> str:
-    return upstream.plugin_group(f"{kind.upper()}_TRANSFORMER")
+    return upstream.plugin_group(f"{kind.upper()}_TRANSFORMER" if kind in KINDS else kind.upper())
 
 
 def _find(plugin: Any, kinds: list[str]) -> tuple[str, str, type]:

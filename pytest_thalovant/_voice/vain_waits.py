@@ -27,10 +27,14 @@ def skip_a_vain_wait(works: Collection[Work], watch: Watch, source: VirtualTime)
     for thread, pause in pauses.items():
         if pause.seconds is None:
             continue
+        really_left = pause.real_start + pause.seconds - real_now
         if not _is_by_ovos(thread, watch):
-            real.append(pause.real_start + pause.seconds - real_now)
+            real.append(really_left)
         elif thread in awaited:
-            vain.append((pause.start + pause.seconds - now, pause))
+            # freezegun shows each caller another `time.monotonic`.
+            vain.append(
+                (really_left if source.freezes else pause.start + pause.seconds - now, pause)
+            )
     if not vain:
         return False
     left, pause = min(vain, key=lambda entry: entry[0])

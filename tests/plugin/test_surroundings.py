@@ -116,6 +116,7 @@ class Spinner(OVOSSkill):
 
     @intent_handler("status.intent")
     def tell_the_year(self, message):
+        self.bus.wait_for_response(message.forward("nobody.listens"), timeout=600)
         self.speak(f"It is {datetime.now().year}.")
 
 
@@ -124,11 +125,13 @@ def test_under_freezegun_turns_work_and_end_and_the_clock_says_what_to_do(voice)
     freezegun = pytest.importorskip("freezegun")
 
     with freezegun.freeze_time("2001-02-03"):
-        assert voice.say("how is it going").spoken == ["It is 2001."]
+        assert voice.say("how is it going", timeout=10).spoken == ["It is 2001."]
         with pytest.raises(SetupError, match=r"remove freeze_time.*voice\.clock\.set"):
             voice.clock.advance(minutes=1)
         with pytest.raises(SetupError, match="freezegun"):
             voice.clock.set(datetime(2030, 1, 1))
+        with pytest.raises(SetupError, match="freezegun"):
+            voice.restart(minutes=1)
         with pytest.raises(AssertionError, match="timed out"):
             voice.say("do the thing", timeout=0.5)
     voice.skill().released.set()
@@ -161,7 +164,8 @@ def test_a_skill_whose_constructor_raised_writes_nothing_later(way, request, boo
             request.getfixturevalue(way)(["half.test"], extra_skills={"half.test": HalfBuilt})
 
     for skill in built:
-        skill.settings.path = str(tmp_path / "skills/settings.json")
+        if hasattr(skill.settings, "path"):
+            skill.settings.path = str(tmp_path / "skills/settings.json")
         getattr(skill, "__del__", lambda: None)()
     assert built
     assert list(tmp_path.iterdir()) == []

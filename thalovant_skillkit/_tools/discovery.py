@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from thalovant_skillkit._tools import sources
-from thalovant_skillkit._tools.entry_points import EntryPoint, EntryPoints
+from thalovant_skillkit._tools.entry_points import SKILL_ENTRY_GROUPS, EntryPoint, EntryPoints
 from thalovant_skillkit._tools.packaging import Packaging
 from thalovant_skillkit._tools.setup_py import last_name
 from thalovant_skillkit._tools.sources import SourceError
@@ -55,10 +55,11 @@ class Skill:
 class Checkout:
     """All that can be learned of a folder, even if its packaging is broken."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, groups: tuple[str, ...] = SKILL_ENTRY_GROUPS) -> None:
+        """With other entry-point `groups`, their plugins are found as skills are."""
         self.root = Path(path).resolve()
         self.packaging = Packaging(self.root)
-        self.entry_points = EntryPoints(self.packaging)
+        self.entry_points = EntryPoints(self.packaging, groups)
         #: Entry points whose module was found by its name alone.
         self.guessed: list[EntryPoint] = []
         #: Entry points that lead to no file.

@@ -28,7 +28,8 @@ class EntryPoint:
 
 
 class EntryPoints:
-    def __init__(self, packaging: Packaging) -> None:
+    def __init__(self, packaging: Packaging, wanted: tuple[str, ...] = SKILL_ENTRY_GROUPS) -> None:
+        self._wanted = wanted
         self._packaging = packaging
         #: The file and the reason, if only a build would show what the wheel gets.
         self.unsure: tuple[str, str] | None = None
@@ -84,11 +85,11 @@ class EntryPoints:
         if isinstance(groups, str):
             groups = parse_groups(groups)
         dropped = dropped or self._reset(groups)
-        values = [table(groups).get(group) for group in SKILL_ENTRY_GROUPS]
+        values = [table(groups).get(group) for group in self._wanted]
         parts = [groups, *table(groups), *values, *(v for one in values for v in listed(one))]
         if not dropped and any(part is UNKNOWN for part in parts):
             self.unsure = ("setup.py", "entry_points is computed")
-        for name, target in skill_pairs(groups):
+        for name, target in skill_pairs(groups, self._wanted):
             yield EntryPoint(name, target, packaging.root / "setup.py", line, dropped)
 
         if table(groups):
@@ -116,7 +117,7 @@ class EntryPoints:
 
     def _entries(self, groups: Any, file: str, dropped: str | None = None) -> Iterator[EntryPoint]:
         path = self._packaging.root / file
-        for name, target in skill_pairs(groups):
+        for name, target in skill_pairs(groups, self._wanted):
             line = sources.line_of(sources.text_or_empty(path), target)
             yield EntryPoint(name, target, path, line, dropped)
 
@@ -125,9 +126,11 @@ def _not_dynamic(key: str) -> str:
     return f'[project] does not list "{key}" as dynamic'
 
 
-def skill_pairs(groups: Any) -> Iterator[tuple[str, str]]:
+def skill_pairs(
+    groups: Any, wanted: tuple[str, ...] = SKILL_ENTRY_GROUPS
+) -> Iterator[tuple[str, str]]:
     """The name and target of each skill, in any of the shapes that packaging files allow."""
-    for group in SKILL_ENTRY_GROUPS:
+    for group in wanted:
         value = table(groups).get(group)
         for name, target in table(value).items():
             if UNKNOWN not in (name, target):

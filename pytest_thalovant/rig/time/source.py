@@ -37,11 +37,16 @@ class VirtualTime:
     def monotonic(self) -> float:
         return (self._stopped_at or real_monotonic()) + self.skipped
 
+    @property
+    def freezes(self) -> list[Any]:
+        """freezegun's running clocks, the ruling one last. time-machine cannot work beside it."""
+        return getattr(sys.modules.get("freezegun.api"), "freeze_factories", [])
+
     def require_movable(self) -> None:
         __tracebackhide__ = True
-        if getattr(sys.modules.get("freezegun.api"), "freeze_factories", None):
+        if self.freezes:
             raise SetupError(
-                "freezegun has frozen the time, so voice.clock cannot move it: remove freeze_time "
+                "freezegun has frozen the time, so `voice` cannot move it: remove freeze_time "
                 "(or the freezer fixture), and begin the test with voice.clock.set(datetime(...))"
             )
         # A freeze that has ended put back the real `time.monotonic`, not ours.
@@ -49,6 +54,10 @@ class VirtualTime:
 
     def skip(self, seconds: float) -> None:
         """Move both clocks."""
+        if self.freezes:
+            # Or OVOS would wait for ever for the end of a time limit.
+            self.freezes[-1].tick(seconds)
+            return
         if self._traveller is None:
             self.set(time.time())
         self._traveller.shift(seconds)
