@@ -116,7 +116,7 @@ class Spinner(OVOSSkill):
 
     @intent_handler("status.intent")
     def tell_the_year(self, message):
-        self.bus.wait_for_response(message.forward("nobody.listens"), timeout=600)
+        self.bus.wait_for_response(message.forward("nobody.listens"), timeout=100)
         self.speak(f"It is {datetime.now().year}.")
 
 
