@@ -215,6 +215,11 @@ class _Core:
             "errors": [(pack_error(one.error), one.text) for one in self._watch.take()],
             "questions": [(number(work), room) for work, room in self._runner.questions()],
             "matches": [(number(work), dataclasses.asdict(one)) for work, one in matches.items()],
+            "unanswered": [
+                (number(one.work), one.frame.topic)
+                for one in self._bus.recorder.records[:]
+                if one.unanswered
+            ],
             "heard": [(number(work), text) for work, text in heard.items()],
         }
 

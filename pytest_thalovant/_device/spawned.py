@@ -113,5 +113,8 @@ class SpawnedRunner(RemoteRunner):
             self._questions = [(work(number), room) for number, room in answer["questions"]]
             self.matches = {work(number): Match(**one) for number, one in answer["matches"]}
             self.heard = {work(number): text for number, text in answer["heard"]}
+            unanswered = {(work(number), topic) for number, topic in answer["unanswered"]}
+            for record in self.records if unanswered else ():
+                record.unanswered = (record.work, record.frame.topic) in unanswered
         self._answers[answer["answers"]] = answer
         announce()

@@ -54,7 +54,30 @@ class _Emitter(EventEmitter):
             announce()
 
 
-class ClientBus(MessageBusClient):
+class NotingSilence(MessageBusClient):
+    """Marks the record of what a skill asked in vain."""
+
+    is_a_skills: Callable[[threading.Thread], bool]
+    #: Its `last` is the strand and the record of the thread's latest message.
+    _outbox: threading.local
+
+    def wait_for_response(self, *args: Any, **kwargs: Any) -> Any:
+        return self._noting_silence(super().wait_for_response(*args, **kwargs))
+
+    def wait_for_message(self, *args: Any, **kwargs: Any) -> Any:
+        return self._noting_silence(super().wait_for_message(*args, **kwargs))
+
+    def collect_responses(self, *args: Any, **kwargs: Any) -> Any:
+        return self._noting_silence(super().collect_responses(*args, **kwargs))
+
+    def _noting_silence(self, answer: Any) -> Any:
+        strand, asked = getattr(self._outbox, "last", (None, None))
+        if not answer and asked and strand is current_strand():
+            asked.unanswered = self.is_a_skills(threading.current_thread())
+        return answer
+
+
+class ClientBus(NotingSilence):
     """`emit` returns before any subscriber runs, except on the thread that made the bus."""
 
     def __init__(self) -> None:
@@ -63,7 +86,7 @@ class ClientBus(MessageBusClient):
         #: What the bus's own thread sends belongs to this work, which `settle` then waits for.
         self.own_work = Work()
         self.settle: Callable[[], object] = self._come_to_rest
-        self.is_a_skills: Callable[[threading.Thread], bool] = lambda thread: False
+        self.is_a_skills = lambda thread: False
         self._own_thread = threading.current_thread()
         self._ambient = Work()
         self._outbox = threading.local()
@@ -123,21 +146,6 @@ class ClientBus(MessageBusClient):
     def inject(self, message: Message) -> None:
         """Send as the test, or as one of its stand-ins."""
         self._post(self._frames_of(Message.deserialize(message.serialize())), injected=True)
-
-    def wait_for_response(self, *args: Any, **kwargs: Any) -> Any:
-        return self._noting_silence(super().wait_for_response(*args, **kwargs))
-
-    def wait_for_message(self, *args: Any, **kwargs: Any) -> Any:
-        return self._noting_silence(super().wait_for_message(*args, **kwargs))
-
-    def collect_responses(self, *args: Any, **kwargs: Any) -> Any:
-        return self._noting_silence(super().collect_responses(*args, **kwargs))
-
-    def _noting_silence(self, answer: Any) -> Any:
-        strand, asked = getattr(self._outbox, "last", (None, None))
-        if not answer and asked and strand is current_strand():
-            asked.unanswered = self.is_a_skills(threading.current_thread())
-        return answer
 
     def catch_up(self) -> None:
         """Let the subscribers of what has been sent so far run, as any real wait would."""

@@ -17,10 +17,10 @@ from contextlib import suppress
 from typing import Any
 
 import websocket
-from ovos_bus_client import MessageBusClient
 from ovos_bus_client.message import Message
 from pyee.executor import ExecutorEventEmitter
 
+from pytest_thalovant.rig.client import NotingSilence
 from pytest_thalovant.rig.processes import PATIENCE
 from pytest_thalovant.rig.recorder import Fault, Frame, Record, Recorder
 from pytest_thalovant.rig.sockets import FOLLOW_UP, Client, acknowledge, follow_up
@@ -192,7 +192,7 @@ class TestersClient(Client):
         return next((r for r in self.recorder.records[:-50:-1] if r.frame.topic in names), None)
 
 
-class CoresClient(MessageBusClient):
+class CoresClient(NotingSilence):
     """The core's end, inside `following_threads`. A frame keeps its work busy until it is back."""
 
     def __init__(self) -> None:
@@ -202,6 +202,8 @@ class CoresClient(MessageBusClient):
         self.on_aside: Callable[[Any], object] = lambda data: None
         #: A settler asks the courier whether all is quiet; here the socket is the courier.
         self.courier = self
+        self.is_a_skills = lambda thread: False
+        self._outbox = threading.local()
         self._under_way: dict[str, deque[Strand]] = defaultdict(deque)
         self._follow_ups: dict[str, threading.Event] = {}
         self.ee = _Emitter(ThreadPoolExecutor(), self.recorder)
@@ -215,7 +217,8 @@ class CoresClient(MessageBusClient):
 
     def emit(self, message: Message) -> None:
         super().emit(message)
-        self.recorder.add(Frame.of(message.msg_type, message.data, message.context))
+        record = self.recorder.add(Frame.of(message.msg_type, message.data, message.context))
+        self._outbox.last = (current_strand(), record)
 
     def inject(self, message: Message) -> None:
         super().emit(message)

@@ -315,7 +315,13 @@ class TestBusCalls:
         assert [request.data for request in requests] == [{"city": "Oslo"}]
 
     def test_nobody_answers(self, voice):
-        assert voice.say(trick("weather")).spoken == ["Sky None."]
+        turn = voice.say(trick("weather"))
+        assert (turn.spoken, turn.unanswered) == (["Sky None."], ["weather.get"])
+
+    @pytest.mark.ovos(replies={"weather.get": {"sky": "grey"}})
+    def test_reply_in_the_marker(self, voice):
+        turn = voice.say(trick("weather"))
+        assert (turn.spoken, turn.unanswered) == (["Sky grey."], [])
 
     def test_skill_asks_itself(self, voice):
         assert voice.say(trick("stock")).spoken == ["Eggs 6."]
