@@ -11,6 +11,7 @@ _FIXTURES = (
     "capture_turn",
     "isolated_xdg",
     "managed_minicroft",
+    "ovos_options",
     "skill_harness",
     "transformers",
     "voice",

@@ -42,7 +42,7 @@ def conversation_under(watch: Watch, *, since: int = 0, bus: bool = True) -> Con
             steps.append(_aside(f"… {len(places) - len(kept):,} more steps …", []))
     steps.reverse()
     if None in errors and not since:
-        steps.append(_aside("outside any turn", errors[None]))
+        steps.append(_aside("other errors", errors[None]))
     return steps
 
 

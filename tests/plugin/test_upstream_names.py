@@ -137,7 +137,9 @@ def test_every_private_name_that_the_plugin_uses_is_listed():
         "_pydevd_bundle",
         "_errors",
         "_plugins",
+        "_quiet",
         "_time",
+        "_topic_hints",
         "_transformers",
         "_utterances",
     }
