@@ -1,0 +1,58 @@
+"""Locale trees with more in them than the resource that is asked for."""
+
+import pytest
+
+from thalovant_conformance.drivers.calls import call, refused
+
+clause = pytest.mark.clause
+
+
+@clause("INTENT-2/5/discover-languages")
+def test_file_beside_the_languages_hides_none_of_them(library):
+    library.tree({"README": "notes", "de-DE/yes.voc": "ja", "en-US/yes.voc": "yes"})
+
+    assert [call(library.load, "yes.voc", lang) for lang in ("de-DE", "en-US")] == [["ja"], ["yes"]]
+
+
+@clause("INTENT-2/2.1/same-layout-in-all-sources")
+def test_duplicate_in_the_users_tree_is_malformed(library):
+    skill = {"en-US/yes.voc": "yes"}
+    assert call(library.tree(skill, user={"en-US/a/yes.voc": "aye"}).load, "yes.voc") == ["aye"]
+
+    library.tree(skill, user={"en-US/a/yes.voc": "aye", "en-US/b/yes.voc": "yep"})
+
+    refused(library.load, "yes.voc")
+
+
+@clause("INTENT-2/2.1/user-override-wins")
+def test_users_vocabulary_is_the_one_that_a_reference_brings_in(library):
+    files = {"en-US/ask.intent": "say <yes>", "en-US/yes.voc": "yes"}
+    library.tree(files, user={"en-US/yes.voc": "aye"})
+
+    assert call(library.load, "ask.intent") == ["say aye"]
+
+
+@clause("INTENT-2/4.3/voc-usable-by-reference")
+def test_skills_vocabulary_is_found_beside_a_users_other_files(library):
+    files = {"en-US/ask.intent": "say <yes>", "en-US/yes.voc": "yes"}
+    library.tree(files, user={"en-US/no.voc": "nay"})
+
+    assert call(library.load, "ask.intent") == ["say yes"]
+
+
+@clause("INTENT-2/3/comment-lines-skipped")
+def test_comment_may_hold_what_a_template_may_not(library):
+    content = "# this | that (\n\nyes\n"
+
+    assert call(library.read, "yes.voc", content) == ["yes"]
+    assert call(library.errors) == []
+
+
+@clause("INTENT-1/3.6/reject-bare-pipe")
+@pytest.mark.parametrize(
+    "template", ["(a|b) c|d", "a|b (c|d)", "[a] b|c", "a {name} b|c", "a <yes> b|c", "((a|b)) c|d"]
+)
+def test_pipe_is_bare_before_and_after_every_kind_of_bracket(library, template):
+    call(library.expand, template.replace("|", " "), yes=["yes"])
+
+    refused(library.expand, template, yes=["yes"])

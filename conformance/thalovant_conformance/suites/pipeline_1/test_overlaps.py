@@ -1,0 +1,38 @@
+"""Handlers and match calls that outlast the next utterance."""
+
+import time
+
+import pytest
+
+clause = pytest.mark.clause
+pytestmark = pytest.mark.one_session("Handlers and match calls are tracked alike for each id.")
+
+COMPLETE = "ovos.intent.handler.complete"
+
+
+@clause("PIPELINE-1/8.2/trio-payload")
+@pytest.mark.parametrize("owners", ["one-skill", "two-skills"])
+def test_older_handler_that_ends_first_is_the_one_reported(core, owners):
+    first = core.skill()
+    second = first if owners == "one-skill" else core.skill()
+    older = first.handles("work", lambda _: time.sleep(2), samples=["older"])
+    name = "play" if second is first else "work"
+    newer = second.handles(name, lambda _: time.sleep(5), samples=["newer"])
+
+    core.begin_saying("older").wait_for(first.ran)
+    ends = core.say("newer").all(COMPLETE)
+
+    reported = [f"{end.data['skill_id']}:{end.data['intent_name']}" for end in ends]
+    assert reported == [older.topic, newer.topic]
+
+
+@clause("PIPELINE-1/4.4/timeout-skips-plugin")
+def test_plugin_that_keeps_overrunning_never_costs_an_utterance(core):
+    core.configure({"intents": {"match_timeout": 1}})
+    core.stage(lambda *_: time.sleep(100))
+    claim = core.skill().handles("next")
+    core.stage(claim)
+
+    for session_id in [core.session_id, *(core.fresh("room") for _ in range(6))]:
+        for _ in range(2):
+            core.say("hello", session_id=session_id).one(claim.topic)

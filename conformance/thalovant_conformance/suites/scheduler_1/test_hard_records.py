@@ -1,0 +1,140 @@
+"""Each way in which a record can be wrong, the values just inside, and an unset clock."""
+
+import pytest
+
+from thalovant_conformance.drivers.components.scheduler import TICK, at, dues, second
+
+clause = pytest.mark.clause
+pytestmark = pytest.mark.one_session("A record is judged without its session.")
+
+ONCE = {"at": at(10)}
+SERIES = {"every": {"seconds": 10}}
+NOON = {"time": "12:00", "zone": "UTC"}
+BAD_TIMES = [730, None, "7", "1:2:3:4", "a:b", "07:30:c", "24:00", "07:60", "07:30:60", "-1:30"]
+BAD_RECURRENCES = [
+    *({"local": {**NOON, "time": time}} for time in BAD_TIMES),
+    *({"local": {**NOON, "zone": zone}} for zone in (5, "", "No/Where")),
+    *({"local": {**NOON, "days": days}} for days in ("mon", [], ["mon", "xyz"])),
+    *({"every": {"seconds": seconds}} for seconds in (None, "10", True, 0, -1)),
+    {"local": {**NOON, "time": "13:00"}, "until": at(60)},
+]
+OTHERWISE_BAD = [
+    {"local": "12:00"},
+    {"every": 10},
+    {"every": {"seconds": 10, "start": 5}},
+    {"in": 5},
+    *({"in": {"seconds": seconds}} for seconds in (None, "10", True, -1)),
+    *({**SERIES, "count": count} for count in (0, True, "2")),
+    *({**SERIES, "grace_s": grace} for grace in (-1, True, "60")),
+    *({**ONCE, "event": event} for event in ("", 5)),
+    {**SERIES, "until": 5},
+    {**ONCE, "misfire": "never"},
+    {**ONCE, "ephemeral": 1},
+    {**ONCE, "data": "text"},
+    {**ONCE, "id": ""},
+]
+CODES = {"bad_event", "bad_instant", "bad_recurrence", "invalid_record", "skill_id_mismatch"}
+
+
+def refusals(scheduler):
+    answers = [scheduler.offer_record(fields) for fields in BAD_RECURRENCES + OTHERWISE_BAD]
+    scheduler.schedule(ONCE)
+    for verb in ("get", "cancel"):
+        answers.append(scheduler.ask(verb, {"id": "x"}, skill_id="b.test"))
+        answers.append(scheduler.ask(verb, {"id": ""}))
+    for stranger in ("*", "", 5):
+        answers.append(scheduler.ask("get", {"id": "x"}, skill_id=stranger))
+        answers.append(scheduler.ask("cancel", {"id": "x"}, skill_id=stranger))
+    return answers
+
+
+@clause("SCHEDULER-1/4/bad-recurrence")
+def test_each_ill_formed_part_of_a_recurrence_is_named_so(scheduler):
+    for fields in BAD_RECURRENCES:
+        assert scheduler.offer_record(fields).get("error") == "bad_recurrence", fields
+
+
+@clause("SCHEDULER-1/3.1/optional-fields-are-validated")
+def test_no_mistyped_field_is_stored(scheduler):
+    for fields in OTHERWISE_BAD:
+        assert scheduler.offer_record(fields)["ok"] is False, fields
+    assert scheduler.listed() == []
+
+
+@clause("SCHEDULER-1/4/response-envelope")
+def test_every_refusal_gives_a_reason(scheduler):
+    for answer in refusals(scheduler):
+        assert answer["ok"] is False
+        assert isinstance(answer["reason"], str), answer
+
+
+@clause("SCHEDULER-1/4/error-codes-are-closed")
+def test_every_refusal_has_a_defined_code(scheduler):
+    assert {answer["error"] for answer in refusals(scheduler)} <= CODES
+
+
+@clause("SCHEDULER-1/4/exactly-one-response")
+def test_request_with_a_huge_context_is_answered(scheduler):
+    record = {"id": "x", "event": TICK, **ONCE}
+
+    trace = scheduler.request("schedule", record, padding="x" * 20_000)
+
+    trace.one("ovos.scheduler.schedule.response")
+
+
+@clause("SCHEDULER-1/3.4.2/local-occurrences")
+def test_first_and_last_readings_of_the_clock_are_times(scheduler):
+    for time, seconds in {"12:00:07": 7, "23:59:59": 43199, "00:00": 43200}.items():
+        assert second(scheduler.schedule({"local": {**NOON, "time": time}})["next"]) == seconds
+
+
+@clause("SCHEDULER-1/3.1/count-limits-series", "SCHEDULER-1/3.1/until-ends-series")
+def test_series_may_have_a_single_occurrence(scheduler):
+    scheduler.schedule({"id": "counted", "every": {"seconds": 10, "start": at(5)}, "count": 1})
+    scheduler.schedule({"every": {"seconds": 10, "start": at(7)}, "until": at(7)})
+
+    assert dues(scheduler.elapse(30)) == [5, 7]
+
+
+@clause("SCHEDULER-1/3.4.1/period-occurrences")
+def test_period_may_be_one_second(scheduler):
+    scheduler.schedule({"every": {"seconds": 1, "start": at(1)}, "count": 3})
+
+    assert dues(scheduler.elapse(10)) == [1, 2, 3]
+
+
+@clause("SCHEDULER-1/7.2/unsynchronized-accepts-requests")
+@pytest.mark.parametrize(
+    "timing", [SERIES, {"local": {**NOON, "time": "12:00:30"}}], ids=["every", "local"]
+)
+def test_series_accepted_on_an_unset_clock_runs_once_it_is_set(scheduler, timing):
+    scheduler.schedule({"id": "written", "at": at(9999)})
+    scheduler.restart(-600)
+    scheduler.schedule(timing)
+
+    scheduler.step(601)
+
+    scheduler.elapse(40).some(TICK)
+
+
+@clause("SCHEDULER-1/4.1/cancel-of-unknown-id-succeeds")
+def test_cancel_tells_a_known_id_from_an_unknown_one(scheduler):
+    scheduler.schedule(ONCE)
+
+    assert [scheduler.ask("cancel", {"id": "x"})["existed"] for _ in range(2)] == [True, False]
+
+
+@clause("SCHEDULER-1/5.4/restore-on-start", "SCHEDULER-1/4.1/state-tracks-fires-and-misses")
+def test_state_of_each_kind_of_schedule_outlasts_a_restart(scheduler):
+    scheduler.schedule({"id": "fired", **SERIES, "count": 5})
+    scheduler.schedule({"id": "missed", **SERIES, "misfire": "skip", "grace_s": 0})
+    scheduler.schedule({"id": "delay", "in": {"seconds": 500}})
+    scheduler.schedule({"id": "local", "local": {**NOON, "time": "13:00"}})
+    scheduler.stall(15)
+    before = {name: scheduler.state(name) for name in scheduler.listed()}
+    assert before["fired"]["last_fired"]
+    assert before["missed"]["missed"]
+
+    scheduler.restart()
+
+    assert {name: scheduler.state(name) for name in scheduler.listed()} == before
