@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
@@ -11,8 +12,9 @@ from typing import Any
 from pytest_thalovant._debugging import with_time_to_debug
 from pytest_thalovant._options import Options
 from pytest_thalovant._voice.routing import Match
+from pytest_thalovant._voice.sessions import Sessions
 from pytest_thalovant._voice.stand_ins import StandIns
-from pytest_thalovant._voice.turn import AUDIBLE, Turn, open_questions, session_of
+from pytest_thalovant._voice.turn import AUDIBLE, Turn, session_of
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant.rig import Record, Work, announce, captured, wait_until
 
@@ -33,6 +35,8 @@ class Step:
     said: str | None = None
     #: What it provoked, and the questions that it may resume.
     works: list[Work] = field(default_factory=list)
+    #: Those of them that have not been seen to end. A move of the clock may have thousands.
+    live: list[Work] = field(default_factory=list)
     own_work: Work | None = None
     #: Its last record, plus one, once it is over.
     end: int | None = None
@@ -52,6 +56,7 @@ class Runner(ABC):
         self.stages = stages
         self.bus = bus
         self.records = bus.recorder.records
+        self.sessions = Sessions(self.records)
         self.watch = watch
         self.steps: list[Step] = []
         self.stand_ins = StandIns(bus, watch)
@@ -64,8 +69,10 @@ class Runner(ABC):
         self.matches: dict[Work | None, Match] = {}
         self.heard: dict[Work | None, str] = {}
         #: The steps that each work has been part of.
-        self._steps_of: dict[Work, list[Step]] = {}
+        self._steps_of: dict[Work | None, list[Step]] = {}
         self._started: list[Step] = []
+        self._ended: list[Step] = []
+        self._last_step_in: dict[str | None, Step] = {}
 
     @abstractmethod
     def needs(self, what: str) -> None:
@@ -105,7 +112,7 @@ class Runner(ABC):
         self.prepare()
         if not self.watch.allow_errors:
             self.watch.check()
-        questions = open_questions(self.records)
+        questions = self.sessions.open_questions()
         if room in questions:
             # A question that a started turn has just asked is that turn's until it is parked.
             asker = questions[room].work
@@ -116,24 +123,28 @@ class Runner(ABC):
         for work in resumable - self.claimed():
             self.include(step, work)
         self.steps.append(step)
-        self._started += [step] if background else []
+        self._last_step_in[room] = step
+        running = [started for started in self._started if started.end is None]
+        self._started = [*running, step] if background else running
         return step
 
     def include(self, step: Step, work: Work) -> None:
-        if work not in step.works:
+        steps = self._steps_of.setdefault(work, [])
+        if steps[-1:] != [step]:
+            steps.append(step)
             step.works.append(work)
-            self._steps_of.setdefault(work, []).append(step)
+        if work not in step.live:
+            step.live.append(work)
 
     def settle(self, step: Step, timeout: float | None, *, standing: bool = True) -> None:
         __tracebackhide__ = True
         timeout = self.timeout if timeout is None else timeout
-        if not with_time_to_debug(
-            lambda: self.come_to_rest(step.works, timeout, standing=standing)
-        ):
+        if not with_time_to_debug(lambda: self.come_to_rest(step.live, timeout, standing=standing)):
             self.time_out(step, f"{step.title} timed out after {timeout:g} s")
-        for work in step.works:
+        for work in step.live:
             if isinstance(work.error, Exception):
                 raise work.error
+        step.live[:-1] = [work for work in step.live[:-1] if work.strands()]
 
     def settle_in_background(self, step: Step) -> None:
         def settle() -> None:
@@ -152,9 +163,10 @@ class Runner(ABC):
         raise AssertionError(f"{text}\n{stuck}{hint}")
 
     def end(self, step: Step) -> None:
-        asked_in = {room for _, room in self.questions()} & open_questions(self.records).keys()
+        asked_in = {room for _, room in self.questions()} & self.sessions.open_questions().keys()
         step.asked_in = frozenset(asked_in if step.room is None else asked_in & {step.room})
         step.end = len(self.records)
+        self._ended.append(step)
         announce()
 
     def finish(self, step: Step, session_id: str | None = None) -> Turn:
@@ -186,9 +198,12 @@ class Runner(ABC):
 
     def unheard(self, room: str) -> list[Record]:
         """What was said to `room` outside any turn, since its last one began."""
-        own = (step for step in reversed(self.steps) if step.room == room)
-        since = next((step.start for step in own), 0)
-        later = [step for step in self.steps if step.end is None or step.end > since]
+        own = self._last_step_in.get(room)
+        since = own.start if own else 0
+        ended = itertools.takewhile(lambda step: (step.end or 0) > since, reversed(self._ended))
+        later = [
+            step for step in (*ended, *self._started, own) if step and step.room in (None, room)
+        ]
         return [
             record
             for at, record in enumerate(self.records[since:], since)
@@ -207,7 +222,7 @@ class Runner(ABC):
             return True
         # The screen and other services are addressed with no session. Sound sent that way is
         # heard on the device itself, not in the room.
-        sessionless = session == "default" and record.work in step.works
+        sessionless = session == "default" and step in self._steps_of.get(record.work, ())
         return sessionless and record.frame.topic not in AUDIBLE
 
     def claimed(self) -> set[Work]:

@@ -121,5 +121,5 @@ class TurnRunner(Runner):
             thread.join(self.timeout)
 
     def cancel_timers(self) -> None:
-        for work in (*self._steps_of, *self.other_works):
+        for work in filter(None, (*self._steps_of, *self.other_works)):
             work.cancel_timers()

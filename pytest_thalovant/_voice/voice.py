@@ -21,7 +21,7 @@ from pytest_thalovant._voice.network import Network
 from pytest_thalovant._voice.routing import MATCH_ONLY, Match
 from pytest_thalovant._voice.runner import Runner, Step
 from pytest_thalovant._voice.screen import topic_of_event
-from pytest_thalovant._voice.turn import Turn, open_questions, session_of
+from pytest_thalovant._voice.turn import Turn
 from pytest_thalovant._wording import near_misses
 from pytest_thalovant.rig import captured, upstream, wait_until
 
@@ -153,6 +153,7 @@ class Voice:
         self._device.restart(step, downtime.total_seconds())
         self._skills = self._device.skills
         for room in self._rooms.values():
+            self._runner.sessions.take_latest(room.name)
             room._start_afresh()
         return self._runner.finish(step)
 
@@ -198,7 +199,6 @@ class Room:
         self._skill_ids = skill_ids
         self._given: dict[str, Any] = {}
         self._start_afresh()
-        self._read_up_to = 0
         self._fields: dict[str, Any] = {"lang": self._session["lang"]}
 
     @property
@@ -255,7 +255,6 @@ class Room:
     def _start_afresh(self) -> None:
         fresh = {**Session(self.name).serialize(), "pipeline": self._runner.stages}
         self._session = {**fresh, **self._given}
-        self._read_up_to = len(self._runner.records)
 
     def _begin(self, text: str, *, background: bool) -> Step:
         __tracebackhide__ = True
@@ -274,13 +273,9 @@ class Room:
         self._fields |= {k: v for k, v in fields.items() if k == "lang"}
 
     def _carrier(self) -> dict[str, Any]:
-        records = self._runner.records[:]
-        for record in records[self._read_up_to :]:
-            if session_of(record) == self.name and "session" in record.frame.context:
-                self._session = record.frame.context["session"]
-        self._read_up_to = len(records)
+        self._session = self._runner.sessions.take_latest(self.name) or self._session
         # Another turn's late message must not close a question that is still open.
-        question = open_questions(records).get(self.name)
+        question = self._runner.sessions.open_questions().get(self.name)
         session = question.frame.context["session"] if question else self._session
         return copy.deepcopy({**session, **self._fields, "is_speaking": False})
 

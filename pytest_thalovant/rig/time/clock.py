@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from pytest_thalovant.rig.time.source import VirtualTime, virtual_time
 
 #: The most instants that one `advance` stops at.
 MAX_STOPS = 10_000
+# A repeating event may well cancel itself. One that has come this far is taken to go on.
+_STOPS_BEFORE_FORECAST = 1000
 # Timestamps are floats and schedules count microseconds: land just after an instant, not on it.
 _JUST_AFTER = 1e-5
 
@@ -44,7 +47,9 @@ class VirtualClock:
         if seconds < 0:
             raise ValueError("time cannot pass backwards; set the clock instead")
         end = time.time() + seconds
-        for _ in range(MAX_STOPS):
+        for stops in range(MAX_STOPS):
+            if stops == _STOPS_BEFORE_FORECAST and stops + self._forecast(end) > MAX_STOPS:
+                break
             due = min(filter(None, (self.next_due(), also_due())), default=None)
             last = due is None or due > end + _JUST_AFTER
             self.skip(max((end if due is None or last else due + _JUST_AFTER) - time.time(), 0))
@@ -75,7 +80,14 @@ class VirtualClock:
             self.scheduler.tick()
 
     def next_due(self) -> float | None:
-        return upstream.next_due(self.scheduler) if self.scheduler else None
+        schedules = upstream.due_times(self.scheduler) if self.scheduler else []
+        return min((due for times in schedules for due in itertools.islice(times, 1)), default=None)
+
+    def _forecast(self, end: float) -> int:
+        """The instants up to `end` at which a schedule is due, counted up to the limit."""
+        schedules = upstream.due_times(self.scheduler) if self.scheduler else []
+        ahead = (itertools.takewhile(lambda due: due <= end, times) for times in schedules)
+        return len({due for times in ahead for due in itertools.islice(times, MAX_STOPS)})
 
     def start_scheduler(self) -> None:
         """Start a service on the same store, which replays as it does when its thread starts."""

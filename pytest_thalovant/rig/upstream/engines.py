@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 
 
-def next_due(scheduler: Any) -> float | None:
-    """When the scheduler's earliest schedule is due, as a timestamp."""
+def due_times(scheduler: Any) -> list[Iterator[float]]:
+    """For each of the scheduler's schedules, the timestamps at which it will be due."""
     if not hasattr(scheduler, "schedules"):
-        events = list(scheduler.events.values())
-        return min((entry[0] for entries in events for entry in entries), default=None)
-    now, moments = scheduler.now(), []
-    for schedule in scheduler.all_schedules():
-        schedule.retime(now)
-        if upcoming := schedule.next_after(schedule.cursor):
-            moments.append(upcoming.timestamp())
-    return min(moments, default=None)
+        entries = [entry for entries in list(scheduler.events.values()) for entry in entries]
+        return [itertools.count(due, every) if every else iter([due]) for due, every, *_ in entries]
+
+    def occurrences(schedule: Any) -> Iterator[float]:
+        schedule.retime(scheduler.now())
+        moment = schedule.cursor
+        while moment := schedule.next_after(moment):
+            yield moment.timestamp()
+
+    return list(map(occurrences, scheduler.all_schedules()))
 
 
 def train_in_the_foreground(padatious: Any) -> None:
