@@ -14,7 +14,8 @@ from pytest_thalovant._errors import DeviceError, ReportedError
 from pytest_thalovant._options import Options
 from pytest_thalovant._voice.routing import Match, read_match
 from pytest_thalovant._voice.runner import Step
-from pytest_thalovant._voice.turn import QUESTION_CLOSED, open_questions, session_of
+from pytest_thalovant._voice.sessions import Sessions
+from pytest_thalovant._voice.turn import QUESTION_CLOSED, session_of
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant.rig import Record, Work, announce, captured, real_monotonic, wait_until
 from pytest_thalovant.rig.labelled import TestersClient
@@ -73,13 +74,13 @@ class AttachedRunner(RemoteRunner):
         running = [step for step in self.steps if step.end is None and step.room]
         self.closed = True
         announce()
-        for room, question in open_questions(self.records).items():
+        for room, question in self.sessions.open_questions().items():
             if any(room in (step.room, *step.asked_in) for step in self.steps):
                 context = question.frame.context
                 self.bus.inject(
                     Message("mycroft.skills.abort_question", question.frame.data, context)
                 )
-                wait_until(lambda room=room: room not in open_questions(self.records), 2)  # type: ignore[misc]
+                wait_until(lambda room=room: room not in self.sessions.open_questions(), 2)  # type: ignore[misc]
         for step in running:
             if skill_id := self._match_in(self.records[step.start :], step.room).skill_id:
                 context = self.records[step.start].frame.context
@@ -95,7 +96,7 @@ class AttachedRunner(RemoteRunner):
         self._sent_at[self.bus.latest_work] = len(self.records), step
 
     def questions(self) -> list[tuple[Work, str]]:
-        asked = open_questions(self.records).items()
+        asked = self.sessions.open_questions().items()
         return [(question.work, room) for room, question in asked if question.work]
 
     def give_up(self, room: str) -> None:
@@ -135,7 +136,7 @@ class AttachedRunner(RemoteRunner):
         latest = [record.frame.topic for record in self._in_room(own, step.room)]
         if step.answers and not any(topic in _PROMPTS for topic in latest):
             return False
-        asked = open_questions(self._in_room(first, step.room))
+        asked = Sessions(self._in_room(first, step.room)).open_questions()
         waiting = sum(topic.endswith(".get_response.waiting") for topic in topics)
         if asked and waiting > topics.count(QUESTION_CLOSED):
             return True

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import copy
+import marshal
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,19 +25,6 @@ AUDIBLE = frozenset(topic for topics in _SOUNDS for topic in topics)
 def session_of(record: Record) -> str:
     session = record.frame.context.get("session")
     return (session.get("session_id") if isinstance(session, dict) else None) or "default"
-
-
-def open_questions(records: Sequence[Record]) -> dict[str, Record]:
-    """The message that opened each question still open after `records`, by session id."""
-    questions = {}
-    for record in records:
-        if record.frame.topic == QUESTION_OPENED:
-            questions[session_of(record)] = record
-        elif record.frame.topic == QUESTION_CLOSED:
-            questions.pop(session_of(record), None)
-        elif record.frame.topic == "mycroft.skills.initialized":
-            questions.clear()
-    return questions
 
 
 class Turn(CapturedTurn):
@@ -156,4 +143,5 @@ class Turn(CapturedTurn):
 
 
 def _message(frame: Frame) -> Message:
-    return Message(frame.topic, copy.deepcopy(frame.data), copy.deepcopy(frame.context))
+    # A frame is plain JSON, and this copies it many times faster than `deepcopy`.
+    return Message(frame.topic, *marshal.loads(marshal.dumps((frame.data, frame.context), 2)))

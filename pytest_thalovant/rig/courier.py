@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pytest_thalovant.rig import activity, endings, work
-from pytest_thalovant.rig.work import Strand, Work, announce, running_strands, wait_until
+from pytest_thalovant.rig.work import Strand, Work, running_strands
 from thalovant_skillkit._testing.frames import Abandoned, no_collection
 
 # CPU seconds after which code that never pauses is taken to be spinning until a subscriber runs.
@@ -38,6 +38,7 @@ class Courier:
         self._frames: deque[_Job] = deque()
         self._calls: deque[_Job] = deque()
         self._idle = 0
+        self._mail = work.signal()
         self._closed = False
 
     def post(
@@ -49,9 +50,10 @@ class Courier:
                 return
             self.latest_work = owner
             job = _Job(action, owner.adopt(is_handler=True), sender)
+            if not self.has_mail:
+                self._mail.notify_all()
             (self._calls if sender else self._frames).append(job)
             self._staff()
-            announce()
 
     def is_quiet(self) -> bool:
         """Whether nothing runs and nothing is queued. Poll it, under `wait_until`."""
@@ -73,7 +75,8 @@ class Courier:
     def close(self) -> None:
         self._closed = True
         self.drop_mail()
-        announce()
+        with work.changing:
+            self._mail.notify_all()
 
     def _is_clear(self) -> bool:
         return all(map(self._is_spinning, running_strands()))
@@ -101,7 +104,7 @@ class Courier:
             while not self._closed:
                 queue = self._calls or self._frames
                 if not queue:
-                    if not wait_until(lambda: self._closed or self.has_mail, _IDLE_POLL):
+                    if not self._mail.wait(_IDLE_POLL):
                         self.is_quiet()
                 elif queue[0].sender is not me and self._is_clear():
                     job = queue.popleft()
@@ -112,7 +115,7 @@ class Courier:
                         self._staff()
                     return job
                 else:
-                    work.changing.wait(activity.POLL)
+                    work.pausing.wait(activity.POLL)
         return None
 
     def _serve(self) -> None:

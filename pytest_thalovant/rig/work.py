@@ -35,7 +35,9 @@ class _Signal(threading.Condition):
 
 
 #: Held while work changes state, and while `wait_until` tries its condition.
-changing = _Signal(threading.RLock())
+changing = _Signal(_lock := threading.RLock())
+#: Notified only when a strand pauses or ends, which spares those who poll most wakings.
+pausing = _Signal(_lock)
 _local = threading.local()
 _unpaused: set[Strand] = set()
 #: Told of each timed wait of a work's thread; returns how long it may really last.
@@ -75,6 +77,7 @@ class Strand:
             if self.owner and rest:
                 self.owner._busy.discard(self)
             changing.notify_all()
+            pausing.notify_all()
 
     def finish(self) -> None:
         with changing:
@@ -222,13 +225,20 @@ class Work:
 
 def wait_until(condition: Callable[[], object], timeout: float, poll: float | None = None) -> bool:
     """Wait for `condition`, which is tried when work pauses, at `announce`, and at each `poll`."""
+    # One that is polled this often has no need to be woken for each message.
+    woken_by = pausing if poll == activity.POLL else changing
     deadline = real_monotonic() + timeout
     with changing:
         while not condition():
             if (left := deadline - real_monotonic()) <= 0:
                 return False
-            changing.wait(min(left, poll or threading.TIMEOUT_MAX))
+            woken_by.wait(min(left, poll or threading.TIMEOUT_MAX))
     return True
+
+
+def signal() -> threading.Condition:
+    """One more condition on the lock of `changing`."""
+    return _Signal(_lock)
 
 
 def announce() -> None:

@@ -115,3 +115,14 @@ def test_the_rig_clock_needs_only_a_bus_and_keeps_local_time(tmp_path, isolated_
         clock.start_scheduler()
         clock.advance(86400)
     assert fired == ["30 07:00:00", "31 06:00:00"]
+
+
+def test_a_move_that_must_pass_the_limit_is_refused_early(voice, bell, monkeypatch):
+    monkeypatch.setattr("pytest_thalovant.rig.time.clock._STOPS_BEFORE_FORECAST", 5)
+    ticks = []
+    bell.schedule_repeating_event(lambda message: ticks.append(1), None, 60, name="tick")
+    voice.clock.advance(minutes=10.5)
+    assert len(ticks) == 10
+    with pytest.raises(ValueError, match="10,000"):
+        voice.clock.advance(weeks=1)
+    assert len(ticks) == 15
