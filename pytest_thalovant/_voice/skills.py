@@ -75,7 +75,9 @@ def by_id(skill_id: str, root: Path, cleanup: ExitStack) -> Any:
 
 def load_failure(skill_id: str, skill_type: Any, error: BaseException, watch: Watch) -> SkillError:
     """Why a skill's constructor or `initialize` raised."""
-    upstream.abandon_half_built(error)
+    # Older loaders try the constructor twice.
+    for attempt in (error, *(caught.error for caught in watch.caught)):
+        upstream.abandon_half_built(attempt)
     summary = summary_of(error)
     text = f"the skill {skill_id!r} did not load: {summary}\n\n{watch.format(error)}"
     if mocks := upstream.mocked_members(skill_type):

@@ -109,9 +109,11 @@ def test_whose_warning_it_is(package, text, hiding, shown, monkeypatch):
 
 
 class Spinner(OVOSSkill):
+    def initialize(self):
+        self.released = threading.Event()
+
     @intent_handler("do.intent")
     def spin(self, message):
-        self.released = threading.Event()
         self.released.wait()
 
     @intent_handler("status.intent")
