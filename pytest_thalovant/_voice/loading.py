@@ -10,6 +10,7 @@ from typing import Any
 
 from ovos_bus_client.message import Message
 
+from pytest_thalovant._engine_cache import cache_in
 from pytest_thalovant._errors import SetupError, SkillError
 from pytest_thalovant._voice.settings_watcher import SettingsWatcher
 from pytest_thalovant._voice.skills import load_failure
@@ -45,6 +46,7 @@ def skills_loaded(
     __tracebackhide__ = True
     bus = runner.bus
     with ExitStack() as cleanup:
+        cleanup.enter_context(upstream.templates_reused(cache_in(None)))
         watcher = functools.partial(SettingsWatcher, bus.courier, classes)
         manager = cleanup.enter_context(upstream.skill_manager(bus, dict(classes), watcher))
         skills = LiveSkills(manager, classes)

@@ -20,6 +20,7 @@ from pytest_thalovant._voice.boot import open_voice
 CORE = "ovos_core.intent_services.service"
 SKILL = "ovos_workshop.skills.ovos"
 MANAGER = "ovos_core.skill_manager"
+PADACIOSO = "padacioso>=2.4.4a1"
 CORE_1_STAGES = (
     "_adapt_service _common_qa _converse _fallback _ocp _padacioso_service _padatious_service "
     "_persona _stop"
@@ -39,6 +40,11 @@ RELIED_ON = [
     ("ovos_config.locale", "ovos-config<2", "_lang"),
     ("ovos_spec_tools.session", "ovos-spec-tools>=1.16.0a1", "_extras"),
     ("ovos_padatious.opm", "ovos-padatious>=2.2.8a1", "_spawn_background_trainer _train_sync"),
+    ("ovos_spec_tools.expansion", None, "_expand"),
+    ("padacioso", PADACIOSO, "_sample_within_budget _normalize _patch_nongreedy _get_fuzzed"),
+    ("padacioso", PADACIOSO, "_cased_matchers _uncased_matchers _regex_penalty _cache_dirty"),
+    ("padacioso", PADACIOSO, "_literal_words"),
+    ("padacioso.opm", PADACIOSO, "_valid_samples"),
     ("ovos_workshop.skill_launcher", None, "_create_skill_instance"),
     ("ovos_workshop.skills.converse", "ovos-workshop>=7", "_handle_converse_request"),
     ("ovos_workshop.skills.fallback", None, "fallback_config"),

@@ -13,5 +13,6 @@ from pytest_thalovant.rig.upstream.manager import *
 from pytest_thalovant.rig.upstream.media import *
 from pytest_thalovant.rig.upstream.network import *
 from pytest_thalovant.rig.upstream.skills import *
+from pytest_thalovant.rig.upstream.templates import *
 from pytest_thalovant.rig.upstream.zones import *
 from thalovant_skillkit._testing.upstream import *

@@ -1,0 +1,131 @@
+"""An engine that reuses work answers as one that does it all, on published skills' sentences."""
+
+import random
+import re
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from ovos_bus_client.message import Message
+from ovos_spec_tools import expand
+
+from pytest_thalovant import _engine_cache
+from pytest_thalovant._engine_cache import EngineCache, cache_in
+from pytest_thalovant.rig import booted, upstream
+from pytest_thalovant.rig.upstream import templates
+
+SKILLS = ["alerts", "count", "date_time", "parrot", "randomness", "volume", "weather"]
+SLOT_VALUES = ["Zürich", "ten", "7", "new york", "İstanbul", "the weather in paris"]
+
+
+def published_intents(rng, lang, count, samples):
+    files = [
+        file
+        for skill in SKILLS
+        if (spec := find_spec(f"ovos_skill_{skill}"))
+        for file in sorted(Path(spec.origin).parent.rglob("*.intent"))
+        if lang.lower() in str(file).lower()
+    ]
+    if not files:
+        pytest.skip("needs published skills")
+    intents = {}
+    for n, file in enumerate(rng.sample(files, min(count, len(files)))):
+        lines = [line.strip() for line in file.read_text(encoding="utf-8").splitlines()]
+        small = [x for x in lines if x and x[0] != "#" and "<" not in x and x.count("|") < 8]
+        sentences = sorted({sentence for line in small for sentence in expand(line)})
+        if sentences:
+            intents[f"skill:{file.stem}{n}"] = rng.sample(sentences, min(samples, len(sentences)))
+    return intents
+
+
+def sentences_near(rng, intents, count):
+    found = []
+    for _ in range(count):
+        sample = rng.choice(rng.choice(list(intents.values())))
+        words = re.sub(r"\{.*?\}", lambda _: rng.choice(SLOT_VALUES), sample).split()
+        place = rng.randrange(len(words))
+        near = [words[:place] + words[place + 1 :], [*words, "please"], map(str.upper, words)]
+        found += [" ".join(words), " ".join(rng.choice(near)) or "hello"]
+    return found
+
+
+def send(core, topic, **data):
+    core.bus.emit(Message(topic, {"skill_id": "skill", **data}, {"skill_id": "skill"}))
+
+
+def register(core, intents, lang):
+    for name, samples in intents.items():
+        send(core, "padatious:register_intent", name=name, samples=samples, lang=lang)
+    send(core, "padatious:register_entity", name="skill:location", samples=["paris"], lang=lang)
+
+
+def answers(engine, sentences, lang):
+    found = (engine.calc_intent([sentence], lang) for sentence in sentences)
+    return [match and (match.name, dict(match.matches), match.conf) for match in found]
+
+
+def story(core, engine, intents, sentences, lang):
+    """The answers at first, without one intent, with it again, and with another one edited."""
+    first, second = list(intents)[:2]
+    sentences = [*sentences, intents[first][0], intents[second][0], "a brand new sentence"]
+    told = [answers(engine, sentences, lang)]
+    send(core, "detach_intent", intent_name=first)
+    told.append(answers(engine, sentences, lang))
+    register(core, {first: intents[first]}, lang)
+    told.append(answers(engine, sentences, lang))
+    register(core, {second: ["a brand new sentence", *intents[second][1:]]}, lang)
+    told.append(answers(engine, sentences, lang))
+    assert told[0] != told[1] and told[2] != told[3]
+    return told
+
+
+def as_a_new_process():
+    cache_in.cache_clear()
+    templates._expanded.clear()
+    templates._prepared = _engine_cache.Recent(templates.MAX_SENTENCES)
+
+
+@pytest.mark.ovos_requires("padacioso>=2.4.4a1")
+@pytest.mark.parametrize(("seed", "lang"), [(1, "en-US"), (2, "de-DE"), (3, "pt-PT")])
+def test_padacioso_answers_the_same(seed, lang, tmp_path, monkeypatch):
+    import padacioso
+
+    rng = random.Random(seed)
+    intents = published_intents(rng, lang, count=15, samples=20)
+    sentences = sentences_near(rng, intents, 40)
+    normalized, normalize = [], padacioso._normalize
+    monkeypatch.setattr(padacioso, "_normalize", lambda s: normalized.append(s) or normalize(s))
+
+    def run(reuse):
+        normalized.clear()
+        plugin = "ovos-padacioso-pipeline-plugin"
+        with booted([f"{plugin}-high"], config={"lang": lang}) as core, reuse():
+            register(core, intents, lang)
+            return story(core, core.pipelines[plugin], intents, sentences, lang), len(normalized)
+
+    def reusing():
+        return upstream.templates_reused(cache_in(tmp_path))
+
+    fresh, work = run(pytest.MonkeyPatch.context)
+    assert any(slots for _, slots, _ in filter(None, fresh[0]))
+    as_a_new_process()
+    assert run(reusing)[0] == fresh
+    assert work > 0
+    assert run(reusing) == (fresh, 0)
+    as_a_new_process()
+    assert run(reusing) == (fresh, 0)
+
+
+def test_folding_joins_all_that_a_regular_expression_takes_as_equal():
+    letters = "".join(c for c in map(chr, range(0x1F000)) if c.lower() != c or c.upper() != c)
+    for letter in letters:
+        same = re.findall(letter, letters, re.IGNORECASE)
+        assert {templates.folded(one) for one in same} == {templates.folded(letter)}
+
+
+def test_a_doubtful_template_draws_its_warning_each_time(caplog):
+    for _ in range(2):
+        caplog.clear()
+        with upstream.templates_reused(EngineCache(None)):
+            assert expand("make (some) tea") == ["make some tea"]
+        assert "single-branch" in caplog.text
