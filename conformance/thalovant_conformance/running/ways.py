@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import hashlib
 import re
 import traceback
@@ -61,9 +62,15 @@ def steady(text: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
+@functools.cache
+def _parsed(file: str) -> tuple[str, list[ast.stmt]]:
+    source = read_leniently(Path(file))
+    return source, [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.stmt)]
+
+
 def _statement(frame: traceback.FrameSummary) -> str:
     """The source of the frame's statement on one line, numbered if its function repeats it."""
-    source = read_leniently(Path(frame.filename))
+    source, statements = _parsed(frame.filename)
 
     def spans(node: ast.stmt) -> bool:
         return node.lineno <= (frame.lineno or 0) <= (node.end_lineno or 0)
@@ -74,7 +81,7 @@ def _statement(frame: traceback.FrameSummary) -> str:
         flat = " ".join(re.sub(r"(?m)(^\s*|  )# .*", "", head).split())
         return re.sub(r"(?<=[(\[{]) |,? (?=[)\]}])", "", flat)
 
-    around = [n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.stmt) and spans(n)]
+    around = list(filter(spans, statements))
     if not around:
         return frame.name
     failed = around[-1]

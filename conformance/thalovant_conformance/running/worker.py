@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import faulthandler
+import gc
 import os
 import signal
 import sys
 import threading
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def _die_with_parent(lifeline: int) -> None:
@@ -22,9 +25,12 @@ def main() -> None:
     # A shell starts background jobs with SIGINT ignored, and the runner stops workers with it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
+    # A test's stack is garbage all at once, so the usual frequent collections find little.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 5, 5)
     import pytest
 
-    code = pytest.main(arguments)
+    # pytest would end with five full collections, to look for exceptions in finalizers.
+    code = pytest.main([*arguments, "-p", "no:unraisableexception"])
     sys.stdout.flush()
     sys.stderr.flush()
     # A normal exit would wait for any thread that a component left behind.

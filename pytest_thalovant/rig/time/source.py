@@ -5,6 +5,7 @@ The timeline, the scheduler's clock and parked sleeps are policies on top of it.
 
 from __future__ import annotations
 
+import functools
 import sys
 import threading
 import time
@@ -17,6 +18,7 @@ from pytest_thalovant._errors import SetupError
 from pytest_thalovant._real_time import real_monotonic, real_sleep
 
 real_join = threading.Thread.join
+_ALIASES = ("sleep", "monotonic", "time", "_time")
 _active: list[VirtualTime] = []
 
 
@@ -82,11 +84,26 @@ class VirtualTime:
         """Also rule the modules that did `from time import monotonic, sleep`."""
         for module in modules:
             names = getattr(module, "__dict__", {})
-            for name in ("sleep", "monotonic", "time", "_time"):
+            for name in _ALIASES:
                 value = names.get(name)
                 if value is real_sleep or value is real_monotonic.func:
                     names[name] = _sleep if value is real_sleep else _monotonic
                     self._cleanup.callback(names.__setitem__, name, value)
+
+
+def modules_that_import_time() -> list[Any]:
+    """Of all that are loaded. The thousands of others are looked at only after an import."""
+    return _holding_real_time(len(sys.modules))
+
+
+@functools.lru_cache(maxsize=1)
+def _holding_real_time(module_count: int) -> list[Any]:
+    ours = {id(function) for function in (real_sleep, real_monotonic, _sleep, _monotonic)}
+    return [
+        module
+        for module in list(sys.modules.values())
+        if not ours.isdisjoint(map(id, map(getattr(module, "__dict__", {}).get, _ALIASES)))
+    ]
 
 
 def _innermost() -> VirtualTime | None:

@@ -6,13 +6,17 @@ first. Only the threads of a `Work` are affected.
 
 from __future__ import annotations
 
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from pytest_thalovant.rig.time.source import VirtualTime, real_join, virtual_time
+from pytest_thalovant.rig.time.source import (
+    VirtualTime,
+    modules_that_import_time,
+    real_join,
+    virtual_time,
+)
 from pytest_thalovant.rig.work import (
     SHORT_WAIT,
     Waiter,
@@ -119,7 +123,7 @@ def skipping_waits(patience: float = 30) -> Iterator[Timeline]:
     """A timeline; use it inside `following_threads`. `patience` bounds real, unbroken running."""
     with virtual_time() as source, ExitStack() as cleanup:
         timeline = Timeline(source, cleanup, patience)
-        source.reach(list(sys.modules.values()))
+        source.reach(modules_that_import_time())
         timed_wait_hooks.append(timeline._postpone)
         cleanup.callback(timed_wait_hooks.remove, timeline._postpone)
         yield timeline
