@@ -108,7 +108,7 @@ class SkillImports:
     @contextmanager
     def _on_the_device(self) -> Iterator[None]:
         from pytest_thalovant._options import ini_defaults
-        from pytest_thalovant.rig import process_zone
+        from pytest_thalovant.rig import following_threads, process_zone, thread_start_hooks
 
         with ExitStack() as stack:
             # This imports ovos_config, which must still find the user's files for other tests.
@@ -117,7 +117,14 @@ class SkillImports:
                 ini = ini_defaults(self._config)
                 stack.enter_context(process_zone(ini.get("config", {}), ini.get("host_zone")))
             stack.enter_context(process_home().for_an_import())
+            stack.enter_context(following_threads())
+            thread_start_hooks.append(_let_pytest_exit)
+            stack.callback(thread_start_hooks.remove, _let_pytest_exit)
             yield
+
+
+def _let_pytest_exit(thread: Any) -> None:
+    thread.daemon = True
 
 
 def _run_within(loader: Any, surroundings: Any) -> None:

@@ -142,10 +142,12 @@ class Settler:
         thread = strand.thread
         if thread is None:
             return True
-        if strand.is_handler or upstream.is_killable(thread):
+        own = thread in self._watch.own_threads
+        if strand.is_handler or (upstream.is_killable(thread) and not own):
             # A handler counts even in a long wait: it has yet to return.
             return busy or thread not in self._naps.taking
-        return busy and (
-            thread not in self._watch.own_threads
-            or (background is not None and thread not in background)
+        if not busy or (background is not None and thread not in background):
+            return busy
+        return not (
+            own or (upstream.is_pool_worker(thread) and self._watch.runs_watched_code(thread))
         )

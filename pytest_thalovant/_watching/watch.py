@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import multiprocessing
 import os
 import sys
 import threading
@@ -70,6 +71,7 @@ class Watch:
         self._old_news: set[str] = set()
         self._tapped: list[Any] = []
         self._outliving = weakref.WeakSet(threading.enumerate())
+        self._older_processes = multiprocessing.active_children()
 
     def watch_class(self, watched: Any) -> None:
         """Count the files of a skill or plugin, and of its own bases, as code under test."""
@@ -199,6 +201,11 @@ class Watch:
             and thread is not threading.current_thread()
             and (thread in self.own_threads or self.runs_watched_code(thread))
         )
+        for process in multiprocessing.active_children():
+            # Python would wait for it at exit.
+            if process not in self._older_processes and not upstream.ends_at_exit(process):
+                process.kill()
+                process.join()
 
 
 def threads_that_block_exit() -> list[threading.Thread]:

@@ -7,6 +7,7 @@ that its threads start, every executor job that they submit and every waiter tha
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -38,6 +39,10 @@ class _Signal(threading.Condition):
 changing = _Signal(_lock := threading.RLock())
 #: Notified only when a strand pauses or ends, which spares those who poll most wakings.
 pausing = _Signal(_lock)
+# A child must not inherit it from a thread that it does not have.
+os.register_at_fork(
+    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+)
 _local = threading.local()
 _unpaused: set[Strand] = set()
 #: Told of each timed wait of a work's thread; returns how long it may really last.

@@ -2,7 +2,9 @@
 
 import _thread
 import asyncio
+import multiprocessing
 import queue
+import signal
 import socket
 import sys
 import threading
@@ -280,6 +282,29 @@ def test_a_loop_that_swallows_everything_ends_with_the_test(boot, pause):
     assert not stirred.wait(0.2)
 
 
+def for_ever():
+    while True:
+        time.sleep(0.05)
+
+
+@pytest.mark.ovos(timeout=10)
+@pytest.mark.parametrize("start", [create_killable_daemon, ThreadPoolExecutor().submit])
+def test_endless_work_of_the_skills_own_does_not_hold_up_a_turn(voice, start):
+    def act(message):
+        start(for_ever)
+        voice.skill().speak("started")
+
+    assert doing(voice, act).spoken == ["started"]
+
+
+def test_a_skills_process_ends_with_the_test(boot):
+    process = multiprocessing.get_context("spawn").Process(target=signal.pause)
+    with boot(skills=[Puppet], pipeline=["padacioso"]) as voice:
+        doing(voice, lambda message: process.start())
+        assert process.is_alive()
+    assert not process.is_alive()
+
+
 WITH_WORKERS = """
 import queue, threading
 from ovos_workshop.decorators import intent_handler
@@ -292,6 +317,7 @@ def serve(jobs):
         jobs.get()()
 
 threading.Thread(target=serve, args=[jobs]).start()
+threading.Timer(3600, print).start()
 
 class Skill(OVOSSkill):
     def initialize(self):

@@ -73,6 +73,7 @@ RELIED_ON = [
     ("tzlocal.unix", "tzlocal", "_cache_tz _cache_tz_name"),
     ("pyee.base", None, "_emit_run"),
     ("threading", None, "_waiters _is_owned _release_save _acquire_restore"),
+    ("concurrent.futures.process", None, "_threads_wakeups"),
     ("concurrent.futures.thread", None, "_threads_queues"),
 ]
 

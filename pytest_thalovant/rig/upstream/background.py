@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import concurrent.futures.process
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -98,6 +99,12 @@ def is_pool_worker(thread: Any) -> bool:
     return (
         getattr(getattr(thread, "_target", None), "__module__", "") == "concurrent.futures.thread"
     )
+
+
+def ends_at_exit(process: Any) -> bool:
+    """A pool's workers do, and the pool may be a module's."""
+    executors = list(concurrent.futures.process._threads_wakeups)
+    return process.daemon or any(process in one.processes.values() for one in executors)
 
 
 def event_loop_of(thread: threading.Thread) -> asyncio.AbstractEventLoop | None:
