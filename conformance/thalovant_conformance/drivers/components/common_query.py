@@ -19,6 +19,7 @@ from . import matching
 
 PLUGIN = "ovos-common-query-pipeline-plugin"
 QUESTION = "what is the capital of france"
+BAFFLING = "what is the capital of atlantis"
 #: The spec's defaults, in seconds.
 POLL_CEILING, COLLECTION_CEILING = 0.5, 5
 #: Noted when a real skill looks for an answer, and when the reranker is consulted.
@@ -84,7 +85,7 @@ class Contest:
     def begin(self, utterance_id: str | None, **fields: Any) -> Pending:
         """Leave a call of `match` under way."""
         context = {"utterance_id": utterance_id} if utterance_id else {}
-        message = self.core.utterance(QUESTION, context=context, **fields)
+        message = self.core.admit(self.core.utterance(QUESTION, context=context, **fields))
         match = matching.matcher(self.core, PLUGIN)
         return self.core.begin(lambda: match([QUESTION], "en-US", message))
 
@@ -131,12 +132,14 @@ def question_in(message: Seen) -> Any:
 
 
 def load_skill(bench: Bench, answer: str = "Paris", conf: float = 0.8) -> Any:
-    """A real skill that knows the answer to `QUESTION` and to nothing else."""
+    """A real skill that can answer `QUESTION` and nothing else, and raises on `BAFFLING`."""
     from ovos_workshop.decorators import common_query
     from ovos_workshop.skills import OVOSSkill
 
     def look_up(skill: Any, phrase: str, lang: str) -> tuple[str, float] | None:
         bench.note(LOOKED_UP, {"phrase": phrase})
+        if phrase == BAFFLING:
+            raise ConnectionError("as scripted")
         return (answer, conf) if phrase == QUESTION else None
 
     atlas = type("Atlas", (OVOSSkill,), {"look_up": common_query()(look_up)})

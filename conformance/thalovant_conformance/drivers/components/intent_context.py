@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
+import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from ovos_bus_client.message import Message
@@ -39,3 +42,23 @@ def need_parameter(function: Callable[..., Any], name: str) -> None:
     if name not in inspect.signature(function).parameters:
         where = function.__qualname__
         probes.guard(f"parameter:{name}", f"{where} takes no {name}: upgrade ovos-workshop")
+
+
+def need_context_support(plugin: Any) -> None:
+    """Skip-guard an engine that does not implement CONTEXT-1, as section 6 lets it.
+
+    The source decides, not the behaviour, so that an engine whose gates all break stays red.
+    """
+    package = type(plugin).__module__.partition(".")[0]
+    if not _mentions_context(package):
+        probes.guard("feature:intent-context", f"{package} never reads session.intent_context")
+
+
+@functools.cache
+def _mentions_context(package: str) -> bool:
+    module = sys.modules[package]
+    files = [
+        file for folder in getattr(module, "__path__", []) for file in Path(folder).rglob("*.py")
+    ]
+    sources = [file.read_bytes() for file in files or [Path(inspect.getfile(module))]]
+    return any(b"intent_context" in source or b"requires_context" in source for source in sources)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import importlib
+import inspect
+import re
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -96,3 +99,12 @@ def ask_for_owners(core: Bench, session: Mapping[str, Any] | None) -> tuple[list
         return [entry["skill_id"] for entry in answer.data["converse_handlers"]], answer
     answer = trace.one(off_spec("intent.service.active_skills.reply"))
     return answer.data["skills"], answer
+
+
+def timing_settings(service: str) -> set[str]:
+    """The specs name no setting for a poll's length, so these are the plugin's own candidates."""
+    source = inspect.getsource(importlib.import_module(f"ovos_core.intent_services.{service}"))
+    quoted = re.findall(r"""["'](\w+)["']""", source)
+    timing = re.compile("time|wait|window|ceiling|grace|sec|ping|pong|poll")
+    # `skill_timeouts` is a table of owners' lifetimes, and takes no number.
+    return {"timeout", *filter(timing.search, quoted)} - {"skill_timeouts"}

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
-import re
 from typing import NamedTuple
 
 from ..base.bench import Bench
@@ -69,12 +67,3 @@ def broadcast_topic(bench: Bench) -> str:
 
 def _originals(trace: Trace, topic: str) -> list[Seen]:
     return [message for message in trace.all(topic) if not message.mirrored]
-
-
-def timing_settings() -> set[str]:
-    """The spec names no setting for the poll's length, so these are the plugin's own candidates."""
-    from ovos_core.intent_services import stop_service
-
-    quoted = re.findall(r"""["'](\w+)["']""", inspect.getsource(stop_service))
-    timing = re.compile("time|wait|window|ceiling|grace|sec|ping|pong|poll")
-    return {"timeout", *filter(timing.search, quoted)}

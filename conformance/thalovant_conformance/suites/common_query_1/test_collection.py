@@ -76,10 +76,11 @@ def test_collection_ends_with_the_last_response(contest, second):
 
 
 @clause("COMMON-QUERY-1/7.2/extend-only-for-outstanding-claimants")
-def test_extended_window_closes_when_nobody_is_left(contest):
+@pytest.mark.parametrize("last", ["Lyon", None], ids=["answers", "declines"])
+def test_extended_window_closes_when_nobody_is_left(contest, last):
     contest.configure(max_response_wait=10)
     contest.contestant("Paris")
-    contest.contestant("Lyon", 0.6, after=3.5)
+    contest.contestant(last, 0.6, after=3.5)
 
     winner, took = contest.timed()
 
@@ -143,6 +144,15 @@ def test_blacklisted_answer_is_dropped(contest):
 
     assert contest.winner(blacklisted_skills=[best.id]) == "Paris"
     assert contest.winner(blacklisted_skills=[best.id, other.id]) is None
+
+
+@clause("COMMON-QUERY-1/8/blacklisted-skills-are-dropped")
+def test_blacklisted_skill_cannot_clear_itself_in_its_response(contest, core):
+    cleared = {"session": {"session_id": core.session_id, "blacklisted_skills": ["other.test"]}}
+    barred = contest.contestant("Lyon", 0.85, context=cleared)
+    contest.contestant("Paris", 0.6)
+
+    assert contest.winner(blacklisted_skills=[barred.id]) == "Paris"
 
 
 @clause("COMMON-QUERY-1/5.1/selection-uses-live-session")

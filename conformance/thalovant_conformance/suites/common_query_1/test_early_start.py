@@ -57,10 +57,10 @@ def test_another_language_means_another_contest(early):
 
 @clause("COMMON-QUERY-1/5.2/cache-keyed-by-session-and-utterance")
 def test_each_session_has_its_own_entry(early):
-    hear(early, session_id="hall")
+    hear(early)
     hear(early, session_id="attic")
 
-    assert [winner(early, session_id=room) for room in ("attic", "hall")] == ["2", "1"]
+    assert [winner(early, session_id=room) for room in ("attic", early.session_id)] == ["2", "1"]
 
 
 @clause("COMMON-QUERY-1/5.2/cache-entry-is-read-once")

@@ -15,6 +15,7 @@ from thalovant_conformance.drivers.components.common_query import (
 )
 
 clause = pytest.mark.clause
+words_alone = pytest.mark.one_session("the gate judges the words alone")
 
 OTHER_QUESTION = "who wrote don quixote"
 STATEMENT = "my zebra seems gloomy"
@@ -31,6 +32,7 @@ def requested(trace):
 
 
 @clause("COMMON-QUERY-1/4/apply-a-question-gate")
+@words_alone
 def test_statement_starts_no_contest(contest, core):
     contest.contestant("Paris")
 
@@ -50,6 +52,7 @@ def test_gate_either_declines_in_silence_or_lets_the_contest_run(contest, core):
 
 
 @clause("COMMON-QUERY-1/4.1/gate-does-not-score")
+@words_alone
 def test_form_of_the_question_does_not_weigh_on_the_answer(contest):
     contest.contestant("barely", 0.51)
     contest.contestant("just", 0.5)
@@ -62,6 +65,7 @@ def test_form_of_the_question_does_not_weigh_on_the_answer(contest):
 
 
 @clause("COMMON-QUERY-1/4.2/gate-accepts-factual-questions")
+@words_alone
 def test_factual_questions_pass(contest, core):
     contest.contestant("Paris")
 
@@ -70,6 +74,7 @@ def test_factual_questions_pass(contest, core):
 
 
 @clause("COMMON-QUERY-1/4.2/gate-rejects-plain-commands")
+@words_alone
 def test_commands_do_not_pass(contest, core):
     contest.contestant("Paris")
 
@@ -189,7 +194,7 @@ def test_messages_of_another_utterance_do_not_count(contest, foreign):
 
 @clause("COMMON-QUERY-1/6.4/foreign-session-is-discarded")
 def test_messages_of_another_session_do_not_count(contest, core):
-    stray = {"session": {"session_id": "elsewhere"}}
+    stray = {"session": {"session_id": "elsewhere" if core.session_id == "default" else "default"}}
     stray_claimant = contest.contestant("stray claim", 1.0, pong_context=stray, context=stray)
     contest.contestant("stray response", 1.0, context=stray)
     contest.contestant("Paris", 0.6, after=0.2)
@@ -199,13 +204,13 @@ def test_messages_of_another_session_do_not_count(contest, core):
 
 
 @clause("COMMON-QUERY-1/6.4/state-keyed-by-session-and-id")
-@pytest.mark.parametrize("rooms", [("hall", "attic"), ("hall", "hall")], ids=["two", "one"])
-def test_overlapping_contests_stay_apart(contest, core, rooms):
+@pytest.mark.parametrize("apart", [True, False], ids=["two", "one"])
+def test_overlapping_contests_stay_apart(contest, core, apart):
     contest.contestant(lambda request: request.context["utterance_id"], after=0.75)
 
-    first = contest.begin("u1", session_id=rooms[0])
+    first = contest.begin("u1")
     core.elapse(0.25)
-    second = contest.begin("u2", session_id=rooms[1])
+    second = contest.begin("u2", session_id="attic" if apart else core.session_id)
 
     assert [contest.winner_of(first), contest.winner_of(second)] == ["u1", "u2"]
 

@@ -11,8 +11,10 @@ from thalovant_conformance.drivers.actors.contestant import (
     RESPONSE,
 )
 from thalovant_conformance.drivers.components.common_query import (
+    BAFFLING,
     LOOKED_UP,
     QUESTION,
+    load_skill,
     request,
     response,
 )
@@ -89,7 +91,10 @@ def test_response_is_a_reply(skill, bench):
 
 
 @clause("COMMON-QUERY-1/7.1/answer-field-when-known")
-def test_response_holds_the_answer(skill, bench):
+@pytest.mark.parametrize("conf", [0.8, 0.4], ids=["sure", "unsure"])
+def test_response_holds_the_answer(bench, conf):
+    skill = load_skill(bench, conf=conf)
+
     assert response(request(bench, skill.skill_id)).data["answer"] == "Paris"
 
 
@@ -99,8 +104,11 @@ def test_answer_comes_with_its_confidence(skill, bench):
 
 
 @clause("COMMON-QUERY-1/7.1/decline-still-responds")
-def test_skill_without_an_answer_says_so(skill, bench):
-    decline = response(request(bench, skill.skill_id, "who wrote don quixote"))
+@pytest.mark.parametrize(
+    "question", ["who wrote don quixote", BAFFLING], ids=["unknown", "raising"]
+)
+def test_skill_without_an_answer_says_so(skill, bench, question):
+    decline = response(request(bench, skill.skill_id, question))
 
     assert decline.data["skill_id"] == skill.skill_id
     assert "answer" not in decline.data

@@ -16,7 +16,13 @@ from thalovant_conformance.drivers.components.common_query import (
 )
 from thalovant_conformance.drivers.core import FALLBACK
 from thalovant_conformance.drivers.dialects import outcomes
-from thalovant_conformance.drivers.dialects.registrations import TEMPLATE, TOPICS, Intent
+from thalovant_conformance.drivers.dialects.registrations import (
+    KEYWORD,
+    TEMPLATE,
+    TOPICS,
+    Intent,
+    of_phrase,
+)
 
 clause = pytest.mark.clause
 
@@ -61,10 +67,13 @@ def test_every_entry_leads_to_one_pipeline_id(contest, core):
 
 @clause("COMMON-QUERY-1/3/common-query-name-is-reserved")
 @pytest.mark.needs("module:ovos_core.intent_services.manifest")
-def test_reserved_name_is_not_registered(core):
+@pytest.mark.parametrize("method", [KEYWORD, TEMPLATE])
+@pytest.mark.one_session("no session is involved")
+def test_reserved_name_is_not_registered(core, method):
     for name in ("common_query", "lookup"):
-        fields = Intent("atlas.test", name).identity(lang="en-US", samples=[f"run the {name} job"])
-        core.emit(TOPICS[TEMPLATE], fields, skill_id="atlas.test")
+        definition = of_phrase(method, f"run the {name} job", name)
+        fields = Intent("atlas.test", name).identity(lang="en-US", **definition)
+        core.emit(TOPICS[method], fields, skill_id="atlas.test")
 
     listing = core.emit("ovos.intent.list", {"skill_id": "atlas.test"})
 
@@ -92,6 +101,15 @@ def test_contest_without_a_winner_goes_on_to_the_end(contest, core):
     trace.in_order(LOOKED_UP, outcomes.unmatched(trace))
     trace.none("*:common_query")
     assert contest.offer(UNKNOWN) is None
+
+
+@clause("COMMON-QUERY-1/9/no-survivor-gives-none")
+def test_next_stage_runs_when_the_only_answer_is_filtered_out(contest, core):
+    later = core.stage()
+    core.use_pipeline(PLUGIN, later)
+    unsure = contest.contestant("Atlantis", 0.1)
+
+    core.say(QUESTION).in_order(unsure.gave, later.asked)
 
 
 @clause("COMMON-QUERY-1/10/handler-speaks-the-answer")

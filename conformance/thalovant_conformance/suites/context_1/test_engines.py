@@ -3,17 +3,31 @@
 import pytest
 
 from thalovant_conformance.drivers.components.engines import dispatch_topic
-from thalovant_conformance.drivers.components.intent_context import PAST, entries, entry
+from thalovant_conformance.drivers.components.intent_context import (
+    PAST,
+    entries,
+    entry,
+    need_context_support,
+)
 from thalovant_conformance.drivers.dialects.registrations import KEYWORD, vocabulary
 
 from ... import probes
 
 clause = pytest.mark.clause
-pytestmark = pytest.mark.needs("session:intent_context")
+pytestmark = [
+    pytest.mark.needs("session:intent_context"),
+    pytest.mark.one_session("each question has its own entries, which `default` would merge"),
+]
+context_aware = pytest.mark.usefixtures("context_support")
 
 PHRASE = "feed my zebra"
 OPEN_QUESTION = "tell me the height"
 DEAD = (entry("Bob", expires_at=PAST), entry("Bob", turns_remaining=0))
+
+
+@pytest.fixture
+def context_support(engine):
+    need_context_support(engine.plugin)
 
 
 def shared(key):
@@ -95,6 +109,7 @@ def test_dead_entry_counts_as_no_entry(engine):
 
 
 @clause("CONTEXT-1/3.1/private-gate-reads-owner-key")
+@context_aware
 def test_private_gate_reads_the_owners_key_alone(engine):
     intent = engine.teach(PHRASE, requires_context=[{"key": "k", "scope": "private"}])
 
@@ -104,6 +119,7 @@ def test_private_gate_reads_the_owners_key_alone(engine):
 
 
 @clause("CONTEXT-1/3.1/shared-gate-reads-bare-key")
+@context_aware
 def test_shared_gate_reads_the_bare_key_alone(engine):
     intent = engine.teach(PHRASE, requires_context=[shared("k")])
 
@@ -113,6 +129,7 @@ def test_shared_gate_reads_the_bare_key_alone(engine):
 
 
 @clause("CONTEXT-1/6/bare-declaration-is-private")
+@context_aware
 def test_plain_string_means_private_scope(engine):
     intent = engine.teach(PHRASE, requires_context=["a"], excludes_context=["b"])
     a, b = f"{engine.skill_id}:a", f"{engine.skill_id}:b"
@@ -121,6 +138,7 @@ def test_plain_string_means_private_scope(engine):
 
 
 @clause("CONTEXT-1/6/all-required-entries-live")
+@context_aware
 def test_every_required_entry_must_be_there(engine):
     intent = engine.teach(PHRASE, requires_context=[shared("a"), shared("b")])
 
@@ -130,6 +148,7 @@ def test_every_required_entry_must_be_there(engine):
 
 
 @clause("CONTEXT-1/6.1/any-excluded-entry-blocks")
+@context_aware
 def test_any_excluded_entry_blocks(engine):
     intent = engine.teach(PHRASE, excludes_context=["a", shared("b")])
 
@@ -139,6 +158,7 @@ def test_any_excluded_entry_blocks(engine):
 
 
 @clause("CONTEXT-1/6.1/both-gates-apply-together")
+@context_aware
 def test_both_gates_apply(engine):
     intent = engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=[shared("b")])
 
@@ -148,6 +168,7 @@ def test_both_gates_apply(engine):
 
 
 @clause("CONTEXT-1/6/gates-use-pruned-snapshot")
+@context_aware
 def test_verdict_follows_each_calls_session(engine):
     intent = engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=[shared("b")])
 
@@ -180,6 +201,7 @@ def test_entry_on_a_never_seen_session_gets_a_gated_intent_dispatched(engine):
 
 
 @clause("CONTEXT-1/7/context-value-fills-slot")
+@context_aware
 def test_live_value_fills_the_slot_of_its_name(engine):
     intent = teach_height(engine)
 
@@ -188,6 +210,7 @@ def test_live_value_fills_the_slot_of_its_name(engine):
 
 
 @clause("CONTEXT-1/7/fill-independent-of-gates")
+@context_aware
 def test_slot_is_filled_whatever_the_gates_say(engine):
     intent = teach_height(engine, requires_context=[shared("unrelated")])
 
@@ -206,6 +229,7 @@ def test_live_value_stands_in_for_a_required_keyword(engine):
 
 
 @clause("CONTEXT-1/7/private-entry-beats-shared")
+@context_aware
 def test_owners_private_value_outranks_the_shared_one(engine):
     intent = teach_height(engine)
     others = {"other.test:person": entry("Cy"), "person": entry("Bob")}

@@ -19,7 +19,7 @@ from ...drivers.calls import call
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.needs("session:intent_context")
-both_sessions = pytest.mark.parametrize("room", ["hall", "default"], ids=["named", "default"])
+on_the_store = pytest.mark.one_session("only `default` is stored and merged")
 
 
 def stored(core):
@@ -49,13 +49,12 @@ def test_entry_is_live_only_while_both_limits_hold():
 
 @clause("CONTEXT-1/2/entry-without-decay-persists")
 def test_entry_without_limits_stays(core):
-    context = {"person": entry("Bob")}
+    core.say("hello", intent_context={"person": entry("Bob")})
 
-    for _ in range(3):
-        context = entries(core.say("hello", intent_context=context).end)
+    for _ in range(2):
         core.elapse(3600)
 
-    assert context == {"person": entry("Bob")}
+        assert entries(core.say_next("hello").end) == {"person": entry("Bob")}
 
 
 @clause("CONTEXT-1/2/entry-count-capped")
@@ -89,6 +88,19 @@ def test_dead_entries_are_gone_before_the_first_matcher(core):
     assert list(entries(trace.one(stage.asked))) == list(entries(trace.end)) == ["live"]
 
 
+@clause("CONTEXT-1/4/prune-before-matching")
+def test_entry_that_dies_between_turns_is_gone_before_the_first_matcher(core):
+    stage = core.stage()
+    core.start()
+    context = {"brief": entry("x", expires_at=time.time() + 10)}
+    assert entries(core.say("hello", intent_context=context).end) == context
+    core.elapse(11)
+
+    trace = core.say_next("hello")
+
+    assert entries(trace.one(stage.asked)) == entries(trace.end) == {}
+
+
 @clause("CONTEXT-1/4/decrement-after-match")
 def test_matched_round_takes_one_turn_from_each_counter(core, handled_by):
     skill = handled_by()
@@ -100,6 +112,8 @@ def test_matched_round_takes_one_turn_from_each_counter(core, handled_by):
     trace.one(skill.ran)
     assert [entries(trace.end)[key]["turns_remaining"] for key in counted] == [2, 2]
     assert entries(trace.end)["plain"].get("turns_remaining") is None
+    following = entries(core.say_next("go").end)
+    assert [following[key]["turns_remaining"] for key in counted] == [1, 1]
 
 
 @clause("CONTEXT-1/4/decrement-when-unmatched")
@@ -115,7 +129,7 @@ def test_entry_with_one_turn_is_offered_once(core):
     stage = core.stage()
 
     one = core.say("hello", intent_context={"topic": entry(turns_remaining=1)})
-    two = core.say("hello", session=one.end.raw_context["session"])
+    two = core.say_next("hello")
 
     assert list(entries(one.one(stage.asked))) == ["topic"]
     assert list(entries(two.one(stage.asked))) == []
@@ -132,14 +146,16 @@ def test_all_matchers_see_the_same_entries(core):
 
 
 @clause("CONTEXT-1/4.1/handler-write-not-decremented")
-@both_sessions
-def test_handlers_entry_keeps_its_count_for_the_next_round(core, handled_by, room):
+@pytest.mark.parametrize(
+    "before", [{}, {"topic": entry(turns_remaining=1)}], ids=["new", "renewed"]
+)
+def test_handlers_entry_keeps_its_count_for_the_next_round(core, handled_by, before):
     written = {"topic": entry(turns_remaining=1)}
     watcher = core.stage()
     handled_by(lambda _, dispatch: write(dispatch, written))
 
-    end = core.say("go", session_id=room).end
-    following = core.say("go", session=end.raw_context["session"])
+    end = core.say("go", intent_context=before).end
+    following = core.say_next("go")
 
     assert entries(end) == entries(following.one(watcher.asked)) == written
 
@@ -152,7 +168,18 @@ def test_entry_from_a_match_keeps_its_count(core, handled_by):
     assert entries(core.say("go", intent_context=older).end).get("new") == entry(turns_remaining=1)
 
 
+@clause("CONTEXT-1/4.1/engine-write-not-decremented")
+def test_entry_that_a_match_overwrites_keeps_its_new_count(core, handled_by):
+    written = {"topic": entry("b", turns_remaining=3)}
+    handled_by(session_edits={"intent_context": written})
+
+    trace = core.say("go", intent_context={"topic": entry("a", turns_remaining=3)})
+
+    assert entries(trace.end) == written
+
+
 @clause("CONTEXT-1/4.2/inbound-context-used-as-given")
+@pytest.mark.one_session("on `default`, the context is merged with the stored one")
 def test_matchers_get_the_context_that_came_with_the_utterance(core):
     stage = core.stage()
 
@@ -162,6 +189,7 @@ def test_matchers_get_the_context_that_came_with_the_utterance(core):
 
 @clause("CONTEXT-1/5/only-three-mutation-pathways")
 @pytest.mark.parametrize("topic", ["add_context", "ovos.context.set", "ovos.session.sync"])
+@on_the_store
 def test_message_outside_a_handler_writes_nothing(core, topic):
     session = {"session_id": "default", "intent_context": {"planted": entry("x")}}
     data = {"context": "planted", "word": "x", "key": "planted", "value": "x", "session": session}
@@ -174,12 +202,11 @@ def test_message_outside_a_handler_writes_nothing(core, topic):
 
 
 @clause("CONTEXT-1/5/write-replaces-whole-entry")
-@both_sessions
-def test_write_replaces_the_whole_entry(core, handled_by, room):
+def test_write_replaces_the_whole_entry(core, handled_by):
     new = {"topic": entry("b", expires_at=FUTURE)}
     handled_by(lambda _, dispatch: write(dispatch, new))
 
-    trace = core.say("go", session_id=room, intent_context={"topic": entry("a", turns_remaining=5)})
+    trace = core.say("go", intent_context={"topic": entry("a", turns_remaining=5)})
 
     assert entries(trace.end) == new
 
@@ -193,33 +220,59 @@ def test_context_of_a_match_is_on_the_dispatch(core, handled_by):
     assert entries(trace.one(f"{skill.id}:go")) == {"added": entry("x")}
 
 
+@clause("CONTEXT-1/5.1/match-context-applied-before-dispatch")
+def test_match_can_delete_the_last_entry(core, handled_by):
+    skill = handled_by(session_edits={"intent_context": {}, "context": {}})
+
+    trace = core.say("go", intent_context={"left_out": entry("x")})
+
+    assert entries(trace.one(f"{skill.id}:go")) == {}
+
+
 @clause("CONTEXT-1/5.2/transformer-write-rides-forward")
-def test_transformers_write_is_on_all_that_follows(core, handled_by):
+@pytest.mark.parametrize(
+    "changed",
+    [{"a": entry("new"), "b": entry("x"), "c": entry("x")}, {"b": entry("x")}],
+    ids=["sets", "deletes"],
+)
+def test_transformers_write_is_on_all_that_follows(core, handled_by, changed):
     def transform(utterances, context):
-        context["session"]["intent_context"] = {"added": entry("x")}
+        if utterances == ["go"]:
+            context["session"]["intent_context"] = dict(changed)
         return utterances, context
 
     ScriptedTransformer(core, "utterance", transform)
     watcher, skill = core.stage(), handled_by()
+    core.say("hello", intent_context={"a": entry("old"), "b": entry("x")})
 
-    trace = core.say("go", intent_context={"deleted": entry()})
+    trace = core.say_next("go")
 
     for message in (trace.one(watcher.asked), trace.one(f"{skill.id}:go"), trace.end):
-        assert entries(message) == {"added": entry("x")}
+        assert entries(message) == changed
 
 
 @clause("CONTEXT-1/5.3/silent-handler-write-propagates")
-@both_sessions
-def test_write_of_a_silent_handler_reaches_the_end_marker(core, handled_by, room):
+def test_write_of_a_silent_handler_reaches_the_end_marker(core, handled_by):
     handled_by(lambda _, dispatch: write(dispatch, {"topic": entry("x")}))
 
-    trace = core.say("go", session_id=room)
+    trace = core.say("go")
 
     for message in (trace.one("ovos.intent.handler.complete"), trace.end):
         assert entries(message) == {"topic": entry("x")}
 
 
+@clause("CONTEXT-1/5.3/silent-handler-write-propagates")
+def test_deletion_by_a_silent_handler_lasts_into_the_next_round(core, handled_by):
+    watcher = core.stage()
+    handled_by(lambda _, dispatch: write(dispatch, {"topic": None}))
+
+    end = core.say("go", intent_context={"topic": entry("x")}).end
+
+    assert entries(end) == entries(core.say_next("go").one(watcher.asked)) == {}
+
+
 @clause("CONTEXT-1/5.3/merge-entry-sets-key")
+@on_the_store
 def test_incoming_entry_sets_its_key_in_the_store(core):
     store(core, a=entry("old", expires_at=FUTURE))
 
@@ -229,6 +282,7 @@ def test_incoming_entry_sets_its_key_in_the_store(core):
 
 
 @clause("CONTEXT-1/5.3/merge-null-removes-key")
+@on_the_store
 def test_incoming_null_removes_its_key_from_the_store(core):
     store(core, a=entry("x"), flag=entry("x"))
 
@@ -238,6 +292,7 @@ def test_incoming_null_removes_its_key_from_the_store(core):
 
 
 @clause("CONTEXT-1/5.3/merge-keeps-unmentioned-keys")
+@on_the_store
 def test_unmentioned_key_stays_in_the_store(core):
     store(core, a=entry("x"))
 
@@ -247,6 +302,7 @@ def test_unmentioned_key_stays_in_the_store(core):
 
 
 @clause("CONTEXT-1/5.3/merge-keeps-unmentioned-keys")
+@on_the_store
 def test_overlapping_handlers_keep_each_others_keys(core):
     def writer(key, delay):
         def handle(dispatch):
@@ -273,3 +329,4 @@ def test_round_without_writers_returns_the_context_as_sent(core, handled_by, mat
         handled_by(slots={"person": "Ann"})
 
     assert entries(core.say("go", intent_context=context).end) == context
+    assert entries(core.say_next("go").end) == context

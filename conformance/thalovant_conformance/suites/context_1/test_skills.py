@@ -103,14 +103,29 @@ def test_stored_keys_are_exactly_those_that_the_writer_formed(core, handled_by):
 
 
 @clause("CONTEXT-1/5.3/handler-writes-its-session-copy")
-@pytest.mark.parametrize("room", ["hall", "default"], ids=["named", "default"])
-def test_addition_and_removal_are_on_the_end_of_handler_event(core, handled_by, room):
+def test_addition_and_removal_are_on_the_end_of_handler_event(core, handled_by):
     skill = handled_by(lambda shell, _: (shell.set_context("new"), shell.remove_context("old")))
 
-    trace = core.say("go", session_id=room, intent_context={f"{skill.id}:old": entry()})
+    trace = core.say("go", intent_context={f"{skill.id}:old": entry()})
 
     for message in (trace.one("ovos.intent.handler.complete"), trace.end):
         assert [key for key in entries(message) if ":" in key] == [f"{skill.id}:new"]
+
+
+@clause("CONTEXT-1/5.3/handler-writes-its-session-copy")
+def test_later_handlers_change_and_delete_an_earlier_ones_entry(core, handled_by):
+    def handler(shell, dispatch):
+        if (word := dispatch.data["utterance"]) == "forget":
+            shell.remove_context("milk")
+        elif word != "nothing":
+            shell.set_context("milk", word)
+
+    skill = handled_by(handler)
+
+    turns = [core.say("oat"), *(core.say_next(word) for word in ("soy", "forget", "nothing"))]
+
+    values = [entries(turn.end).get(f"{skill.id}:milk", {}).get("value") for turn in turns]
+    assert values == ["oat", "soy", None, None]
 
 
 @clause("CONTEXT-1/5.3/forward-carries-write-as-of-derivation")
@@ -136,8 +151,7 @@ def test_limit_is_in_the_entry_from_the_start(bench, limit, value):
 
 
 @clause("CONTEXT-1/5.3/default-never-overrides-explicit-decay")
-@pytest.mark.parametrize("room", ["hall", "default"], ids=["named", "default"])
-def test_default_leaves_explicit_limits_alone(core, handled_by, room):
+def test_default_leaves_explicit_limits_alone(core, handled_by):
     def handler(skill, dispatch):
         skill.set_context("timed", expires_at=FUTURE)
         skill.set_context("counted", turns_remaining=2)
@@ -146,7 +160,7 @@ def test_default_leaves_explicit_limits_alone(core, handled_by, room):
     core.configure({"context": {"timeout": 10}})
     skill = handled_by(handler)
 
-    found = entries(core.say("go", session_id=room).end)
+    found = entries(core.say("go").end)
 
     assert found.get(f"{skill.id}:timed", {}).get("expires_at") == FUTURE
     assert found.get(f"{skill.id}:counted", {}).get("turns_remaining") == 2
@@ -165,14 +179,13 @@ def test_writer_takes_its_default_from_its_own_configuration(bench):
 
 
 @clause("CONTEXT-1/5.3/write-time-default-from-writer-config")
-@pytest.mark.parametrize("room", ["hall", "default"], ids=["named", "default"])
-def test_orchestrator_adds_no_default_over_the_writers(core, handled_by, room):
+def test_orchestrator_adds_no_default_over_the_writers(core, handled_by):
     need_option("set_context", "expires_at")
     core.configure({"context": {"timeout": 10}})
     # On the bus, another process's one-minute default looks like this explicit limit.
     skill = handled_by(lambda shell, _: shell.set_context("milk", expires_at=time.time() + 60))
 
-    found = entries(core.say("go", session_id=room).end).get(f"{skill.id}:milk", {})
+    found = entries(core.say("go").end).get(f"{skill.id}:milk", {})
 
     assert found.get("expires_at") == pytest.approx(time.time() + 60, abs=5)
     assert found.get("turns_remaining") is None
@@ -207,6 +220,7 @@ def test_private_removal_spares_a_shared_namesake(core, handled_by):
 
 @clause("CONTEXT-1/6/declarations-ride-on-registration")
 @pytest.mark.parametrize("method", ["keyword", "template"])
+@pytest.mark.one_session("no session is involved")
 def test_gates_are_fields_of_the_registration(bench, method):
     from ovos_workshop.intents import IntentBuilder
     from ovos_workshop.skills import OVOSSkill

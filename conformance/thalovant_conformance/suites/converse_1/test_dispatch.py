@@ -7,7 +7,7 @@ import pytest
 
 from pytest_thalovant.rig import packaged_config
 from thalovant_conformance.drivers.components import matching, polled_skills
-from thalovant_conformance.drivers.dialects import versions
+from thalovant_conformance.drivers.dialects import registrations, versions
 from thalovant_conformance.drivers.dialects.outcomes import speeches, unmatched
 from thalovant_conformance.drivers.dialects.polls import (
     WEEK,
@@ -24,6 +24,7 @@ from ...drivers.core import CONVERSE, PADACIOSO
 
 clause = pytest.mark.clause
 both_kinds = pytest.mark.parametrize("kind", ["converse", "response"])
+no_session = pytest.mark.one_session("no session is involved")
 needs_context = pytest.mark.needs("session:intent_context")
 
 
@@ -62,6 +63,7 @@ def test_match_names_the_owner(core, owner, kind):
 
 
 @clause("CONVERSE-1/4/pure-matcher")
+@no_session
 def test_plugin_takes_no_dispatch_itself(core):
     topics = versions.topics_heard_by(core.bus, core.stack.pipelines[CONVERSE])
 
@@ -93,6 +95,7 @@ def test_plugin_runs_only_where_the_pipeline_lists_it(core, owner, kind):
 
 @clause("CONVERSE-1/9.2/no-cross-utterance-state")
 @both_kinds
+@pytest.mark.one_session("the core itself remembers the fields of `default`")
 def test_plugin_remembers_nothing_of_a_session(core, owner, kind):
     skill = owner(True)
 
@@ -102,6 +105,7 @@ def test_plugin_remembers_nothing_of_a_session(core, owner, kind):
 
 
 @clause("CONVERSE-1/4/publishes-reserved-names")
+@no_session
 def test_plugin_publishes_its_two_names(core):
     trace = core.emit(f"ovos.pipeline.{CONVERSE}.intents.list")
 
@@ -110,6 +114,7 @@ def test_plugin_publishes_its_two_names(core):
 
 
 @clause("CONVERSE-1/4/at-most-one-converse-plugin")
+@no_session
 def test_shipped_pipeline_has_one_converse_stage_at_most(core):
     stages = seen(packaged_config()["intents"]["pipeline"])
 
@@ -221,22 +226,50 @@ def test_parrot_turn_ends_once(core):
 
 
 @clause("CONVERSE-1/8/one-end-marker-after-handler")
-def test_response_turn_ends_once_after_its_handler(core, dispatch):
-    skill = core.skill()
-    claim = skill.handles("response", lambda _: time.sleep(1) or skill.shell.speak("at last"))
+@pytest.mark.parametrize("raises", [False, True], ids=["slow", "raising"])
+def test_response_turn_ends_once_after_its_handler(core, dispatch, raises):
+    def work(message):
+        time.sleep(1)
+        skill.shell.speak("at last")
+        return RuntimeError("broken") if raises else None
 
-    trace = dispatch(claim)
+    skill = core.skill()
+
+    trace = dispatch(skill.handles("response", work))
 
     trace.in_order(first(speeches(trace), "speech"), trace.end)
+
+
+@clause("CONVERSE-1/8/one-end-marker-after-handler")
+def test_answer_to_a_real_question_ends_its_turn_once(core):
+    skill = core.skill()
+
+    def ask(message):
+        core.note("@answer", {"text": skill.shell.get_response("which colour", num_retries=0)})
+
+    skill.handles("ask", ask, samples=["ask me something"])
+    asking = core.begin_saying("ask me something")
+    core.elapse(1)
+    question = first(speeches(asking.so_far), "the question")
+
+    core.say("blue", session=question.raw_context["session"])
+    asking.finish().one("@answer", text="blue")
+    core.elapse(600)
+
+    # One for the turn that asked, and one for the turn that answered.
+    assert len(core.everything().all("ovos.utterance.handled")) == 2
 
 
 @clause("CONVERSE-1/9.1/reserved-registrations-rejected")
 @both_kinds
 @pytest.mark.needs("module:ovos_core.intent_services.manifest")
-def test_reserved_name_is_not_indexed(core, kind):
+@pytest.mark.parametrize("method", [registrations.KEYWORD, registrations.TEMPLATE])
+@no_session
+def test_reserved_name_is_not_indexed(core, kind, method):
     for name in (kind, "feed"):
-        intent = {"skill_id": "a.test", "intent_name": name, "lang": "en-US", "samples": [name]}
-        core.emit("ovos.intent.register.template", intent, skill_id="a.test")
+        intent = {"skill_id": "a.test", "intent_name": name, "lang": "en-US"}
+        definition = registrations.of_phrase(method, name, name)
+        core.emit(registrations.TOPICS[method], intent | definition, skill_id="a.test")
 
     answer = core.emit("ovos.intent.list").one("ovos.intent.list.response")
 

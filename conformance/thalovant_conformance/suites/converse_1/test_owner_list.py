@@ -21,7 +21,7 @@ from thalovant_conformance.drivers.dialects.polls import (
 )
 
 from ...drivers.calls import seen
-from ...drivers.core import CONVERSE, PADACIOSO
+from ...drivers.core import CONVERSE, PADACIOSO, STOP
 
 clause = pytest.mark.clause
 needs_list = pytest.mark.needs("session:converse_handlers")
@@ -42,6 +42,12 @@ def in_turn(core, skills, **fields):
         last = core.say(phrases[skill], session=session).one(skill.ran)
         session = last.raw_context["session"]
     return last
+
+
+def held(core, session):
+    """A request about `default` is answered from the core's store, which must hold the session."""
+    core.admit(core.utterance("hello", session=session))
+    return session
 
 
 @pytest.fixture
@@ -76,6 +82,16 @@ def test_neither_field_is_ever_null(core, owner):
             assert all(session.get(field, "absent") is not None for session in sessions)
 
 
+@clause("CONVERSE-1/2/fields-never-null")
+@needs_list
+def test_neither_field_is_null_on_any_path(tour):
+    def has_a_null(message):
+        session = message.context.get("session") or {}
+        return any(session.get(f, "absent") is None for f in ("converse_handlers", "response_mode"))
+
+    tour().never("a null converse field", has_a_null)
+
+
 @clause("CONVERSE-1/2.1/entry-shape")
 def test_entries_are_objects_with_a_unix_time(core):
     entries = in_turn(core, [core.skill(), core.skill()]).session["converse_handlers"]
@@ -99,6 +115,7 @@ def test_id_with_a_colon_is_never_listed(core, dispatch):
 
 
 @clause("CONVERSE-1/2.1/skill-id-plain-characters")
+@pytest.mark.one_session("no session is involved")
 def test_published_conversing_skill_has_a_plain_id(core):
     parrot = polled_skills.published(core, "ovos-skill-parrot")
 
@@ -177,7 +194,7 @@ def test_former_holder_ages_out(core, owner):
     fresh, former = owner(), owner()
     session = core.session(**listing(fresh, (former, WEEK)), response_mode=window(former, -5))
 
-    assert ask_for_owners(core, session)[0] == [fresh.id]
+    assert ask_for_owners(core, held(core, session))[0] == [fresh.id]
 
 
 @clause("CONVERSE-1/2.1/lists-independent")
@@ -186,10 +203,20 @@ def test_stopped_skill_can_still_converse(core, owner):
     skill = owner(True, can_stop=True)
 
     stopped = core.say("stop", **listing(skill)).end
-    trace = core.say("one more thing", session=stopped.raw_context["session"])
+    trace = core.say_next("one more thing")
 
     assert skill.id in owners(stopped)
     assert takers(trace, "converse") == [skill.id]
+
+
+@clause("CONVERSE-1/2.1/lists-independent")
+@needs_list
+def test_owner_that_ages_out_stays_active(core, owner):
+    stale = owner(False)
+
+    end = core.say("hello", conversing=[(stale, WEEK)], active=[stale]).end
+
+    assert end.handlers() == [stale.id]
 
 
 @clause("CONVERSE-1/3.1/every-dispatch-stamps")
@@ -225,6 +252,17 @@ def test_starting_the_parrot_lists_it(core):
     assert speech.handlers("converse_handlers") == [parrot.skill_id]
 
 
+@clause("CONVERSE-1/3.1/every-dispatch-stamps")
+@pytest.mark.needs("session:converse_handlers", "module:ovos_core.intent_services.dispatcher")
+def test_dispatch_on_every_path_stamps_its_target(tour):
+    def is_stamped(start):
+        target = start.data["skill_id"]
+        # Whether a global stop stamps its plugin is disputed.
+        return target == STOP or owners(start)[:1] == [target]
+
+    tour().each("ovos.intent.handler.start", "its target at the head", is_stamped)
+
+
 @clause("CONVERSE-1/3.1/reserved-names-stamp-too")
 @pytest.mark.parametrize("name", ["converse", "response", "stop"])
 @needs_list
@@ -252,6 +290,7 @@ def test_stamp_is_on_the_dispatch_and_all_that_follows_it(core, dispatch):
 @clause("CONVERSE-1/3.1/poll-does-not-activate")
 def test_being_polled_refreshes_nobody(core, owner):
     newer, older = owner(False), owner(False)
+    owner(False, uninvited=True)
     core.start()
     now = time.time()
 
@@ -292,7 +331,7 @@ def test_over_age_owner_is_gone_before_the_poll(core, owner):
 def test_over_age_owner_is_not_reported(core):
     session = core.session(**listing("fresh.test", ("stale.test", WEEK)))
 
-    assert ask_for_owners(core, session)[0] == ["fresh.test"]
+    assert ask_for_owners(core, held(core, session))[0] == ["fresh.test"]
 
 
 @clause("CONVERSE-1/3.2/extra-prunes-unobservable")
@@ -304,16 +343,27 @@ def test_nothing_is_pruned_without_a_poll(core):
     assert owners(trace.end) == ["fresh.test", "stale.test"]
 
 
+@clause("CONVERSE-1/3.2/extra-prunes-unobservable")
+@needs_list
+def test_dispatch_without_a_poll_prunes_nothing(core, dispatch):
+    skill = core.skill()
+
+    trace = dispatch(skill.handles("go"), conversing=[("stale.test", WEEK)])
+
+    assert owners(trace.one(skill.ran)) == owners(trace.end) == [skill.id, "stale.test"]
+
+
 @clause("CONVERSE-1/3.2/holder-exempt-from-ttl")
 def test_holder_never_ages_out(core, owner):
     holder = owner()
     options = {**listing((holder, WEEK)), "awaiting": holder}
 
-    assert ask_for_owners(core, core.session(**options))[0] == [holder.id]
+    assert ask_for_owners(core, held(core, core.session(**options)))[0] == [holder.id]
     assert takers(core.say("blue", **options), "response") == [holder.id]
 
 
 @clause("CONVERSE-1/3.2/deregistered-skill-removed")
+@pytest.mark.one_session("only `default` has a list that the core can edit between turns")
 def test_deregistered_skill_leaves_the_list(core):
     kept, gone = core.skill(), core.skill()
     session = in_turn(core, [kept, gone], session_id="default").raw_context["session"]
@@ -326,7 +376,7 @@ def test_deregistered_skill_leaves_the_list(core):
 @clause("CONVERSE-1/6.1/list-request-answered")
 def test_list_request_is_answered(core):
     older, newer = core.skill(), core.skill()
-    session = in_turn(core, [older, newer], session_id="default").raw_context["session"]
+    session = in_turn(core, [older, newer]).raw_context["session"]
 
     trace = core.emit("ovos.converse.active.list", session=session)
 
@@ -337,9 +387,9 @@ def test_list_request_is_answered(core):
 
 @clause("CONVERSE-1/6.1/list-response-names-session")
 def test_list_answer_names_the_session_that_it_describes(core):
-    for room in (core.fresh("room"), core.fresh("room")):
+    for room in (core.session_id, core.fresh("room")):
         session = core.session(**listing(f"{room}.test"), session_id=room)
 
-        listed, answer = ask_for_owners(core, session)
+        listed, answer = ask_for_owners(core, held(core, session))
 
         assert (answer.session["session_id"], listed) == (room, [f"{room}.test"])

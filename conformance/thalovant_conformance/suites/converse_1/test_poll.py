@@ -11,6 +11,7 @@ from thalovant_conformance.drivers.dialects.polls import (
     listing,
     owners,
     takers,
+    timing_settings,
 )
 
 from ...drivers.core import CONVERSE, PADACIOSO
@@ -80,6 +81,19 @@ def test_silent_owner_is_given_half_a_second(core):
     assert poll_length(core, ["silent.test"]) == pytest.approx(0.5, abs=0.1)
 
 
+@clause("CONVERSE-1/4.2/aggregate-ceiling")
+def test_deployer_can_lengthen_the_window(core, owner):
+    longer = dict.fromkeys(timing_settings("converse_service"), 0.9)
+    core.configure({"skills": {"converse": longer}, "intents": {CONVERSE: longer}})
+    slow = owner(True, after=0.7)
+
+    # Just activated, since one of those settings may be the owners' time-to-live.
+    trace = core.say("hello", **listing((slow, 0)))
+
+    assert converse_pings(trace)
+    assert takers(trace, "converse") == [slow.id]
+
+
 @clause("CONVERSE-1/4.1/skip-blacklisted-owners")
 def test_blacklisted_owner_is_not_waited_for(core, owner):
     allowed, barred = owner(True), owner(None)
@@ -133,6 +147,7 @@ def test_next_stage_runs_when_all_decline(core, owner):
 
 
 @clause("CONVERSE-1/4.1/no-claim-declines")
+@pytest.mark.one_session("an empty list does not clear the stored one of `default`")
 def test_parrot_that_is_no_owner_leaves_the_phrase_to_its_intent(core):
     core.use_pipeline(CONVERSE, f"{PADACIOSO}-high")
     parrot = polled_skills.published(core, "ovos-skill-parrot")
@@ -228,8 +243,12 @@ def test_unlisted_claimer_is_ignored(core, owner):
 
 
 @clause("CONVERSE-1/4.2/late-pong-ignored")
-def test_late_claim_is_ignored(core, owner):
-    trace = core.say("hello", **listing(owner(True, after=20)))
+@pytest.mark.parametrize("lateness", [0.1, 20], ids=["just", "long"])
+def test_late_claim_is_ignored(core, owner, lateness):
+    late = owner(None)
+    late.answers(True, after=poll_length(core, [late]) + lateness)
+
+    trace = core.say("hello", **listing(late))
     core.elapse(30)
 
     unmatched(trace)
@@ -253,6 +272,16 @@ def test_owner_cannot_change_its_mind(core, owner, verdict):
     trace = core.say("hello", **listing(fickle, slow))
 
     assert takers(trace, "converse") == [(fickle if verdict else slow).id]
+
+
+@clause("CONVERSE-1/4.2/first-valid-pong-wins")
+def test_refusal_of_an_earlier_utterance_does_not_use_up_the_answer(core, owner):
+    skill = owner(None)
+    core.say("first", **listing(skill))
+    skill.answers(False, stale=True)
+    skill.answers(True, after=0.1)
+
+    assert takers(core.say_next("second"), "converse") == [skill.id]
 
 
 @clause("CONVERSE-1/4.2/pong-bound-to-its-utterance")
@@ -289,7 +318,7 @@ def test_owner_that_is_done_stays_when_nobody_claims(core, owner):
 
     end = core.say("hello", **listing(done)).end
     done.now_answers(True)
-    trace = core.say("hello again", session=end.raw_context["session"])
+    trace = core.say_next("hello again")
 
     assert owners(end) == [done.id]
     assert takers(trace, "converse") == [done.id]

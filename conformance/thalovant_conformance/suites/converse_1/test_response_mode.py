@@ -15,7 +15,7 @@ from thalovant_conformance.drivers.dialects.polls import (
     window,
 )
 
-from ...drivers.core import CONVERSE
+from ...drivers.core import CONVERSE, PADACIOSO
 
 clause = pytest.mark.clause
 needs_window = pytest.mark.needs("session:response_mode")
@@ -138,6 +138,21 @@ def test_window_expires_in_silence(core, owner, dispatch):
     assert traffic(core.elapse(600)) == []
 
 
+@clause("CONVERSE-1/5.1/no-timer-or-timeout-signal")
+@pytest.mark.parametrize("said", ["cancel it", "stop everything"], ids=["cancelled", "interrupted"])
+@needs_window
+def test_holder_is_sent_no_answer_when_its_window_is_closed(core, owner, dispatch, said):
+    holder = owner()
+    closed = {"response_mode": None, "utterance_states": {}}
+    claim = core.skill().handles("cancel", session_edits=closed)
+
+    end = dispatch(claim, said, **listing(holder), awaiting=holder).end
+    core.elapse(600)
+
+    assert holders(end) == []
+    core.everything().none(holder.ran)
+
+
 @clause("CONVERSE-1/5.2/delivery-is-single-shot")
 def test_one_window_takes_one_utterance(core, owner):
     holder = owner(False)
@@ -149,41 +164,64 @@ def test_one_window_takes_one_utterance(core, owner):
     assert takers(following, "response") == []
 
 
-def editing(core, options):
-    """A metadata transformer that rewrites the session, in place, to one with these options."""
+@pytest.fixture
+def edited_turn(core):
+    """A turn on a session that the stack itself sent, which a metadata transformer then edits."""
+    transformer = ScriptedTransformer(core, "metadata")
 
-    def transform(context):
-        context["session"].clear()
-        context["session"].update(core.session(**options))
-        return context
+    def turn(edit, **options):
+        def transform(context):
+            edit(context["session"])
+            return context
 
-    ScriptedTransformer(core, "metadata", transform)
+        core.say("hello", **options, pipeline=[f"{PADACIOSO}-high"])
+        transformer.answer = transform
+        pipeline = core.session(pipeline=[CONVERSE])["pipeline"]
+        return core.say("blue", session={**core.last_session(), "pipeline": pipeline})
+
+    return turn
+
+
+def setting(core, **options):
+    fields = core.session(**options)
+    return lambda session: session.update(fields)
 
 
 @clause("CONVERSE-1/3.3/transformer-edits-take-effect")
-def test_transformer_decides_who_is_polled(core, owner):
+def test_transformer_decides_who_is_polled(core, owner, edited_turn):
     added, removed = owner(True), owner(True)
-    editing(core, listing(added))
 
-    assert takers(core.say("hello", **listing(removed)), "converse") == [added.id]
+    trace = edited_turn(setting(core, **listing(added)), **listing(removed))
+
+    assert takers(trace, "converse") == [added.id]
+
+
+@clause("CONVERSE-1/3.3/transformer-edits-take-effect")
+@pytest.mark.needs("session:converse_handlers")
+def test_transformer_removes_the_last_owner(core, owner, edited_turn):
+    removed = owner(True)
+
+    trace = edited_turn(setting(core, conversing=[]), conversing=[removed])
+
+    assert takers(trace, "converse") == []
+    unmatched(trace)
 
 
 @clause("CONVERSE-1/3.3/transformer-cancels-or-moves-wait")
-def test_transformer_cancels_the_wait(core, owner):
+@needs_window
+def test_transformer_cancels_the_wait(owner, edited_turn):
     holder = owner(False)
-    editing(core, listing(holder))
 
-    trace = core.say("blue", **listing(holder), awaiting=holder)
+    trace = edited_turn(lambda s: s.pop("response_mode"), **listing(holder), awaiting=holder)
 
     assert takers(trace, "response") == []
     assert holders(trace.end) == []
 
 
 @clause("CONVERSE-1/3.3/transformer-cancels-or-moves-wait")
-def test_transformer_moves_the_wait(core, owner):
+def test_transformer_moves_the_wait(core, owner, edited_turn):
     holder, heir = owner(False), owner(False)
-    editing(core, {**listing(holder, heir), "awaiting": heir})
 
-    trace = core.say("blue", **listing(holder, heir), awaiting=holder)
+    trace = edited_turn(setting(core, awaiting=heir), **listing(holder, heir), awaiting=holder)
 
     assert takers(trace, "response") == [heir.id]

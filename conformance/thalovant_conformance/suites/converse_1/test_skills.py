@@ -8,6 +8,7 @@ from thalovant_conformance.drivers.actors.skill import ScriptedSkill
 from thalovant_conformance.drivers.components import polled_skills
 from thalovant_conformance.drivers.components.polled_skills import HANDLED
 from thalovant_conformance.drivers.components.templates import intent_names
+from thalovant_conformance.drivers.dialects import default_session
 from thalovant_conformance.drivers.dialects.outcomes import speeches, traffic
 from thalovant_conformance.drivers.dialects.polls import (
     claims,
@@ -31,7 +32,8 @@ ROUTING = {"source": "core", "destination": "client", "utterance_id": "round-1"}
 def ping(core, skill, said="yes", lang="en-US", topic=None, **session):
     topic = topic or heard(core, "ovos.converse.ping", f"{skill.skill_id}.converse.ping")
     session = core.session(**(session or listing(skill)), lang=lang)
-    return core.emit(topic, {"utterances": [said], "lang": lang}, session=session, **ROUTING)
+    data = {"utterances": [said], "lang": lang}
+    return core.emit(core.admit(core.message(topic, data, session=session, **ROUTING)))
 
 
 def english_yes(utterances, lang):
@@ -122,6 +124,17 @@ def test_skill_never_reports_a_timeout(core):
 
 
 @clause("CONVERSE-1/4.3/claimer-handles-fully")
+def test_claimer_does_its_work_on_the_dispatch(core):
+    skill = polled_skills.conversing(core)
+    assert claims(first(converse_pongs(ping(core, skill)), "a pong"))
+
+    payload = {"lang": "en-US", "utterance": "yes", "slots": {}}
+    trace = core.emit(f"{skill.skill_id}:converse", payload, session=core.session(**listing(skill)))
+
+    trace.in_order(trace.one(HANDLED), first(speeches(trace), "speech"))
+
+
+@clause("CONVERSE-1/4.3/claimer-works-after-poll")
 def test_claimer_does_its_work_after_the_poll(core):
     skill = polled_skills.conversing(core)
 
@@ -141,6 +154,7 @@ def test_converse_dispatch_runs_the_handler(core):
 
 
 @clause("CONVERSE-1/9.3/reserved-names-not-registered")
+@pytest.mark.one_session("no session is involved")
 def test_conversing_skill_registers_no_reserved_name(core):
     skill = polled_skills.conversing(core, files={"en-US/feed.intent": "feed the zebra"})
 
@@ -166,7 +180,10 @@ class Asker(ScriptedSkill):
     def dispatched(self, session):
         """Left waiting for the first answer."""
         topic = f"{self.id}:ask"
-        pending = self._bench.begin_emit(topic, {"lang": "en-US"}, session=session, **ROUTING)
+        dispatch = self._bench.message(topic, {"lang": "en-US"}, session=session, **ROUTING)
+        self._bench.start()
+        default_session.store(dispatch)
+        pending = self._bench.begin_emit(dispatch)
         self._bench.cleanup.callback(pending.finish)
         return pending
 
@@ -264,6 +281,22 @@ def test_second_question_opens_a_second_window(core):
         assert holders(question) == [skill.id]
         core.begin_saying(answer, session=question.raw_context["session"])
         pending.wait_for("@answer", text=answer)
+
+
+@clause("CONVERSE-1/5.2/handler-reopens-window")
+@pytest.mark.needs("session:response_mode")
+def test_second_window_is_not_the_first_one_left_open(core):
+    skill = Asker(core, "which colour", "which size")
+    pending = skill.dispatched(core.session(**listing(skill)))
+    earlier = first(speeches(pending.so_far), "a question")
+    core.elapse(PATIENCE / 2)
+
+    core.begin_saying("blue", session=earlier.raw_context["session"])
+    pending.wait_for("@answer", text="blue")
+
+    later = first(speeches(pending.so_far)[1:], "a second question")
+    ends = [question.session["response_mode"]["expires_at"] for question in (earlier, later)]
+    assert ends[0] < ends[1]
 
 
 @clause("CONVERSE-1/9.3/subscribes-to-response")

@@ -18,6 +18,7 @@ from ...drivers.calls import call, seen
 from ...drivers.core import FALLBACK
 
 clause = pytest.mark.clause
+no_session = pytest.mark.one_session("no session is involved")
 
 MEDIUM = f"{FALLBACK}-medium"
 CATCH_ALL = "ovos-skill-fallback-unknown"
@@ -44,7 +45,7 @@ def test_match_has_the_language_the_first_candidate_and_no_slots(core, fallback)
 @clause("FALLBACK-1/10/exposes-match")
 def test_match_gives_a_match_or_none(core, fallback):
     skill = fallback(60)
-    plugin, carrier = core.stack.pipelines[FALLBACK], core.utterance("flibber")
+    plugin, carrier = core.stack.pipelines[FALLBACK], core.admit(core.utterance("flibber"))
 
     def match():
         return core.result_of(lambda: plugin.match(["flibber"], "en-US", carrier))
@@ -75,7 +76,7 @@ def test_fallback_skill_becomes_the_stop_target(core, fallback):
     sent = core.say("flibber", active=[earlier]).one(skill.ran)
 
     assert sent.handlers() == [skill.id, earlier.id]
-    assert stopped(core.say("stop", session=sent.raw_context["session"])) == [skill.id]
+    assert stopped(core.say_next("stop")) == [skill.id]
 
 
 @clause("FALLBACK-1/6.2/first-willing-in-pool-selected")
@@ -136,6 +137,7 @@ def last_position(stages, *words):
 
 
 @clause("FALLBACK-1/8.1/fallback-after-intent-matchers")
+@no_session
 def test_shipped_pipeline_has_its_last_fallback_behind_the_matchers(core):
     stages = seen(packaged_config()["intents"]["pipeline"]) or []
 
@@ -145,6 +147,7 @@ def test_shipped_pipeline_has_its_last_fallback_behind_the_matchers(core):
 
 
 @clause("FALLBACK-1/8.1/catch-all-stage-after-persona")
+@no_session
 def test_shipped_pipeline_has_its_last_fallback_behind_persona(core):
     stages = packaged_config()["intents"]["pipeline"]
     if last_position(stages, "persona") < 0:

@@ -60,11 +60,25 @@ def test_pong_for_another_utterance_is_discarded(fallback, chosen, utterance_id)
 
 
 @clause("FALLBACK-1/6.1/foreign-session-discarded")
-def test_pong_from_another_session_is_discarded(fallback, chosen):
+def test_pong_from_another_session_is_discarded(core, fallback, chosen):
     stray, honest = fallback(55, None), fallback(60, after=0.1)
-    stray.answers(True, context={"session": {"session_id": "porch"}})
+    for room in sorted({"porch", "default"} - {core.session_id}):
+        stray.answers(True, context={"session": {"session_id": room}})
 
     assert chosen() == [honest.id]
+
+
+@clause("FALLBACK-1/6.1/foreign-session-discarded")
+def test_overlapping_rounds_of_two_sessions_stay_apart(core, fallback):
+    best, second = fallback(55, after=0.3), fallback(60, after=0.2)
+
+    other = core.begin_saying("flibber", session_id="porch", blacklisted_skills=[best])
+    core.elapse(0.15)
+    core.say("flibber")
+    other.finish()
+
+    rounds = [core.everything().of_session(room) for room in ("porch", core.session_id)]
+    assert [takers(trace, "fallback") for trace in rounds] == [[second.id], [best.id]]
 
 
 @clause("FALLBACK-1/6.1/one-bounded-window")
@@ -86,8 +100,11 @@ def test_silent_skill_is_given_half_a_second(core, fallback):
 
 
 @clause("FALLBACK-1/6.1/silence-counts-as-decline")
-def test_late_claim_never_counts(core, fallback):
-    _, prompt = fallback(55, after=20), fallback(60)
+@pytest.mark.parametrize("lateness", [0.1, 20], ids=["just", "long"])
+def test_late_claim_never_counts(core, fallback, lateness):
+    late = fallback(55, None)
+    late.answers(True, after=poll_length(core) + lateness)
+    prompt = fallback(60)
 
     core.say("flibber")
     core.elapse(30)

@@ -10,6 +10,7 @@ from ...drivers.core import FALLBACK
 
 clause = pytest.mark.clause
 needs_preference = pytest.mark.needs("session:fallback_handlers")
+own_scopes = pytest.mark.one_session("it names the sessions that it compares")
 other_senders = pytest.mark.parametrize("sender", ["x.test", OMITTED], ids=["other", "unnamed"])
 
 TIERS = [f"{FALLBACK}-{tier}" for tier in ("high", "medium", "low")]
@@ -32,6 +33,18 @@ def test_second_registration_replaces_the_first(fallback, chosen):
     demoted.register(65)
 
     assert chosen() == [steady.id]
+
+
+@clause("FALLBACK-1/3.1/reregistration-replaces")
+def test_second_registration_can_promote_and_leaves_nothing_behind(core, fallback, chosen):
+    moved, steady = fallback(None), fallback(60)
+
+    winners = []
+    for priority in (65, 55, 95):
+        moved.register(priority, scope=core.session_id)
+        winners += chosen()
+
+    assert winners == [steady.id, moved.id, steady.id]
 
 
 @clause("FALLBACK-1/3.1/payload-id-is-registered")
@@ -73,6 +86,7 @@ def test_deregistering_a_stranger_changes_nothing(fallback, chosen):
 
 
 @clause("FALLBACK-1/3.2/removal-keyed-by-context-session")
+@own_scopes
 def test_removal_is_scoped_by_the_context(fallback, chosen):
     skill = fallback(None)
     for scope in ("hall", "porch"):
@@ -83,7 +97,18 @@ def test_removal_is_scoped_by_the_context(fallback, chosen):
     assert (chosen(session_id="hall"), chosen(session_id="porch")) == ([], [skill.id])
 
 
+@clause("FALLBACK-1/3.2/removal-keyed-by-context-session")
+@own_scopes
+def test_named_removal_spares_the_default_scope(fallback, chosen):
+    skill = fallback(60)
+
+    skill.deregister(scope="hall", session_id="default")
+
+    assert chosen(session_id="porch") == chosen(session_id="default") == [skill.id]
+
+
 @clause("FALLBACK-1/3.2/default-removal-spares-named-scopes")
+@own_scopes
 def test_default_removal_spares_a_named_scope(fallback, chosen):
     skill = fallback(60)
     skill.register(60, scope="hall")
@@ -94,6 +119,7 @@ def test_default_removal_spares_a_named_scope(fallback, chosen):
 
 
 @clause("FALLBACK-1/3.4/registration-keyed-by-context-session")
+@own_scopes
 def test_registration_is_scoped_by_the_context(fallback, chosen):
     skill = fallback(None)
 
@@ -103,6 +129,7 @@ def test_registration_is_scoped_by_the_context(fallback, chosen):
 
 
 @clause("FALLBACK-1/3.4/default-scope-inherited")
+@own_scopes
 def test_default_registration_serves_every_session(fallback, chosen):
     skill = fallback(60)
 
@@ -111,6 +138,7 @@ def test_default_registration_serves_every_session(fallback, chosen):
 
 
 @clause("FALLBACK-1/3.4/named-scope-extends-own-pool-only")
+@own_scopes
 def test_named_registration_extends_its_own_pool(fallback, chosen):
     local, shared = fallback(None), fallback(60)
     local.register(55, scope="hall")
@@ -128,7 +156,8 @@ def test_preference_is_carried_on_the_session(core, fallback):
 
     trace = core.say("flibber", fallback_handlers=["z.test", skill, "a.test"])
 
-    assert trace.one(skill.ran).session["fallback_handlers"] == ["z.test", skill.id, "a.test"]
+    for message in (trace.one(skill.ran), trace.end, core.say_next("flibber").one(skill.ran)):
+        assert message.session["fallback_handlers"] == ["z.test", skill.id, "a.test"]
 
 
 @clause("FALLBACK-1/5/pool-rebuilt-each-call")

@@ -8,8 +8,11 @@ from ovos_bus_client.session import SessionManager
 
 from thalovant_conformance.drivers.actors.solver import ASKED, reply_of
 from thalovant_conformance.drivers.components.personas import (
+    ASK,
     CATCH_ALL,
     CHAT,
+    CHECK,
+    LIST,
     MAIN,
     PLUGIN,
     RELEASE,
@@ -26,6 +29,7 @@ needs = pytest.mark.needs
 per_session = pytest.mark.usefixtures("session_personas")
 
 LONG_REPLY = 10
+EVERY_KIND = (SUMMON.format("alice"), CHAT, ASK.format("bob"), LIST, CHECK, RELEASE)
 
 
 def ramble(name):
@@ -42,7 +46,27 @@ def begin_rambling(personas, **fields):
     return pending.so_far
 
 
+def conversation(core, **options):
+    """A turn for a chat and for each command, with the session carried along."""
+    session = core.session()
+    for said in EVERY_KIND:
+        trace = core.say(said, session=session, **options)
+        session = returned(trace).raw_context["session"]
+        yield trace
+
+
 @clause("PERSONA-1/8.1/handler-speaks-reply")
+def test_handler_listens_under_the_pipeline_id(personas, core):
+    fields = personas.active("alice")
+    name = personas.claimed(CHAT, **fields).intent_name
+
+    payload = {"lang": "en-US", "utterance": CHAT, "slots": {}}
+    trace = core.emit(f"{PLUGIN}:{name}", payload, session=core.session(**fields))
+
+    trace.one("ovos.utterance.speak", utterance=reply_of("alice"))
+
+
+@clause("PERSONA-1/8.1/reply-from-standard-payload")
 def test_handler_speaks_on_a_standard_dispatch(personas, core):
     fields = personas.active("alice")
     topic = dispatch(core.say(CHAT, **fields)).topic
@@ -55,6 +79,7 @@ def test_handler_speaks_on_a_standard_dispatch(personas, core):
 
 
 @clause("PERSONA-1/8.1/speaks-are-emitted-in-order")
+@pytest.mark.one_session("order does not depend on the session")
 def test_parts_are_spoken_in_order(personas):
     parts = ["Second to none.", "And another thing.", "Last but not least."]
     personas.solver.generate = lambda name: parts
@@ -142,8 +167,20 @@ def test_stop_ends_the_reply_in_its_session_only(personas, core, kind):
     assert f"Sentence {LONG_REPLY - 1}." in spoken(rest.of_session("elsewhere"))
 
 
+@clause("PERSONA-1/8.6/stop-ends-generation")
+def test_saying_stop_ends_the_reply(personas, core):
+    session = dispatch(begin_rambling(personas, **personas.active("alice"))).raw_context["session"]
+    assert spoken(core.elapse(1.5))
+
+    core.begin_saying("stop", session=session)
+    core.elapse(2)
+
+    assert spoken(core.elapse(LONG_REPLY)) == []
+
+
 @clause("PERSONA-1/9/first-plugin-wins-collision")
 @pytest.mark.parametrize("first", ["persona", "rival"])
+@pytest.mark.one_session("order does not depend on the session")
 def test_earlier_host_of_an_id_gets_the_utterance(personas, core, first):
     skill = core.skill()
     rival = core.stage(skill.handles("chat"))
@@ -177,6 +214,20 @@ def test_reply_is_framed_by_start_and_complete(personas):
     trace.in_order(start, ASKED, trace.one("ovos.intent.handler.complete"))
 
 
+@clause("PERSONA-1/11/dispatches-fire-the-trio")
+def test_every_command_is_framed_by_start_and_complete(personas, core):
+    for trace in conversation(core):
+        start, complete = (trace.one(f"ovos.intent.handler.{e}") for e in ("start", "complete"))
+        trace.in_order(start, dispatch(trace), complete)
+
+
+@clause("PERSONA-1/11/dispatch-topic-form")
+def test_dispatch_topic_starts_with_its_target(personas):
+    sent = dispatch(personas.chat())
+
+    assert sent.topic.partition(":")[0] == sent.context["skill_id"]
+
+
 @clause("PERSONA-1/11/answer-intents-list")
 def test_plugin_lists_its_intents(personas, core):
     name = personas.claimed(CHAT, CATCH_ALL).intent_name
@@ -191,10 +242,9 @@ def test_plugin_lists_its_intents(personas, core):
 def test_speech_keeps_the_dispatchs_context(personas, core):
     personas.solver.generate = lambda name: ["One.", "Two."]
 
-    trace = personas.chat(context={"x_marker": "kept"})
-
-    assert outcomes.speeches(trace)
-    for speech in outcomes.speeches(trace):
-        assert speech.context["x_marker"] == "kept"
-        assert speech.session["session_id"] == core.session_id
-        assert speech.context["destination"] == "client"
+    for trace in conversation(core, context={"x_marker": "kept"}):
+        assert outcomes.speeches(trace)
+        for speech in outcomes.speeches(trace):
+            assert speech.context["x_marker"] == "kept"
+            assert speech.session["session_id"] == core.session_id
+            assert speech.context["destination"] == "client"

@@ -13,6 +13,7 @@ from thalovant_conformance.drivers.components.personas import (
 )
 
 clause = pytest.mark.clause
+no_session = pytest.mark.one_session("no session is involved")
 
 ANSWER = "ovos.persona.answer"
 TO_ALICE = {"persona_id": "alice", "utterance": "how deep is the sea"}
@@ -36,6 +37,7 @@ def manage(personas, verb, name):
         pytest.param({**TO_ALICE, "persona_id": 7}, ["Deep."], id="wrong-type"),
     ],
 )
+@pytest.mark.one_session("the outcome of a query does not depend on its session")
 def test_every_query_gets_an_answer(personas, data, outcome):
     personas.solver.generate = lambda name: outcome
 
@@ -77,6 +79,7 @@ def test_query_sees_no_other_sessions_history(personas):
 
 
 @clause("PERSONA-1/8.5/query-bypasses-lifecycle")
+@no_session
 def test_query_starts_no_lifecycle(personas):
     trace = personas.query(TO_ALICE)
 
@@ -97,6 +100,7 @@ def test_chat_works_beside_queries(personas):
 @pytest.mark.parametrize("current", [None, "bob"], ids=["none", "bob"])
 def test_query_summons_nobody(personas, core, current):
     fields = {"persona_id": current} if current else {}
+    core.admit(core.utterance(CHAT, **fields))
 
     answer = personas.query(TO_ALICE, **fields).one(ANSWER)
 
@@ -105,22 +109,26 @@ def test_query_summons_nobody(personas, core, current):
 
 
 @clause("PERSONA-1/8.7/answer-list-requests")
+@no_session
 def test_list_request_is_answered(personas, core):
     core.emit("ovos.persona.list").one("ovos.persona.list.response")
 
 
 @clause("PERSONA-1/8.7/list-response-shape")
+@no_session
 def test_list_names_the_plugin_and_its_personas(personas):
     assert personas.listed() == sorted(HOSTED)
     assert personas.listing()["pipeline_id"] == PLUGIN
 
 
 @clause("PERSONA-1/9/list-exposes-fallback-id")
+@no_session
 def test_list_names_the_catch_all_entry(personas):
     personas.claimed(CHAT, personas.listing()["fallback_pipeline_id"])
 
 
 @clause("PERSONA-1/12/list-includes-tags")
+@no_session
 def test_list_has_tags(personas):
     listed = [persona["tags"] for persona in personas.listing()["personas"]]
 
@@ -129,6 +137,7 @@ def test_list_has_tags(personas):
 
 
 @clause("PERSONA-1/9/register-adds-persona")
+@no_session
 def test_register_brings_back_a_configured_persona(personas):
     manage(personas, "deregister", "alice")
 
@@ -139,6 +148,7 @@ def test_register_brings_back_a_configured_persona(personas):
 
 
 @clause("PERSONA-1/9/register-is-idempotent")
+@no_session
 def test_registering_twice_changes_nothing(personas):
     manage(personas, "register", "alice").none("@log", level="ERROR")
 
@@ -147,6 +157,7 @@ def test_registering_twice_changes_nothing(personas):
 
 
 @clause("PERSONA-1/9/deregister-removes-persona")
+@no_session
 def test_unused_persona_is_removed(personas):
     manage(personas, "deregister", "alice").none("ovos.persona.*")
 

@@ -19,6 +19,7 @@ from thalovant_conformance.drivers.components.personas import (
 )
 
 clause = pytest.mark.clause
+words_alone = pytest.mark.one_session("it is about the words, whichever session has them")
 per_session = pytest.mark.usefixtures("session_personas")
 
 SENTENCES = [CHAT, "how tall is mount everest", "dim every lamp upstairs"]
@@ -50,12 +51,24 @@ def test_main_stage_takes_only_commands_without_a_persona(personas):
     personas.claimed(LIST)
 
 
+@clause("PERSONA-1/4/main-stage-declines-without-persona")
+@per_session
+def test_main_stage_declines_again_after_a_release(personas, core):
+    core.say(SUMMON.format("alice"))
+    assert repliers(core.say_next(CHAT)) == ["alice"]
+
+    core.say_next(RELEASE)
+
+    assert personas.offer(CHAT, session=core.last_session()) is None
+
+
 @clause("PERSONA-1/5/self-summon-sets-persona-id")
 def test_summon_sets_the_id(personas):
     assert persona_after(personas.claimed(SUMMON.format("alice"))) == "alice"
 
 
 @clause("PERSONA-1/5/one-off-for-unknown-persona-declines")
+@words_alone
 def test_nobody_answers_for_an_unknown_persona(personas, core):
     assert repliers(core.say(ASK.format("zygmunt"))) == []
     assert repliers(core.say(ASK.format("alice"))) == ["alice"]
@@ -70,14 +83,25 @@ def test_release_clears_the_id(personas):
 @per_session
 @pytest.mark.parametrize("current", [None, "bob", "ghost"], ids=["none", "hosted", "unhosted"])
 def test_commands_are_found_whoever_is_active(personas, current):
-    chat = personas.claimed(CHAT, persona_id="bob")
+    chat = personas.claimed(CHAT, persona_id="bob", session_id="elsewhere")
     fields = {"persona_id": current} if current else {}
 
+    others = [personas.claimed(said, **fields) for said in (LIST, CHECK, ASK.format("alice"))]
     summon = personas.claimed(SUMMON.format("alice"), **fields)
-    listing = personas.claimed(LIST, **fields)
 
     assert persona_after(summon) == "alice"
-    assert listing.intent_name != chat.intent_name or listing.slots.keys() != chat.slots.keys()
+    for match in others:
+        assert match.intent_name != chat.intent_name or match.slots.keys() != chat.slots.keys()
+
+
+@clause("PERSONA-1/7.1/commands-come-first")
+@per_session
+@pytest.mark.parametrize("current", [None, "ghost"], ids=["none", "unhosted"])
+def test_release_is_found_whoever_is_active(personas, current):
+    usual = personas.claimed(RELEASE, persona_id="bob", session_id="elsewhere")
+    fields = {"persona_id": current} if current else {}
+
+    assert personas.claimed(RELEASE, **fields).intent_name == usual.intent_name
 
 
 @clause("PERSONA-1/7.1/list-and-check-do-not-mutate")
@@ -102,6 +126,7 @@ def test_main_stage_declines_for_a_persona_that_it_does_not_host(personas):
 def test_catch_all_claims_without_a_persona(personas):
     for sentence in SENTENCES:
         personas.claimed(sentence, CATCH_ALL)
+    personas.claimed(CHAT, CATCH_ALL, persona_id="")
 
 
 @clause("PERSONA-1/7.1/fallback-entry-claims-for-own-persona")
@@ -117,8 +142,8 @@ def test_catch_all_leaves_another_plugins_persona_alone(personas, core):
     hosted = {"pipeline_id": host.id, "personas": [{"persona_id": "carol"}]}
     core.on("ovos.persona.list", lambda asked: core.send(asked.response(hosted)))
 
-    assert personas.offer(CHAT, CATCH_ALL, persona_id="carol") is None
     personas.claimed(CHAT, CATCH_ALL)
+    assert personas.offer(CHAT, CATCH_ALL, persona_id="carol") is None
 
 
 @clause("PERSONA-1/7.2/active-persona-claims-everything")
@@ -130,6 +155,7 @@ def test_active_persona_claims_everything(personas):
 
 
 @clause("PERSONA-1/7.2/catch-all-uses-no-scoring")
+@words_alone
 def test_active_persona_claims_nonsense_at_the_strictest_setting(personas):
     # A spoken summon would not pass this setting.
     need_session_personas()
@@ -139,6 +165,7 @@ def test_active_persona_claims_nonsense_at_the_strictest_setting(personas):
 
 
 @clause("PERSONA-1/7.3/match-returns-at-once")
+@words_alone
 def test_match_generates_nothing(personas, core):
     personas.claimed(CHAT, **personas.active("alice"))
 
@@ -159,6 +186,7 @@ def test_match_has_the_language_that_it_was_given(personas):
 
 
 @clause("PERSONA-1/7.4/match-utterance-is-a-candidate")
+@words_alone
 def test_match_repeats_a_candidate_exactly(personas):
     fields = personas.active("alice")
 
@@ -167,6 +195,7 @@ def test_match_repeats_a_candidate_exactly(personas):
 
 
 @clause("PERSONA-1/12/expose-match")
+@words_alone
 def test_match_gives_a_match_or_none(personas):
     assert personas.offer(CHAT) is None
     assert isinstance(personas.offer(LIST), matching.Match)

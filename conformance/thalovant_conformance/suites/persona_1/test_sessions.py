@@ -16,10 +16,11 @@ from thalovant_conformance.drivers.components.personas import (
     returned,
     spoken,
 )
-from thalovant_conformance.drivers.dialects import outcomes
+from thalovant_conformance.drivers.dialects import default_session, outcomes
 
 clause = pytest.mark.clause
 has_field = pytest.mark.needs("session:persona_id")
+on_default = pytest.mark.one_session("the clause is about `default`")
 per_session = pytest.mark.usefixtures("session_personas")
 
 SIGNALS = ("ovos.persona.activated", "ovos.persona.dismissed")
@@ -31,6 +32,7 @@ def test_id_survives_derivations_and_a_round_trip(bench):
     bench.start()
     session = {"session_id": bench.session_id, "persona_id": "alice"}
     message = bench.message("test.cause", session=session)
+    default_session.store(message)
 
     derived = [message.forward("test.a"), message.reply("test.b"), message.response()]
 
@@ -63,9 +65,9 @@ def test_persona_stays_for_later_utterances(personas, core):
 
 @clause("PERSONA-1/4/sessions-start-without-persona")
 def test_new_session_has_no_persona(personas, core):
-    core.say(SUMMON.format("alice"), session_id="elsewhere")
+    core.say(SUMMON.format("alice"))
 
-    trace = core.say(CHAT)
+    trace = core.say(CHAT, session_id="elsewhere")
 
     assert not outcomes.unmatched(trace).session.get("persona_id")
 
@@ -117,6 +119,7 @@ def test_global_stop_dismisses(personas, core):
 
 @clause("PERSONA-1/6/default-session-omission-keeps-persona")
 @per_session
+@on_default
 def test_default_session_keeps_its_persona(personas, core):
     core.say(SUMMON.format("alice"), session=DEFAULT)
 
@@ -128,6 +131,7 @@ def test_default_session_keeps_its_persona(personas, core):
 @clause("PERSONA-1/6/default-session-explicit-clear")
 @per_session
 @pytest.mark.parametrize("by", ["release", "updated-session"])
+@on_default
 def test_default_session_is_cleared_explicitly(personas, core, by):
     clearing = core.stage()
     core.use_pipeline(clearing, MAIN)
@@ -143,6 +147,7 @@ def test_default_session_is_cleared_explicitly(personas, core, by):
 
 @clause("PERSONA-1/6/named-session-omission-dismisses")
 @per_session
+@pytest.mark.one_session("the clause is about named sessions")
 def test_client_dismisses_by_dropping_the_id(personas, core):
     assert returned(core.say(SUMMON.format("alice"))).session["persona_id"] == "alice"
 

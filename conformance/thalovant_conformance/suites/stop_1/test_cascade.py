@@ -33,6 +33,14 @@ def test_newest_willing_handler_wins_though_it_answers_last(core):
     assert stopped(trace)[:1] == [newer.id]
 
 
+@clause("STOP-1/4.1/newest-positive-responder-stopped")
+@needs("session:active_handlers")
+def test_willing_handlers_are_ranked_by_time_and_not_by_place(core):
+    older, newer = core.skill(can_stop=True), core.skill(can_stop=True)
+
+    assert stopped(core.say("stop", active=[(older, 20), (newer, 10)])) == [newer.id]
+
+
 @clause("STOP-1/4.1/silent-handlers-fall-back-to-recency")
 @pytest.mark.parametrize("answer", [False, None], ids=["refusing", "silent"])
 def test_newest_handler_is_stopped_when_none_is_willing(core, answer):
@@ -42,6 +50,27 @@ def test_newest_handler_is_stopped_when_none_is_willing(core, answer):
 
     assert stopped(trace)[:1] == [newer.id]
     assert newer.id not in stop_of(trace, newer.id).handlers()
+
+
+@clause("STOP-1/4.1/silent-handlers-fall-back-to-recency")
+@needs("session:active_handlers")
+def test_silent_handlers_are_ranked_by_time_and_only_the_newest_is_removed(core):
+    older, newer = core.skill(can_stop=None), core.skill(can_stop=None)
+
+    trace = core.say("stop", active=[(older, 20), (newer, 10)])
+
+    assert stopped(trace) == [newer.id]
+    assert stop_of(trace, newer.id).handlers() == [older.id]
+
+
+@clause("STOP-1/4.1/silent-handlers-fall-back-to-recency")
+@needs("session:response_mode")
+def test_silent_target_loses_response_mode(core):
+    older, asking = core.skill(can_stop=None), core.skill(can_stop=None)
+
+    trace = core.say("stop", active=[asking, older], awaiting=asking)
+
+    assert "response_mode" not in stop_of(trace, asking.id).session
 
 
 @clause("STOP-1/4.1/tie-goes-to-head")
@@ -65,12 +94,21 @@ def test_one_of_three_willing_handlers_is_stopped(core):
 @clause("STOP-1/4.1/no-escalation-to-global")
 @pytest.mark.parametrize("tier", ["high", "medium", "low"])
 def test_silence_does_not_stop_everything(core, tier):
-    skill = core.skill(can_stop=None)
+    for skill in (core.skill(can_stop=None), core.skill(can_stop=False)):
+        trace = core.say("stop", active=[skill], pipeline=[f"{STOP}-{tier}"])
 
-    trace = core.say("stop", active=[skill], pipeline=[f"{STOP}-{tier}"])
+        assert pings(trace)
+        assert EVERYONE not in stopped(trace)
 
-    assert pings(trace)
+
+@clause("STOP-1/4.1/no-escalation-to-global")
+def test_denying_every_handler_does_not_stop_everything(core):
+    denied = core.skill(can_stop=True)
+
+    trace = core.say("stop", active=[denied], blacklisted_skills=[denied])
+
     assert EVERYONE not in stopped(trace)
+    assert stopped(core.say("stop everything")) == [EVERYONE]
 
 
 @clause("STOP-1/4.1/nothing-active-is-global-stop")
@@ -120,6 +158,22 @@ def test_conversing_skill_is_no_candidate(core):
     assert stopped(trace) == [active.id]
 
 
+@clause("STOP-1/3.1/cascade-reads-active-handlers")
+@needs("session:converse_handlers")
+def test_conversing_skill_is_no_candidate_when_nothing_is_active(core):
+    assert stopped(core.say("stop", conversing=[core.skill(can_stop=True)])) == [EVERYONE]
+
+
+@clause("STOP-1/3.1/cascade-reads-active-handlers")
+@needs("session:active_handlers")
+def test_skill_that_ran_last_is_no_candidate_once_unlisted(core):
+    listed, last = core.skill(can_stop=True), core.skill(can_stop=True)
+    last.handles("go", samples=["feed the zebra"])
+    core.say("feed the zebra").one(last.ran)
+
+    assert stopped(core.say("stop", active=[(listed, 20)])) == [listed.id]
+
+
 @clause("STOP-1/4.1/response-mode-holder-is-first-candidate")
 @needs("session:response_mode")
 @willing_or_silent
@@ -135,6 +189,16 @@ def test_denied_skill_is_passed_over(core, answer):
     older, denied = core.skill(can_stop=answer), core.skill(can_stop=answer)
 
     trace = core.say("stop", active=[denied, older], blacklisted_skills=[denied])
+
+    assert stopped(trace) == [older.id]
+
+
+@clause("STOP-1/6.3/blacklisted-skill-never-targeted")
+@needs("session:response_mode")
+def test_denied_skill_is_passed_over_though_it_awaits_an_answer(core):
+    older, denied = core.skill(can_stop=True), core.skill(can_stop=True)
+
+    trace = core.say("stop", active=[denied, older], awaiting=denied, blacklisted_skills=[denied])
 
     assert stopped(trace) == [older.id]
 

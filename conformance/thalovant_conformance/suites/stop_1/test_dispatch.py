@@ -2,9 +2,9 @@
 
 import pytest
 
-from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.core import PADACIOSO, STOP
-from thalovant_conformance.drivers.dialects.stopping import EVERYONE, broadcasts, stop_of
+from thalovant_conformance.drivers.dialects import registrations
+from thalovant_conformance.drivers.dialects.stopping import EVERYONE, broadcasts, stop_of, stopped
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs
@@ -20,7 +20,7 @@ def test_every_tier_dispatches_to_the_same_plugin(core):
 
 @clause("STOP-1/3.1/one-broadcast-per-global-stop")
 def test_three_tiers_broadcast_once(core):
-    for room in (core.fresh("room"), core.fresh("room")):
+    for room in (core.session_id, core.fresh("room"), core.session_id):
         trace = core.say("stop everything", pipeline=TIERS, session_id=room)
 
         assert [stop.session["session_id"] for stop in broadcasts(trace)] == [room]
@@ -57,16 +57,12 @@ def test_other_stop_topics_have_no_handler_events(core, topic):
 
 
 @clause("STOP-1/5.3/namespace-reserved")
-def test_nothing_else_uses_the_namespace(core):
-    from ovos_workshop.skills import OVOSSkill
+def test_nothing_else_uses_the_namespace(tour):
+    def trespasses(message):
+        known = ("ovos.stop.ping", "ovos.stop.pong")
+        return message.topic.startswith("ovos.stop.") and message.topic not in known
 
-    skill = core.load(OVOSSkill, files={})
-    core.say("stop", active=[skill])
-    stop_of(core.say("stop everything"), EVERYONE)
-
-    used = {message.topic for message in core.everything().all(off_spec("ovos.stop.*"))}
-
-    assert used <= {"ovos.stop.ping", "ovos.stop.pong"}
+    tour().never("another topic under ovos.stop", trespasses)
 
 
 @clause("STOP-1/6.2/targeted-stop-removes-only-target")
@@ -78,6 +74,21 @@ def test_only_the_target_leaves_the_list(core):
     dispatch = stop_of(core.say("stop", session=session), target.id)
 
     assert dispatch.session["active_handlers"] == session["active_handlers"][1:]
+
+
+@clause("STOP-1/6.2/targeted-stop-removes-only-target")
+@needs("session:active_handlers")
+def test_repeated_stops_work_down_the_stacks_own_list(core):
+    older, newer = core.skill(can_stop=True), core.skill(can_stop=True)
+    older.handles("go", samples=["feed the zebra"])
+    newer.handles("go", samples=["paint that wall"])
+    core.say("feed the zebra")
+    core.elapse(1)
+    core.say_next("paint that wall")
+
+    targets = [stopped(core.say_next("stop")) for _ in range(3)]
+
+    assert targets == [[newer.id], [older.id], [EVERYONE]]
 
 
 @clause("STOP-1/6.2/stop-dispatch-not-restamped")
@@ -95,7 +106,8 @@ def test_stopped_handler_is_not_pushed_back(core):
 def test_global_stop_clears_active_handlers(core):
     trace = core.say("stop everything", active=["a.test", "b.test"])
 
-    assert not {"a.test", "b.test"} & set(stop_of(trace, EVERYONE).handlers())
+    for message in (stop_of(trace, EVERYONE), core.say_next("hello").end):
+        assert not {"a.test", "b.test"} & set(message.handlers())
 
 
 @clause("STOP-1/6.2/global-stop-empties-converse-handlers")
@@ -103,7 +115,8 @@ def test_global_stop_clears_active_handlers(core):
 def test_global_stop_clears_converse_handlers(core):
     trace = core.say("stop everything", conversing=["a.test", "b.test"])
 
-    assert not {"a.test", "b.test"} & set(stop_of(trace, EVERYONE).handlers("converse_handlers"))
+    for message in (stop_of(trace, EVERYONE), core.say_next("hello").end):
+        assert not {"a.test", "b.test"} & set(message.handlers("converse_handlers"))
 
 
 @clause("STOP-1/5.2/plugin-stamped-after-global-stop")
@@ -121,7 +134,8 @@ def test_target_loses_response_mode(core):
 
     trace = core.say("stop", active=[skill], awaiting=skill)
 
-    assert "response_mode" not in stop_of(trace, skill.id).session
+    for message in (stop_of(trace, skill.id), trace.end, core.say_next("hello").end):
+        assert "response_mode" not in message.session
 
 
 @clause("STOP-1/6.1/other-response-mode-kept")
@@ -140,7 +154,8 @@ def test_another_skill_keeps_response_mode(core):
 def test_global_stop_removes_response_mode(core):
     trace = core.say("stop everything", awaiting=core.skill())
 
-    assert "response_mode" not in stop_of(trace, EVERYONE).session
+    for message in (stop_of(trace, EVERYONE), trace.end, core.say_next("hello").end):
+        assert "response_mode" not in message.session
 
 
 @clause("STOP-1/4.3/no-rollback-on-handler-error")
@@ -165,9 +180,10 @@ def test_failed_stop_is_not_rolled_back(core):
         assert message.session.get("response_mode") == dispatch.session.get("response_mode")
 
 
-def register(core, intent, phrase):
-    data = {"skill_id": "a.test", "intent_name": intent, "lang": "en-US", "samples": [phrase]}
-    return core.emit("ovos.intent.register.template", data, skill_id="a.test")
+def register(core, intent, phrase, method=registrations.TEMPLATE):
+    identity = {"skill_id": "a.test", "intent_name": intent, "lang": "en-US"}
+    definition = registrations.of_phrase(method, phrase, intent)
+    return core.emit(registrations.TOPICS[method], identity | definition, skill_id="a.test")
 
 
 @clause("STOP-1/2/stop-registration-not-indexed")
@@ -188,5 +204,6 @@ def test_registration_named_stop_is_not_indexed(core, consumer):
 
 @clause("STOP-1/2/stop-registration-warned")
 @needs("module:ovos_core.intent_services.manifest")
-def test_registration_named_stop_is_warned_about(core):
-    register(core, "stop", "purple banana").logged("a.test", "stop")
+@pytest.mark.parametrize("method", [registrations.KEYWORD, registrations.TEMPLATE])
+def test_registration_named_stop_is_warned_about(core, method):
+    register(core, "stop", "purple banana", method).logged("a.test", "stop")

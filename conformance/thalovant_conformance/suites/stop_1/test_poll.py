@@ -2,7 +2,8 @@
 
 import pytest
 
-from thalovant_conformance.drivers.dialects.stopping import pings, stop_of, stopped, timing_settings
+from thalovant_conformance.drivers.dialects.polls import timing_settings
+from thalovant_conformance.drivers.dialects.stopping import pings, stop_of, stopped
 
 clause = pytest.mark.clause
 
@@ -70,7 +71,7 @@ def test_silent_handlers_share_one_wait(core):
 
 @clause("STOP-1/4.1/pongs-collected-within-timeout")
 def test_deployer_can_lengthen_the_wait(core, newer):
-    longer = dict.fromkeys(timing_settings(), 0.9)
+    longer = dict.fromkeys(timing_settings("stop_service"), 0.9)
     core.configure({"skills": {"stop": longer}, "intents": {"ovos-stop-pipeline-plugin": longer}})
     slow = core.skill(can_stop=None)
     slow.answers_stop_poll(pong(slow, True), after=0.7)
@@ -118,10 +119,11 @@ def test_second_thoughts_do_not_count(core, newer, older, first):
 
 
 @clause("STOP-1/4.2/late-pongs-ignored")
-def test_late_pong_changes_nothing(core, newer, older):
-    newer.answers_stop_poll(pong(newer, True), after=1.5)
+@pytest.mark.parametrize("lateness", [0.1, 1], ids=["just", "long"])
+def test_late_pong_changes_nothing(core, newer, older, lateness):
+    window = wait_for_pongs(core.say("stop", active=[newer]), newer)
+    newer.answers_stop_poll(pong(newer, True), after=window + lateness)
 
-    core.say("stop", active=[newer, older])
-    core.elapse(2)
+    trace = core.say("stop", active=[newer, older])
 
-    assert stopped(core.everything()) == [older.id]
+    assert stopped(trace) + stopped(core.elapse(2)) == [older.id]

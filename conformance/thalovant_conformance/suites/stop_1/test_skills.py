@@ -98,17 +98,18 @@ def test_saying_stop_ends_the_activity_of_a_real_skill(core):
 def test_broadcast_ends_the_activity_of_its_session(bench):
     busy_skill(bench, sessions=[bench.session_id, "elsewhere"])
 
-    assert ended(bench.emit(broadcast_topic(bench))) == [bench.session_id]
+    assert ended(bench.emit("ovos.stop")) == [bench.session_id]
 
 
 @clause("STOP-1/4.3/other-sessions-untouched")
-def test_question_in_another_session_survives(core):
+@pytest.mark.parametrize("targeted", [True, False], ids=["targeted", "broadcast"])
+def test_question_in_another_session_survives(core, targeted):
     skill = busy_skill(core, sessions=[core.session_id, "elsewhere"])
     skill.add_event("test.ask", lambda message: core.note("@answer", {"is": skill.get_response()}))
     asking = core.begin_emit("test.ask", session=core.session(session_id="elsewhere"))
     asking.wait_for(off_spec("skill.converse.get_response.enable"))
 
-    stop = core.begin_emit(stop_topic(core, skill.skill_id))
+    stop = core.begin_emit(stop_topic(core, skill.skill_id) if targeted else broadcast_topic(core))
     core.elapse(1)
     assert ended(stop.so_far) == [core.session_id]
     core.say("blue", session_id="elsewhere", active=[skill], conversing=[skill], awaiting=skill)
@@ -127,6 +128,7 @@ def test_unstoppable_skill_leaves_the_list(core):
 
 
 @clause("STOP-1/2/stop-not-registered")
+@pytest.mark.one_session("no session is involved")
 def test_stoppable_skill_registers_no_intent_named_stop(bench):
     skill = busy_skill(bench, files={"en-US/go.intent": "go on"})
 
