@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from pytest_thalovant._voice.answers import Answer
     from pytest_thalovant._voice.chains import Chains, Transformed
     from pytest_thalovant._voice.clock import Clock
+    from pytest_thalovant._voice.media import Media, Track
     from pytest_thalovant._voice.network import Network
+    from pytest_thalovant._voice.player import Player
     from pytest_thalovant._voice.routing import Match
     from pytest_thalovant._voice.screen import Gui
     from pytest_thalovant._voice.turn import Turn
@@ -36,14 +38,17 @@ __all__ = [
     "Gui",
     "LoggedError",
     "Match",
+    "Media",
     "MissingDialog",
     "MissingFile",
     "Network",
+    "Player",
     "ReportedError",
     "Room",
     "RunningTurn",
     "SetupError",
     "SkillError",
+    "Track",
     "Transformed",
     "Turn",
     "Voice",
@@ -55,10 +60,12 @@ _HOMES = (
         for name in (
             "routing",
             "answers",
+            "media",
             "network",
             "screen",
             "turn",
             "clock",
+            "player",
             "voice",
             "chains",
         )

@@ -23,6 +23,7 @@ from pytest_thalovant._device.parcels import pack_error, unpack_class
 from pytest_thalovant._errors import SetupError, SkillError
 from pytest_thalovant._options import Options
 from pytest_thalovant._voice import loading, pipeline, transformers
+from pytest_thalovant._voice.player_service import silent_players
 from pytest_thalovant._voice.routing import Router
 from pytest_thalovant._voice.skills import import_failure
 from pytest_thalovant._voice.speaker import instant_speech
@@ -131,6 +132,7 @@ class _Core:
         options = Options(timeout=job["timeout"], load_timeout=job["load_timeout"])
         self._runner = runner = _Runner(bus, self._router, stages, watch, naps, options)
         enter(instant_speech(runner))
+        enter(silent_players(bus))
         pipelines = upstream.loaded_pipelines(manager.intents)
         if missing := sorted(set(wanted) - set(pipelines)):
             texts = [caught.text for caught in watch.take()]

@@ -20,7 +20,7 @@ _POLL = 0.05
 
 
 class SpawnedRunner(RemoteRunner):
-    gives = ("voice.match()", "room.stay_silent()")
+    gives = ("voice.match()", "room.stay_silent()", "turn.media", "voice.player")
     because = "with --ovos-device=processes the skills run in another process, in real time"
 
     def __init__(

@@ -18,6 +18,7 @@ from pytest_thalovant._voice.clock import Clock
 from pytest_thalovant._voice.loading import skills_loaded
 from pytest_thalovant._voice.module_state import ModuleState
 from pytest_thalovant._voice.network import network_that_is
+from pytest_thalovant._voice.player_service import silent_players
 from pytest_thalovant._voice.routing import Router
 from pytest_thalovant._voice.runner import Step
 from pytest_thalovant._voice.speaker import instant_speech
@@ -102,6 +103,7 @@ class LocalDevice:
         watch.engine_packages = {type(plugin).__module__.partition(".")[0] for plugin in live}
         padatious = core.pipelines.get(pipeline.PADATIOUS)
         with self.bus.for_one_boot():
+            enter(silent_players(self.bus))
             cache = self._options.model_cache
             self.skills = enter(skills_loaded(runner, self._classes, padatious, cache))
         if self._options.screen:

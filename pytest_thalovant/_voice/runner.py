@@ -175,9 +175,8 @@ class Runner(ABC):
             self.end(step)
         errors = self.watch.check()
         records = [record for record in self.caused_by(step) if self.reaches(step, record)]
-        return Turn(
-            records, session_id or step.room, self.match_of(step), step.asked_in, errors, step.said
-        )
+        room, match = session_id or step.room, self.match_of(step)
+        return Turn(records, room, match, step.asked_in, errors, step.said, self.needs)
 
     def match_of(self, step: Step) -> Match:
         match = self.matches.get(step.own_work, Match()) if step.own_work else Match()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from pytest_thalovant._voice.media import CHANGED, OCP, STARTED, listed, media_in, slots_to_show
 from pytest_thalovant._voice.routing import Match
 from pytest_thalovant.rig import Record, captured
 
@@ -18,7 +19,7 @@ def script_of(
     if said is not None:
         yield f"> {said}"
     if match.matched:
-        slots = "".join(f" {name}={match.slots[name]!r}" for name in sorted(match.slots))
+        slots = "".join(f" {name}={match.slots[name]!r}" for name in sorted(slots_to_show(match)))
         yield f"[{match.skill_id + ':' if match.skill_id else ''}{match.intent}{slots}]"
     elif said is not None:
         yield "[no match]"
@@ -29,6 +30,12 @@ def script_of(
         elif topic in _SOUNDS and (match.matched or said is None):
             name = PurePosixPath(str(data.get("uri") or f"a {data.get('audio_ext')} sound")).name
             yield f"[plays {name}]"
+        elif topic == f"{OCP}.search.end":
+            yield f"[finds {listed(media_in(records).results) or 'nothing'}]"
+        elif topic == STARTED:
+            yield f"[starts {data['title']!r}]"
+        elif topic == CHANGED and data["state"] != data["was"] != "stopped":
+            yield f"[the player is {data['state']}]"
         elif topic == "gui.page.show":
             yield f"[shows {', '.join(map(str, data.get('page_names') or ()))}]"
         elif topic.endswith(".stop.response") and data.get("result"):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from pytest_thalovant._voice.answers import refusals
 from pytest_thalovant._voice.events import Account, Event, Exchange
+from pytest_thalovant._voice.media import player_line, search_lines, slots_to_show
 from pytest_thalovant._voice.pipeline import short_name
 from pytest_thalovant._voice.turn import AUDIBLE, session_of
 from pytest_thalovant.rig import Record, captured, upstream
@@ -58,7 +59,7 @@ class Transcript:
 
     def _body(self, step: Step, records: Sequence[Record]) -> list[str]:
         """A line that is added here shows in the report's page too."""
-        body = [*self._routing(step, records), *_events(records, step.room)]
+        body = [*self._routing(step, records), *search_lines(records), *_events(records, step.room)]
         if step.said and not step.match_only and step.end is not None:
             body += self._silence(step, records)
         body += [f"waits for an answer{_in(room, step.room)}" for room in sorted(step.asked_in)]
@@ -84,7 +85,7 @@ class Transcript:
             yield f"transformed to {heard!r}"
         if match.matched:
             name = f"{match.skill_id}:{match.intent}" if match.skill_id else match.intent
-            slots = f" {match.slots}" if match.slots else ""
+            slots = f" {shown}" if (shown := slots_to_show(match)) else ""
             yield Event("match", f"{match.stage} matched {name}{slots}")
         elif cancel := _first(records, "ovos.utterance.cancelled"):
             by = cancel.frame.context.get("cancel_by") or "a transformer"
@@ -196,6 +197,8 @@ def _events(records: Iterable[Record], room: str | None) -> Iterator[str]:
             yield Event("sound", f"stopped the audio{where}")
         elif topic in AUDIBLE and data.get("uri") not in ("snd/error.mp3", "snd/cancel.mp3"):
             yield Event("sound", _cut(f"played {data.get('uri') or 'a sound'}{where}"))
+        elif played := player_line(record):
+            yield played
         elif topic == "gui.value.set":
             on_screen |= {name: value for name, value in data.items() if not name.startswith("__")}
         elif record.unanswered:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ovos_bus_client.message import Message
 
 from pytest_thalovant._topic_hints import note_search
 from pytest_thalovant._voice.answers import Answer, answers_in
+from pytest_thalovant._voice.media import OCP, Media, media_in
 from pytest_thalovant._voice.routing import Match
 from pytest_thalovant._voice.screen import Gui, gui_of
 from pytest_thalovant._voice.script import script_of
@@ -40,6 +41,7 @@ class Turn(CapturedTurn):
         asked_in: frozenset[str],
         errors: Sequence[BaseException] = (),
         said: str | None = None,
+        needs: Callable[[str], None] = lambda what: None,
     ) -> None:
         messages = [_message(record.frame) for record in records]
         super().__init__(messages, captured.latest_session(messages, session_id))
@@ -47,6 +49,7 @@ class Turn(CapturedTurn):
         self._session_id = session_id
         self._match = match
         self._said = said
+        self._needs = needs
         self._asked_in = asked_in
         #: What the skill raised, under the `ovos_allow_errors` marker.
         self.errors = list(errors)
@@ -57,6 +60,8 @@ class Turn(CapturedTurn):
 
     @property
     def skill_id(self) -> str | None:
+        if (self._match.skill_id, self.intent) == (OCP, "play") and (won := self.media.started):
+            return won.skill_id
         return self._match.skill_id
 
     @property
@@ -106,6 +111,13 @@ class Turn(CapturedTurn):
         return answers_in(self._records, self._match)
 
     @property
+    def media(self) -> Media:
+        """What the media skills offered, and what began to play."""
+        __tracebackhide__ = True
+        self._needs("turn.media")
+        return media_in(self._records)
+
+    @property
     def unanswered(self) -> list[str]:
         """The topics that a skill waited for an answer to, in vain."""
         return list(dict.fromkeys(r.frame.topic for r in self._records if r.unanswered))
@@ -131,7 +143,8 @@ class Turn(CapturedTurn):
         super().for_session(session_id)
         records = [record for record in self._records if session_of(record) == session_id]
         match = self._match if session_id == self._session_id else Match()
-        return Turn(records, session_id, match, self._asked_in & {session_id}, self.errors)
+        asked_in = self._asked_in & {session_id}
+        return Turn(records, session_id, match, asked_in, self.errors, needs=self._needs)
 
     def _sent_as(self, topics: tuple[str, str]) -> list[Any]:
         return [message for message in self.messages if message.msg_type in topics]

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import linecache
+import re
 import threading
 import time
 from collections.abc import Collection
 
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant.rig import Party, VirtualTime, Work, activity, frames, real_monotonic
+
+# A wait this short is one round of a polling loop, whose whole length cannot be seen.
+_ONE_POLL = 1.0
+_TAKES_A_LOCK = re.compile(r"\s*with\b|.*\.acquire\(")
 
 
 def skip_a_vain_wait(works: Collection[Work], watch: Watch, source: VirtualTime) -> bool:
@@ -18,18 +24,22 @@ def skip_a_vain_wait(works: Collection[Work], watch: Watch, source: VirtualTime)
     pauses = activity.pauses.copy()
     strands = {strand: busy for work in works for strand, busy in work.strands().items()}
     # One that is blocked in a socket, say, is on its way to an answer.
-    if any(busy and strand.thread not in pauses for strand, busy in strands.items()):
+    unseen = (s.thread for s, busy in strands.items() if busy and s.thread not in pauses)
+    if not all(thread and _is_behind_a_lock_of_ovos(thread) for thread in unseen):
         return False
     awaited = {strand.thread for strand, busy in strands.items() if busy or strand.is_handler}
+    handlers = {strand.thread for strand in strands if strand.is_handler}
     now, real_now = time.monotonic(), real_monotonic()
     vain: list[tuple[float, activity.Pause]] = []
     real = [float("inf")]
+    skill_pauses = False
     for thread, pause in pauses.items():
         if pause.seconds is None:
             continue
         really_left = pause.real_start + pause.seconds - real_now
         if not _is_by_ovos(thread, watch):
             real.append(really_left)
+            skill_pauses |= thread in handlers and really_left > 0
         elif thread in awaited:
             # freezegun shows each caller another `time.monotonic`.
             vain.append(
@@ -38,11 +48,22 @@ def skip_a_vain_wait(works: Collection[Work], watch: Watch, source: VirtualTime)
     if not vain:
         return False
     left, pause = min(vain, key=lambda entry: entry[0])
-    if min(real) < left:
+    if min(real) < left or (skill_pauses and (pause.seconds or 0) <= _ONE_POLL):
         return False
     source.skip(max(left, 0))
     pause.cut_short()
     return True
+
+
+def _is_behind_a_lock_of_ovos(thread: threading.Thread) -> bool:
+    """Its holder is another thread, whose own wait decides. A lock gives no signal but its line."""
+    frame = next(iter(frames.frames_of(thread)), None)
+    return (
+        frame is not None
+        and frames.party_of(frame) in Party.FRAMEWORK
+        and bool(_TAKES_A_LOCK.match(linecache.getline(frame.f_code.co_filename, frame.f_lineno)))
+        and activity.is_blocked(thread)
+    )
 
 
 def _is_by_ovos(thread: threading.Thread, watch: Watch) -> bool:

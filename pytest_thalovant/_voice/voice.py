@@ -18,6 +18,7 @@ from pytest_thalovant._voice.clock import Clock
 from pytest_thalovant._voice.harnesses import require_lang
 from pytest_thalovant._voice.local_device import LocalDevice
 from pytest_thalovant._voice.network import Network
+from pytest_thalovant._voice.player import Player
 from pytest_thalovant._voice.routing import MATCH_ONLY, Match
 from pytest_thalovant._voice.runner import Runner, Step
 from pytest_thalovant._voice.screen import topic_of_event
@@ -164,6 +165,12 @@ class Voice:
         assert self._device
         return self._device.network
 
+    @property
+    def player(self) -> Player:
+        __tracebackhide__ = True
+        self._runner.needs("voice.player")
+        return Player(self._runner)
+
     def skill(self, skill_id: str | None = None) -> Any:
         """The live skill; with several loaded, the one of that id."""
         __tracebackhide__ = True
@@ -210,6 +217,12 @@ class Room:
     def unheard(self) -> list[str]:
         """What was said to it outside any turn, since its last one."""
         return [r.frame.data.get("utterance", "") for r in self._runner.unheard(self.name)]
+
+    @property
+    def player(self) -> Player:
+        __tracebackhide__ = True
+        self._runner.needs("voice.player")
+        return Player(self._runner, self.name)
 
     def say(self, text: str, timeout: float | None = None) -> Turn:
         """Say `text`, and return when the skill is done or asks something."""
