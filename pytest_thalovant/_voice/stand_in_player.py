@@ -26,8 +26,8 @@ class StandInPlayer:
             "play": self._play,
             "pause": lambda _: self._hold("pause", PlayerState.PAUSED),
             "resume": lambda _: self._hold("resume", PlayerState.PLAYING),
-            "next": lambda _: self._tell_skill("next") or self._advance(),
-            "previous": lambda _: self._tell_skill("previous") or self._go_back(),
+            "next": self._next,
+            "previous": self._previous,
             "stop": self._stop,
             "playlist.queue": lambda asked: self._queue.extend(_flat(asked.data.get("tracks"))),
             "media.state": self._on_media_state,
@@ -68,8 +68,12 @@ class StandInPlayer:
         following = self._position + 1
         self._start_from(0 if self._repeats and following == len(self._queue) else following)
 
-    def _go_back(self) -> None:
-        if self._position:
+    def _next(self, request: Message) -> None:
+        if not self._tell_skill("next"):
+            self._advance()
+
+    def _previous(self, request: Message) -> None:
+        if not self._tell_skill("previous") and self._position:
             self._start_from(self._position - 1)
 
     def _on_media_state(self, message: Message) -> None:

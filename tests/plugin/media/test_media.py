@@ -81,15 +81,15 @@ class Reader(Base, converse.ConversationalSkill):
         self.speak(f"Reading {message.data['uri']}.")
 
     @ocp_pause()
-    def hold(self):
+    def hold(self, message):
         self.speak("Holding.")
 
     @ocp_resume()
-    def go_on(self):
+    def go_on(self, message):
         self.speak("Going on.")
 
     @ocp_next()
-    def skip(self):
+    def skip(self, message):
         self.speak("Next chapter.")
 
 
