@@ -10,12 +10,17 @@ import functools
 import hashlib
 import json
 import os
+import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
+
+import pytest
+
+from pytest_thalovant._home import users_folder
 
 #: Bytes of the folder. The least recently used entries go first.
 MAX_BYTES = 512 * 2**20
@@ -131,3 +136,18 @@ def _prune(folder: Path, limit: int) -> None:
 @functools.lru_cache(maxsize=2)
 def cache_in(folder: Path | None) -> EngineCache:
     return EngineCache(folder)
+
+
+def folder_of(config: pytest.Config) -> Path | None:
+    """Outside the checkout, so that `git clean` spares it. None with `-p no:cacheprovider`."""
+    if not config.pluginmanager.has_plugin("cacheprovider"):
+        return None
+    return users_folder("XDG_CACHE_HOME").absolute() / "pytest-thalovant" / "engines"
+
+
+def clear_if_asked(config: pytest.Config) -> None:
+    # Each xdist worker sees the flag too, when the others may have begun.
+    asked = config.getoption("cacheclear", False) and not hasattr(config, "workerinput")
+    if asked and (folder := folder_of(config)):
+        shutil.rmtree(folder, ignore_errors=True)
+        cache_in.cache_clear()

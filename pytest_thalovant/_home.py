@@ -31,6 +31,7 @@ _SHARED = {
     ),
 }
 _AT_START = {name: os.environ.get(name) for name in ("HOME", *_XDG)}
+_USERS_HOME = Path(os.path.expanduser("~"))
 
 #: By path: the mode, and a file's bytes or a link's target.
 _Content = dict[str, tuple[int, bytes]]
@@ -49,9 +50,8 @@ class Home:
         self._made_by_other_tests: set[str] = set()
         self._importing = False
 
-        users = {"HOME": Path(_AT_START["HOME"] or Path.home())}
+        users = {name: users_folder(name) for name in _AT_START}
         for name, (_, usual) in _XDG.items():
-            users[name] = Path(_AT_START[name] or users["HOME"] / usual)
             self._private[name].mkdir(parents=True)
             (self._private["HOME"] / usual).mkdir(parents=True)
             for shared in _SHARED.get(name, "").split():
@@ -123,6 +123,13 @@ class Home:
 
     def remove(self) -> None:
         self._folder.cleanup()
+
+
+def users_folder(variable: str) -> Path:
+    """The real HOME or XDG folder, whatever a test has been given."""
+    if chosen := _AT_START[variable]:
+        return Path(chosen)
+    return _USERS_HOME if variable == "HOME" else _USERS_HOME / _XDG[variable][1]
 
 
 @functools.cache

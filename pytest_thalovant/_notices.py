@@ -1,19 +1,34 @@
-"""What a run says once, at its end, whichever test or worker met it."""
+"""What a run says once, at its end, whichever test or worker met it; and what cannot wait."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Generator
+from contextlib import nullcontext
 from typing import Any
 
 import pytest
 
 #: Met since the last report. They travel on reports, because those reach xdist's controller.
 pending: list[str] = []
+_runs: list[pytest.Config] = []
+
+
+def say_now(text: str) -> None:
+    """Past pytest's capture. An xdist worker shares its standard error with the controller."""
+    if _runs:
+        capture = _runs[-1].pluginmanager.getplugin("capturemanager")
+        with capture.global_and_fixture_disabled() if capture else nullcontext():
+            print(f"ovos: {text}", file=sys.stderr, flush=True)
 
 
 class Notices:
     def __init__(self) -> None:
         self._seen: set[str] = set()
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        _runs.append(config)
+        config.add_cleanup(_runs.pop)  # type: ignore[arg-type]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, Any, Any]:

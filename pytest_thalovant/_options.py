@@ -12,6 +12,7 @@ from typing import Any
 
 import pytest
 
+from pytest_thalovant._engine_cache import folder_of
 from pytest_thalovant._errors import SetupError
 from pytest_thalovant._wording import near_misses
 from pytest_thalovant.rig import merged
@@ -39,7 +40,7 @@ class Options:
     #: Seconds that a skill may take to load or to shut down, unless a turn may take longer.
     load_timeout: float = 30
     root: Path = Path()
-    #: Where trained intent models are kept between tests and runs.
+    #: Where the engines' work is kept between tests and runs.
     model_cache: Path | None = None
 
 
@@ -72,7 +73,7 @@ def options_from(config: pytest.Config, *layers: Mapping[str, Any]) -> Options:
             elif name == "replies":
                 value = {**values.get(name, {}), **value}
             values[name] = value
-    return Options(**values, root=config.rootpath, model_cache=_model_cache(config))
+    return Options(**values, root=config.rootpath, model_cache=folder_of(config))
 
 
 def _checked(name: str, value: Any) -> Any:
@@ -123,11 +124,3 @@ def ini_defaults(config: pytest.Config) -> dict[str, Any]:
     except ValueError as error:
         raise SetupError(f"{config.inipath}: ovos_network is true or false: {error}") from None
     return defaults
-
-
-def _model_cache(config: pytest.Config) -> Path | None:
-    cache = getattr(config, "cache", None)
-    try:
-        return cache.mkdir("ovos-intent-models") if cache else None
-    except OSError:
-        return None  # A read-only checkout trains each time.

@@ -11,6 +11,7 @@ import pytest
 
 from pytest_thalovant import _audit, _device, _markers, _real_time, _report  # noqa: F401
 from pytest_thalovant._debugging import pytest_enter_pdb, pytest_exception_interact  # noqa: F401
+from pytest_thalovant._engine_cache import clear_if_asked
 from pytest_thalovant._fixtures import (  # noqa: F401
     _ovos_cleanup,
     _ovos_watch,
@@ -55,6 +56,7 @@ def pytest_configure(config: pytest.Config) -> None:
     for description in _markers.DESCRIPTIONS:
         config.addinivalue_line("markers", description)
     config.pluginmanager.register(Notices(), "ovos-notices")
+    clear_if_asked(config)
     _audit.configure(config)
     _report.configure(config)
     _device.configure(config)

@@ -46,7 +46,8 @@ def skills_loaded(
     __tracebackhide__ = True
     bus = runner.bus
     with ExitStack() as cleanup:
-        cleanup.enter_context(upstream.templates_reused(cache_in(None)))
+        cleanup.enter_context(upstream.templates_reused(cache_in(model_cache)))
+        cleanup.enter_context(upstream.samples_reused(cache_in(model_cache)))
         watcher = functools.partial(SettingsWatcher, bus.courier, classes)
         manager = cleanup.enter_context(upstream.skill_manager(bus, dict(classes), watcher))
         skills = LiveSkills(manager, classes)

@@ -7,28 +7,27 @@ the others, so one that was not edited can still be stale. This one is keyed by 
 from __future__ import annotations
 
 import functools
-import hashlib
-import json
+import itertools
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from pytest_thalovant import _notices
+from pytest_thalovant._engine_cache import cache_in, digest
 from pytest_thalovant._markers import installed_version
 from pytest_thalovant.rig import upstream
 
-#: Models kept, one for each language of each set of intents; the least recently used go first.
-MAX_MODELS = 200
+#: Fewer samples than this train in a moment, and in silence.
+MANY_SAMPLES = 300
 _CHANGES = ("add_intent", "add_entity", "remove_intent", "remove_entity")
 
 _Change = tuple[str, str, list[Any], dict[str, Any]]
 
 
 @contextmanager
-def training_once(padatious: Any, cache: Path | None) -> Iterator[None]:
+def training_once(padatious: Any, folder: Path | None) -> Iterator[None]:
     """Hold back the registrations made in the scope, then train, or load, them all together."""
     if padatious is None:
         yield
@@ -44,16 +43,29 @@ def training_once(padatious: Any, cache: Path | None) -> Iterator[None]:
                 holding.enter_context(upstream.diverting(container, method, hold))
         yield
 
-    untrained = {}
-    for lang, container in flat.items():
-        entry = cache / _key(changes[lang], padatious.config) if cache and changes[lang] else None
-        if entry and not _fetch(entry, container.cache_dir):
-            untrained[entry] = container.cache_dir
-        for method, name, args, kwargs in changes[lang]:
-            getattr(container, method)(name, *args, **kwargs)
-    padatious.train()
-    for entry, folder in untrained.items():
-        _publish(folder, entry)
+    cache = cache_in(folder)
+    keys = {lang: _key(changes[lang], padatious.config) for lang in flat if changes[lang]}
+    with ExitStack() as training:
+        # In one order, so that two workers never wait for each other.
+        for key, lang in sorted({key: lang for lang, key in keys.items()}.items()):
+            if cache.get(key) is None:
+                say = f"waiting for another process to train padatious for {lang}"
+                waiting = functools.partial(_progress, changes[lang], say)
+                training.enter_context(cache.alone_with(key, waiting))
+        untrained = []
+        for lang, key in keys.items():
+            with ExitStack() as loading:
+                if (files := cache.get(key)) is None:
+                    untrained.append(lang)
+                else:
+                    _unpack(files, flat[lang].cache_dir)
+                    loading.enter_context(upstream.loading_models_once(key))
+                for method, name, args, kwargs in changes[lang]:
+                    getattr(flat[lang], method)(name, *args, **kwargs)
+        with _showing_progress([change for lang in untrained for change in changes[lang]]):
+            padatious.train()
+        for lang in untrained:
+            cache.put(keys[lang], _packed(flat[lang].cache_dir))
 
 
 def _hold(changes: list[_Change], method: str, name: str, *args: Any, **kwargs: Any) -> None:
@@ -71,26 +83,32 @@ def _versions() -> list[str | None]:
 
 def _key(changes: list[_Change], config: Any) -> str:
     by_name = sorted(changes, key=lambda change: change[1])
-    content = json.dumps([_versions(), config, by_name], sort_keys=True, default=repr)
-    return hashlib.sha256(content.encode()).hexdigest()[:32]
+    return digest(_versions(), upstream.padatious_code(), config, by_name)
 
 
-def _fetch(entry: Path, folder: str) -> bool:
-    """Copy, because padatious rewrites its folder when a skill registers more later."""
-    try:
-        for name in os.listdir(entry):
-            shutil.copyfile(entry / name, os.path.join(folder, name))
-        os.utime(entry)
-    except OSError:
-        return False
-    return True
+def _progress(changes: list[_Change], text: str) -> None:
+    if sum(len(args[0]) for _, _, args, _ in changes if args) >= MANY_SAMPLES:
+        _notices.say_now(text)
 
 
-def _publish(folder: str, entry: Path) -> None:
-    # Another worker may publish the same model first, or prune; a cache that fails only costs time.
-    with suppress(OSError), tempfile.TemporaryDirectory(dir=entry.parent, prefix=".") as draft:
-        os.rename(shutil.copytree(folder, Path(draft, "model"), copy_function=shutil.copy), entry)
-        os.utime(entry)
-        models = sorted(entry.parent.glob("[!.]*"), key=os.path.getmtime)
-        for old in models[:-MAX_MODELS]:
-            shutil.rmtree(old)
+@contextmanager
+def _showing_progress(changes: list[_Change]) -> Iterator[None]:
+    total, done = sum(1 for _, _, args, _ in changes if args), itertools.count(1)
+    _progress(changes, f"training padatious on {total} intents and entities; later runs reuse it")
+    with upstream.on_each_trained(
+        lambda name: _progress(changes, f"trained {next(done)}/{total} {name}")
+    ):
+        yield
+
+
+def _packed(folder: str) -> dict[str, str]:
+    # The exact matcher's patterns are kept apart, and it works without this file.
+    files = (file for file in Path(folder).iterdir() if file.name != "padaos-patterns.json")
+    return {file.name: file.read_bytes().decode("latin-1") for file in files if file.is_file()}
+
+
+def _unpack(files: dict[str, str], folder: str) -> None:
+    """padatious reads and rewrites its folder when a skill registers more later."""
+    for name, content in files.items():
+        with open(os.path.join(folder, os.path.basename(name)), "wb", buffering=0) as file:
+            file.write(content.encode("latin-1"))

@@ -13,7 +13,8 @@ FOLDERS = ("thalovant_skillkit", "pytest_thalovant", "conformance/thalovant_conf
 NOT_USERS_FILES = {
     "*/_tools/atomic.py": "the writer itself",
     "*/_testing/upstream.py": "settings in a test's private home",
-    "*/_voice/trained_models.py": "pytest's cache",
+    "*/_voice/trained_models.py": "padatious's folder in a test's private home",
+    "*/pytest_thalovant/_engine_cache.py": "our cache, by renaming whole files",
     "*/_device/launcher.py": "the device's scratch folder",
     "*/pytest_thalovant/_home.py": "the run's private home",
     "*/rig/processes.py": "a process's throwaway home",

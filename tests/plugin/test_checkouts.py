@@ -8,6 +8,7 @@ import weakref
 import pytest
 
 from pytest_thalovant import SkillError
+from pytest_thalovant._engine_cache import cache_in
 from pytest_thalovant._options import Options
 from pytest_thalovant._voice import trained_models as _models
 from pytest_thalovant._voice.boot import open_voice
@@ -94,10 +95,11 @@ def test_a_model_is_reused_until_anything_it_learnt_from_changes(
         assert voice.match("make me some green tea").stage != "padatious-high"
 
     monkeypatch.setattr(_models, "_versions", lambda: ["another padatious"])
-    monkeypatch.setattr(_models, "MAX_MODELS", 2)
     assert boots_and_trains("put the kettle on") == 1
-    assert len(list(cache.iterdir())) == 2
+    cache_in.cache_clear()
+    assert boots_and_trains("put the kettle on") == 0
 
-    for file in cache.glob("*/*.net"):
-        file.unlink()
+    for file in cache.iterdir():
+        file.write_bytes(file.read_bytes().replace(b"e-0", b"e+0"))
+    cache_in.cache_clear()
     assert boots_and_trains("put the kettle on") == 1

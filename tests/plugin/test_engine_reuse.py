@@ -2,6 +2,7 @@
 
 import random
 import re
+from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from ovos_spec_tools import expand
 
 from pytest_thalovant import _engine_cache
 from pytest_thalovant._engine_cache import EngineCache, cache_in
-from pytest_thalovant.rig import booted, upstream
-from pytest_thalovant.rig.upstream import templates
+from pytest_thalovant._voice.trained_models import training_once
+from pytest_thalovant.rig import booted, sandbox, upstream
+from pytest_thalovant.rig.upstream import models, templates
 
 SKILLS = ["alerts", "count", "date_time", "parrot", "randomness", "volume", "weather"]
 SLOT_VALUES = ["Zürich", "ten", "7", "new york", "İstanbul", "the weather in paris"]
@@ -80,6 +82,8 @@ def story(core, engine, intents, sentences, lang):
 
 
 def as_a_new_process():
+    models._derived = _engine_cache.Recent(templates.MAX_SENTENCES)
+    models._loaded = _engine_cache.Recent(100)
     cache_in.cache_clear()
     templates._expanded.clear()
     templates._prepared = _engine_cache.Recent(templates.MAX_SENTENCES)
@@ -106,7 +110,7 @@ def test_padacioso_answers_the_same(seed, lang, tmp_path, monkeypatch):
     def reusing():
         return upstream.templates_reused(cache_in(tmp_path))
 
-    fresh, work = run(pytest.MonkeyPatch.context)
+    fresh, work = run(ExitStack)
     assert any(slots for _, slots, _ in filter(None, fresh[0]))
     as_a_new_process()
     assert run(reusing)[0] == fresh
@@ -114,6 +118,54 @@ def test_padacioso_answers_the_same(seed, lang, tmp_path, monkeypatch):
     assert run(reusing) == (fresh, 0)
     as_a_new_process()
     assert run(reusing) == (fresh, 0)
+
+
+@pytest.mark.ovos_requires("ovos-padatious>=2.2.8a1")
+@pytest.mark.parametrize(("seed", "lang"), [(1, "en-US"), (2, "de-DE")])
+def test_padatious_answers_the_same(seed, lang, tmp_path, monkeypatch):
+    from ovos_padatious import opm
+    from ovos_padatious.intent import Intent
+
+    rng = random.Random(seed)
+    intents = published_intents(rng, lang, count=4, samples=4)
+    intents["skill:place"] = ["is it cold in {location}", "{location} weather at 7, please"]
+    sentences = sentences_near(rng, intents, 25)
+    trained, train = [], Intent.train
+    monkeypatch.setattr(Intent, "train", lambda i, data: trained.append(i.name) or train(i, data))
+    # padatious learns from a set, in whatever order that has.
+    monkeypatch.setattr(opm, "deduplicate_list", lambda lines, **_: sorted(set(lines)))
+
+    def run(reuse):
+        trained.clear()
+        plugin = "ovos-padatious-pipeline-plugin"
+        with (
+            sandbox(),
+            booted([f"{plugin}-high"], config={"lang": lang}) as core,
+            ExitStack() as on,
+        ):
+            engine = core.pipelines[plugin]
+            upstream.train_in_the_foreground(engine)
+            if reuse:
+                on.enter_context(upstream.templates_reused(cache_in(tmp_path)))
+                on.enter_context(upstream.samples_reused(cache_in(tmp_path)))
+                loading = training_once(engine, tmp_path)
+            else:
+                loading = upstream.diverting(engine.containers[lang], "train", lambda: None)
+            with loading:
+                register(core, intents, lang)
+            engine.train()
+            work = len(trained)
+            return story(core, engine, intents, sentences, lang), work
+
+    fresh, work = run(reuse=False)
+    assert work == len(intents)
+    assert any(0 < confidence < 1 for _, _, confidence in filter(None, fresh[0]))
+    assert any(slots for _, slots, _ in filter(None, fresh[0]))
+    as_a_new_process()
+    assert run(reuse=True) == (fresh, work)
+    assert run(reuse=True) == run(reuse=True) == (fresh, 0)
+    as_a_new_process()
+    assert run(reuse=True) == (fresh, 0)
 
 
 def test_folding_joins_all_that_a_regular_expression_takes_as_equal():

@@ -273,10 +273,10 @@ def test_words(voice, n):
         return sorted(re.findall(r"words \d: (.*)", result.stdout.str()))
 
     alone = words()
-    models = list((root / ".pytest_cache/d/ovos-intent-models").iterdir())
+    models = set((pytester.path / ".cache/pytest-thalovant/engines").iterdir())
     assert len(set(alone)) == 3
     assert words("-n", "2") == alone
-    assert list((root / ".pytest_cache/d/ovos-intent-models").iterdir()) == models
+    assert set((pytester.path / ".cache/pytest-thalovant/engines").iterdir()) == models
 
 
 def test_the_example_passes(pytester, run, tea_checkout, monkeypatch):

@@ -45,6 +45,8 @@ RELIED_ON = [
     ("padacioso", PADACIOSO, "_cased_matchers _uncased_matchers _regex_penalty _cache_dirty"),
     ("padacioso", PADACIOSO, "_literal_words"),
     ("padacioso.opm", PADACIOSO, "_valid_samples"),
+    ("ovos_padatious.opm", "ovos-padatious>=2.2.8a1", "_warm_prefilters"),
+    ("ovos_padatious.padaos", "ovos-padatious>=2.2.8a1", "_plain_words _create_regex"),
     ("ovos_workshop.skill_launcher", None, "_create_skill_instance"),
     ("ovos_workshop.skills.converse", "ovos-workshop>=7", "_handle_converse_request"),
     ("ovos_workshop.skills.fallback", None, "fallback_config"),

@@ -11,6 +11,7 @@ from pytest_thalovant.rig.upstream.log import *
 from pytest_thalovant.rig.upstream.main import *
 from pytest_thalovant.rig.upstream.manager import *
 from pytest_thalovant.rig.upstream.media import *
+from pytest_thalovant.rig.upstream.models import *
 from pytest_thalovant.rig.upstream.network import *
 from pytest_thalovant.rig.upstream.player import *
 from pytest_thalovant.rig.upstream.skills import *

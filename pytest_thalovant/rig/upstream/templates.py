@@ -21,7 +21,7 @@ from unittest import mock
 
 from pytest_thalovant._engine_cache import EngineCache, Recent, digest
 
-__all__ = ["code_of", "templates_reused"]
+__all__ = ["templates_reused"]
 
 #: Sentences that a process keeps ready, in each of the two tables below.
 MAX_SENTENCES = 300_000
@@ -132,14 +132,20 @@ def _key(*inputs: Any) -> str:
     return digest(code_of("padacioso", "ovos_spec_tools"), *inputs)
 
 
-def _valid(cache: EngineCache, original: Any, plugin: Any, samples: Any, *about: Any) -> Any:
-    if cache.get(key := _key("valid", samples)):
-        return list(samples)
+def mostly_unchanged(cache: EngineCache, key: str, check: Any, lines: Any) -> Any:
+    """For a function that gives good lines back as they are, and warns of the others."""
+    if cache.get(key):
+        return list(lines)
     with _warnings() as warned:
-        valid = original(plugin, samples, *about)
-    if valid == samples and not warned:
+        checked = check(lines)
+    if checked == lines and not warned:
         cache.put(key, True)
-    return valid
+    return checked
+
+
+def _valid(cache: EngineCache, original: Any, plugin: Any, samples: Any, *about: Any) -> Any:
+    key = _key("valid", samples)
+    return mostly_unchanged(cache, key, lambda lines: original(plugin, lines, *about), samples)
 
 
 def slot_types(cache: EngineCache, original: Any, samples: Any) -> Any:
