@@ -56,3 +56,12 @@ def test_pipe_is_bare_before_and_after_every_kind_of_bracket(library, template):
     call(library.expand, template.replace("|", " "), yes=["yes"])
 
     refused(library.expand, template, yes=["yes"])
+
+
+@clause("INTENT-2/5/discover-languages")
+def test_listing_shows_each_language_and_no_file(library):
+    library.tree({"README": "notes", **{f"{lang}/yes.voc": "yes" for lang in ("de-DE", "zh-Hans")}})
+
+    listed = call(lambda: [lang for lang, _ in library.tools.iter_locale_dirs(library.root)])
+
+    assert sorted(listed) == ["de-DE", "zh-Hans"]

@@ -77,3 +77,35 @@ def test_stored_secondary_language_that_becomes_the_first_is_listed_once(core, o
     session = last_session(hear(core, {"session_id": "default", "lang": "de-DE"}, lang="de-DE"))
 
     assert (session["lang"], session.get("secondary_langs", [])) == ("de-DE", others)
+
+
+@clause("SESSION-1/6/no-single-field-rejects")
+@NEEDS
+def test_odd_content_of_a_well_typed_field_costs_no_utterance(core):
+    odd = [
+        {"intent_context": {"a:b:c": {"value": "x"}, "": {"value": "x"}}},
+        {"intent_context": {"a": 5, "b": {}, "c": {"value": 5}}},
+        {"location": {"tz": "No/Where"}},
+        {"response_mode": {"expires_at": 1}},
+        {"secondary_langs": ["de-DE", 5]},
+        {"blacklisted_skills": [""]},
+        {"active_handlers": [{}, {"skill_id": "a.test"}]},
+    ]
+    claim = core.skill().handles("greet")
+    core.stage(claim)
+
+    for fields in odd:
+        assert hear(core, {"session_id": core.session_id, **fields}).all(claim.topic), fields
+
+
+@clause("SESSION-1/2.1/omitted-override-takes-deployment-default")
+@pytest.mark.needs("session:blacklisted_pipelines")
+def test_each_omitted_denylist_is_the_configured_one(bench):
+    of_intents = {"blacklisted_intents": ["a.test:x"], "blacklisted_pipelines": ["slow"]}
+    of_skills = {"blacklisted_skills": ["b.test"]}
+    bench.configure({"intents": of_intents, "skills": of_skills})
+    bench.start()
+
+    read = effective({"session_id": "room"})
+
+    assert {name: read.get(name) for name in of_intents | of_skills} == of_intents | of_skills
