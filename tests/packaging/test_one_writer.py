@@ -20,6 +20,8 @@ NOT_USERS_FILES = {
     "*/rig/processes.py": "a process's throwaway home",
     "*/thalovant_conformance/drivers/*": "a test's own folder",
     "*/thalovant_conformance/suites/*": "a test's own folder",
+    "*/mutate/source/recording.py": "the draw's scratch folder",
+    "*/mutate/source/upstream_copy.py": "a scratch copy of upstream",
     "*/running/runner.py": "the run's scratch folder",
     "*/running/sandbox.py": "the run's scratch folder",
     "*/m2v_model.py": "our cache, by renaming whole files",
