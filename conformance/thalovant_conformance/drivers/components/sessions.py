@@ -15,6 +15,7 @@ from ..base.topics import off_spec
 from ..base.trace import END_MARKER, Seen, Trace
 from ..calls import call, seen
 from ..core import Core, PendingTurn
+from ..dialects import default_session
 
 HELLO = "hello there friend"
 GIBBERISH = "purple monkey dishwasher"
@@ -65,6 +66,8 @@ def hear(core: Core, session: Any = ABSENT, said: str = HELLO, **data: Any) -> T
 
     def deliver() -> None:
         try:
+            if not default_session.is_merged_on_arrival():
+                core.admit(message)
             core.send(message)
         except (AttributeError, AssertionError, TypeError, ValueError) as error:
             core.note("@receiver.raised", {"error": repr(error)})
@@ -81,18 +84,6 @@ def ask_which_intent(core: Core, **context: Any) -> Seen:
 def on_the_bus(trace: Trace) -> Trace:
     """Without notes and log lines."""
     return trace.where(lambda message: not message.topic.startswith("@"))
-
-
-def tour(core: Core) -> tuple[ScriptedSkill, Trace]:
-    """Start-up, then a match, a miss, a failing handler and a stop, on a bare named session."""
-    skill = greeter(core)
-    skill.handles("fail", RuntimeError("as scripted"), samples=["please break down"])
-    for said in (HELLO, GIBBERISH, "please break down"):
-        hear(core, {"session_id": core.session_id}, said)
-    core.say("stop", active=[skill])
-    trace = core.everything()
-    trace.some(skill.ran, intent="greet")
-    return skill, on_the_bus(trace)
 
 
 def last_session(trace: Trace) -> Any:

@@ -20,11 +20,13 @@ from .sessions import GIBBERISH, HELLO, on_the_bus
 _CANCEL, _CHAT, _ODD = "forget about it", "tell me more", "flibber"
 _ANSWERED, _REMINDED = "@skill.answered", "@skill.reminded"
 _SCHEDULER = "module:ovos_bus_client.util.scheduled_events"
+_NOT_ONE_ROUND = ("registration", "question", "scheduler", "unloading")
 
 
 class Tour:
     """`context` is laid over each utterance's context, and `session` over its session.
 
+    `without` names context keys that each utterance is to lack.
     A path whose component is not installed is left out.
     """
 
@@ -34,18 +36,25 @@ class Tour:
         *,
         context: Mapping[str, Any] | None = None,
         session: Mapping[str, Any] | None = None,
+        without: Sequence[str] = (),
     ) -> None:
         #: What went over the bus on each path.
         self.legs: dict[str, Trace] = {}
         #: The paths that the stack did not follow to their end.
         self.missed: list[str] = []
         self._core, self._context, self._session = core, context, session or {}
+        self._without = without
         self._arrange()
         self._walk()
 
     @property
     def traffic(self) -> Trace:
         return Trace(message for trace in self.legs.values() for message in trace)
+
+    @property
+    def rounds(self) -> dict[str, Trace]:
+        """The legs that hold one utterance's round and nothing else."""
+        return {name: trace for name, trace in self.legs.items() if name not in _NOT_ONE_ROUND}
 
     def never(self, what: str, breaks: Callable[[Seen], object], topic: str = "*") -> None:
         """No message on `topic` breaks the rule. A failure names every topic that does."""
@@ -134,7 +143,10 @@ class Tour:
             self.missed.append(name)
 
     def _utterance(self, said: str, **fields: Any) -> Message:
-        return self._core.utterance(said, context=self._context, **{**self._session, **fields})
+        message = self._core.utterance(said, context=self._context, **{**self._session, **fields})
+        for key in self._without:
+            del message.context[key]
+        return message
 
     def _say(self, said: str, **fields: Any) -> Trace:
         return self._core.say(self._utterance(said, **fields))

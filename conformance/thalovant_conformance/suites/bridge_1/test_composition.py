@@ -44,6 +44,16 @@ def test_unmatched_round_ends_at_the_satellite_too(core):
     trace.every(END_MARKER, lambda end: end.context["destination"] == "sat-7")
 
 
+@clause("BRIDGE-1/4.2.3/responses-addressed-to-source")
+def test_outputs_of_every_path_are_addressed_to_the_satellite(tour):
+    outputs = {END_MARKER, "ovos.utterance.speak", "speak"}
+
+    tour(context={"source": "sat-7"}).never(
+        "an output for another",
+        lambda m: m.topic in outputs and m.context.get("destination") != "sat-7",
+    )
+
+
 @clause("BRIDGE-1/3.3/site-id-not-overwritten")
 @pytest.mark.parametrize("said", [HELLO, GIBBERISH], ids=["matched", "unmatched"])
 def test_site_outlasts_a_round_in_a_deployment_with_its_own(core, said):
@@ -54,6 +64,15 @@ def test_site_outlasts_a_round_in_a_deployment_with_its_own(core, said):
 
 
 @clause("BRIDGE-1/3.3/site-id-not-overwritten")
+def test_site_outlasts_every_path(core, tour):
+    core.configure({"site_id": "hub-room"})
+
+    for leg, trace in tour(session={"site_id": "garage"}).rounds.items():
+        assert sites(core, trace) == {"garage"}, leg
+
+
+@clause("BRIDGE-1/3.3/site-id-not-overwritten")
+@pytest.mark.one_session("the clause is about named sessions")
 def test_derivations_keep_the_site(bench):
     bench.configure({"site_id": "hub-room"})
     bench.start()
@@ -107,6 +126,7 @@ def test_every_stage_sees_what_the_bridge_put_in_the_session(core, field, value)
 
 
 @clause("BRIDGE-1/3.4/orchestrator-takes-bridged-session-as-given")
+@pytest.mark.one_session("the default session keeps a denial")
 def test_denial_from_the_bridge_holds_for_that_round_alone(core):
     skill = greeter(core)
 
@@ -117,6 +137,7 @@ def test_denial_from_the_bridge_holds_for_that_round_alone(core):
 
 @clause("BRIDGE-1/4.3/deregister-scoped-by-context")
 @needs("module:ovos_core.intent_services.manifest")
+@pytest.mark.one_session("the clause is about named sessions")
 def test_payload_cannot_aim_a_deregistration_at_another_session(core):
     manifest, intent = Manifest(core), Intent("zoo.test", "feed")
     for session_id in ("sat-a", "sat-b"):

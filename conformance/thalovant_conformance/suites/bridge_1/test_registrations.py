@@ -6,6 +6,7 @@ from ovos_bus_client.message import Message
 from thalovant_conformance.drivers.dialects.registrations import TEMPLATE, TOPICS, Intent, of_phrase
 from thalovant_conformance.probes import guard
 
+pytestmark = pytest.mark.one_session("a participant brings its own session")
 clause = pytest.mark.clause
 
 REGISTER = TOPICS[TEMPLATE]

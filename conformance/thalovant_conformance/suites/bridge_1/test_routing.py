@@ -10,6 +10,7 @@ from thalovant_conformance.drivers.calls import seen
 from thalovant_conformance.drivers.components.hub import NOTE
 from thalovant_conformance.drivers.components.sessions import HELLO, greeter
 
+pytestmark = pytest.mark.one_session("a participant brings its own session")
 clause = pytest.mark.clause
 
 CUSTOM = {"skill_id": "s.test", "pipeline_id": "p", "utterance_id": "u1", "x": {"deep": [1, None]}}

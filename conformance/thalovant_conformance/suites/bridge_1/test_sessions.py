@@ -6,6 +6,7 @@ from thalovant_conformance.drivers.base.trace import END_MARKER
 from thalovant_conformance.drivers.components.hub import NOTE
 from thalovant_conformance.drivers.components.sessions import FIELD_TYPES, mark, marks
 
+pytestmark = pytest.mark.one_session("a participant brings its own session")
 clause = pytest.mark.clause
 
 OWN = {"lang": "pt-PT", "site_id": "garage", "intent_context": mark("tea"), "x": {"deep": [1, {}]}}

@@ -14,6 +14,7 @@ FORMS = {
 
 @pytest.mark.clause("BRIDGE-1/3.2/translation-covers-default")
 @pytest.mark.parametrize("context", FORMS.values(), ids=FORMS)
+@pytest.mark.one_session("a participant brings its own session")
 def test_remote_default_is_not_the_hubs(bridge, context):
     a = bridge.join()
     if a.note(session={"session_id": a.session_id}).session["session_id"] == a.session_id:

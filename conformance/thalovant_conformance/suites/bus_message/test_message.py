@@ -72,9 +72,9 @@ def test_context_argument_is_laid_over_a_copy():
 
 @clause("BUS-MESSAGE/publish/keeps-direction")
 def test_publish_keeps_the_direction_and_drops_the_target():
-    published = call(addressed(target="t").publish, "c.d", {"y": 2}, {"added": 3})
+    published = call(addressed(target="t").publish, "c.d", {"y": 2}, {"added": 3, "k": 4})
 
-    assert published == Message("c.d", {"y": 2}, addressed(added=3).context)
+    assert published == Message("c.d", {"y": 2}, addressed(added=3, k=4).context)
 
 
 @clause("BUS-MESSAGE/publish/shares-data")

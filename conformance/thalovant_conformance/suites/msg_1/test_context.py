@@ -1,6 +1,7 @@
 import pytest
 
 from thalovant_conformance.drivers.base.topics import off_spec
+from thalovant_conformance.drivers.base.trace import END_MARKER
 from thalovant_conformance.drivers.components.listener import TRANSCRIBED, WAKE_WORD, Listener
 from thalovant_conformance.drivers.components.sessions import (
     HELLO,
@@ -17,24 +18,17 @@ clause = pytest.mark.clause
 
 
 @clause("MSG-1/2.3/unknown-context-keys-ignored")
-def test_strange_context_keys_change_nothing(core):
-    skill = greeter(core)
-
-    trace = core.say(HELLO, context={"x_null": None, "x_list": [1, [2]], "x_map": {"a": {}}})
-
-    trace.one(skill.ran)
+def test_strange_context_keys_change_nothing(tour):
+    assert tour(context={"x_null": None, "x_list": [1, [2]], "x_map": {"a": {}}}).missed == []
 
 
 @clause("MSG-1/3.3/no-destination-means-broadcast")
-def test_utterance_addressed_to_nobody_is_handled(core):
-    skill = greeter(core)
-    message = core.utterance(HELLO)
-    del message.context["destination"]
-
-    core.say(message).one(skill.ran)
+def test_utterance_addressed_to_nobody_is_handled(tour):
+    assert tour(without=["destination"]).missed == []
 
 
 @clause("MSG-1/7/routing-keys-and-session-optional")
+@pytest.mark.one_session("it sends no session")
 def test_utterance_and_query_need_no_context(core):
     skill = greeter(core)
     message = entry(core)
@@ -42,6 +36,11 @@ def test_utterance_and_query_need_no_context(core):
 
     core.say(message).one(skill.ran)
     assert ask_which_intent(core).data["intent"]
+
+
+@clause("MSG-1/7/routing-keys-and-session-optional")
+def test_no_path_needs_a_routing_key(tour):
+    assert tour(without=["source", "destination"]).missed == []
 
 
 @clause("MSG-1/3.3/no-empty-identifier-emitted")
@@ -59,6 +58,7 @@ def test_no_destination_is_an_array(tour):
 
 
 @clause("MSG-1/3.3/destination-is-one-string")
+@pytest.mark.one_session("the listener chooses the session")
 def test_listener_names_no_array_of_addressees(bench):
     trace = Listener(bench).hear(WAKE_WORD)
 
@@ -76,7 +76,20 @@ def test_any_source_is_served_and_comes_back_verbatim(core, source):
     assert source in (context.get("destination"), context.get("source"))
 
 
+@clause("MSG-1/3.4/routing-values-opaque")
+def test_no_path_reads_anything_into_the_routing_values(tour):
+    pair = {"source": "skills:Audio/1", "destination": " audio,core "}
+
+    walk = tour(context=pair)
+
+    assert walk.missed == []
+    walk.each(
+        END_MARKER, "the pair as sent", lambda m: {*map(m.context.get, pair)} == {*pair.values()}
+    )
+
+
 @clause("MSG-1/7/targeted-message-sets-destination")
+@pytest.mark.one_session("it sends no session")
 def test_answer_is_addressed_to_the_asker(core):
     answer = ask_which_intent(core, source="probe", destination="core")
 
@@ -136,6 +149,7 @@ def test_all_that_a_round_causes_is_in_its_session(core):
 
 
 @clause("MSG-1/4.1/session-unmodified-outside-boundaries")
+@pytest.mark.one_session("on the default session the answer carries the store")
 def test_answer_to_a_query_has_the_session_as_sent(core):
     session = core.session(site_id="hall", location=LISBON, pipeline=["none"])
 

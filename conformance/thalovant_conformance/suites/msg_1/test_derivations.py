@@ -5,6 +5,7 @@ from ovos_bus_client.message import Message
 
 from thalovant_conformance.drivers.calls import call, seen
 
+pytestmark = pytest.mark.one_session("each test derives from a context of its own")
 clause = pytest.mark.clause
 
 SESSION = {"session_id": "kitchen", "lang": "pt-PT", "x_future": {"a": [1]}}
@@ -32,6 +33,14 @@ def routing_of_reply(**context):
 @pytest.mark.parametrize("session", [SESSION, {}], ids=["named", "empty"])
 def test_derived_message_has_the_session(how, session):
     assert derive(how, {"session": session}).context.get("session") == session
+
+
+@clause("MSG-1/4.1/derivations-propagate-session")
+@pytest.mark.parametrize("how", ["forward", "reply", "response"])
+def test_missing_session_stays_missing_or_becomes_the_default(how):
+    session = derive(how, {}).context.get("session", {})
+
+    assert session.get("session_id", "default") == "default"
 
 
 @clause("MSG-1/5.1/forward-keeps-context")

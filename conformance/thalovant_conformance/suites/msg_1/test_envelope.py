@@ -101,6 +101,9 @@ UNPARSEABLE = {
     "text": "not json",
     "array": "[]",
     "number": "5",
+    "null": "null",
+    "nothing": "",
+    "packed": json.dumps('{"type": "a.b"}'),
     "truncated": '{"type": "a.b"',
     "two-objects": '{"type": "a.b"}{"type": "c.d"}',
 }

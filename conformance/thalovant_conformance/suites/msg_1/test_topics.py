@@ -1,7 +1,9 @@
+from fnmatch import fnmatchcase
+
 import pytest
 
 from thalovant_conformance.drivers.base.topics import off_spec
-from thalovant_conformance.drivers.components.sessions import HELLO, greeter, on_the_bus, tour
+from thalovant_conformance.drivers.components.sessions import HELLO, greeter, on_the_bus
 from thalovant_conformance.drivers.dialects.versions import PLUGGABLE_CORE
 
 clause = pytest.mark.clause
@@ -14,18 +16,18 @@ def forbid(trace, *patterns):
 
 
 @clause("MSG-1/2.1/topic-character-set")
-def test_stack_keeps_to_the_topic_alphabet(core):
-    forbid(tour(core)[1], "*[!A-Za-z0-9.:_-]*")
+def test_stack_keeps_to_the_topic_alphabet(tour):
+    forbid(tour().traffic, "*[!A-Za-z0-9.:_-]*")
 
 
 @clause("MSG-1/2.1/no-empty-segment")
-def test_stack_leaves_no_segment_empty(core):
-    forbid(tour(core)[1], "[.:]*", "*[.:]", "*[.:][.:]*", "*..*")
+def test_stack_leaves_no_segment_empty(tour):
+    forbid(tour().traffic, "[.:]*", "*[.:]", "*[.:][.:]*", "*..*")
 
 
 @clause("MSG-1/2.1/lowercase-new-topics")
-def test_ovos_topics_are_lower_case(core):
-    forbid(tour(core)[1], "ovos.*[A-Z]*")
+def test_ovos_topics_are_lower_case(tour):
+    forbid(tour().traffic, "ovos.*[A-Z]*")
 
 
 @clause("MSG-1/2.1.1/dispatch-topic-has-one-colon")
@@ -39,24 +41,24 @@ def test_dispatch_splits_into_skill_and_intent(core):
 
 
 @clause("MSG-1/2.1.1/colon-only-in-specified-dispatch-shapes")
-def test_only_dispatches_have_a_colon(core):
-    skill, trace = tour(core)
+def test_only_dispatches_have_a_colon(tour):
+    owners = ("*.test:*", "*-pipeline-plugin:*")
 
-    with_colon = {message.topic for message in trace.some(off_spec("*:*"))}
-
-    assert sorted(topic for topic in with_colon if not topic.startswith(f"{skill.id}:")) == []
+    tour().never(
+        "a colon outside a dispatch",
+        lambda m: ":" in m.topic and not any(fnmatchcase(m.topic, owner) for owner in owners),
+    )
 
 
 @clause("MSG-1/2.1.1/dotted-topics-are-static")
-def test_no_dotted_topic_names_a_skill(core):
-    skill, trace = tour(core)
+def test_no_dotted_topic_names_a_skill(tour):
+    walk = tour()
 
-    naming = {message.topic for message in trace.some(off_spec(f"*{skill.id}*"))}
-
-    assert sorted(topic for topic in naming if ":" not in topic) == []
+    walk.never("a skill's id", lambda m: walk.skill.id in m.topic and ":" not in m.topic)
 
 
 @clause("MSG-1/2.1.1/separator-hygiene")
+@pytest.mark.one_session("the session plays no part in it")
 def test_colon_in_an_intent_name_never_reaches_a_topic(core):
     skill = core.skill()
     core.stage(skill.handles("lights:on"))
@@ -68,13 +70,16 @@ def test_colon_in_an_intent_name_never_reaches_a_topic(core):
 
 
 @clause("MSG-1/5.3/no-response-of-a-response")
-def test_no_response_is_answered_with_the_shorthand(core):
-    forbid(tour(core)[1], "*.response.response")
+def test_no_response_is_answered_with_the_shorthand(tour):
+    forbid(tour().traffic, "*.response.response")
 
 
 @clause("MSG-1/5.3/no-response-of-a-dispatch-topic")
-def test_no_dispatch_is_answered_with_the_shorthand(core):
-    forbid(tour(core)[1], "*:*.response")
+def test_no_dispatch_is_answered_with_the_shorthand(tour):
+    # The older common-query exchange names this answer itself, and derives it by reply.
+    named = "question:query.response"
+
+    forbid(tour().traffic.where(lambda message: message.topic != named), "*:*.response")
 
 
 @clause("MSG-1/7/answers-use-response-suffix")
@@ -85,6 +90,7 @@ def test_no_dispatch_is_answered_with_the_shorthand(core):
         pytest.param("intent.service.intent.get", id="intent"),
     ],
 )
+@pytest.mark.one_session("the session plays no part in it")
 def test_request_is_answered_on_its_response_topic(core, request_topic):
     trace = core.emit(request_topic, {"utterance": HELLO, "lang": "en-US"})
 

@@ -18,6 +18,7 @@ BAD = MALFORMED | GARBAGE
 
 @clause("MSG-1/6.1/malformed-is-dropped")
 @pytest.mark.parametrize("frame", MALFORMED.values(), ids=MALFORMED)
+@pytest.mark.one_session("no session is involved")
 def test_malformed_frame_reaches_no_subscriber(wire, frame):
     wire.listen("test.topic")
 
@@ -28,6 +29,7 @@ def test_malformed_frame_reaches_no_subscriber(wire, frame):
 
 @clause("MSG-1/6.1/malformed-does-not-break-transport")
 @pytest.mark.parametrize("frame", BAD.values(), ids=BAD)
+@pytest.mark.one_session("no session is involved")
 def test_client_goes_on_receiving_after_a_malformed_frame(wire, frame):
     wire.listen("test.topic")
     wire.peer().send(frame)
@@ -41,6 +43,7 @@ def test_client_goes_on_receiving_after_a_malformed_frame(wire, frame):
 
 @clause("MSG-1/6.1/malformed-does-not-break-transport")
 @pytest.mark.parametrize("frame", BAD.values(), ids=[f"relay-{name}" for name in BAD])
+@pytest.mark.one_session("no session is involved")
 def test_relay_keeps_the_connection_that_brought_a_malformed_frame(wire, frame):
     sender = wire.peer()
 
@@ -53,6 +56,7 @@ def test_relay_keeps_the_connection_that_brought_a_malformed_frame(wire, frame):
 
 @clause("MSG-1/6.1/no-error-reply-to-malformed")
 @pytest.mark.parametrize("frame", MALFORMED.values(), ids=MALFORMED)
+@pytest.mark.one_session("no session is involved")
 def test_nothing_answers_a_malformed_frame(wire, frame):
     wire.listen("test.topic")
 
@@ -63,6 +67,7 @@ def test_nothing_answers_a_malformed_frame(wire, frame):
 
 
 @clause("MSG-1/6.1/malformed-is-logged")
+@pytest.mark.one_session("no session is involved")
 def test_log_of_a_malformed_frame_helps_to_find_its_sender(wire):
     wire.listen("test.topic")
 
@@ -86,3 +91,22 @@ def test_utterance_with_its_keys_reversed_is_matched(wire):
     trace = wire.exchange(frame)
 
     assert trace.one(skill.ran).session["session_id"] == wire.session_id
+
+
+@clause("MSG-1/2/unknown-top-level-keys-ignored")
+@pytest.mark.one_session("no session is involved")
+def test_frame_with_an_unknown_key_is_delivered(wire):
+    wire.listen("test.topic")
+
+    wire.exchange({**VALID, "extra": 1}).one(HEARD, data=VALID["data"])
+
+
+@clause("MSG-1/3.3/no-destination-means-broadcast")
+@pytest.mark.one_session("no session is involved")
+def test_frame_addressed_to_nobody_reaches_every_subscriber(wire):
+    for name in ("one", "other"):
+        wire.client().on("test.topic", lambda _, name=name: wire.note("@got", {"by": name}))
+
+    trace = wire.exchange({**VALID, "context": {"source": "sender-7"}})
+
+    assert sorted(note.data["by"] for note in trace.all("@got")) == ["one", "other"]

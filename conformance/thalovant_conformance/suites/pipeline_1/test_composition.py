@@ -23,6 +23,7 @@ def refusable_stage(core, answer=None, **options):
 
 
 @clause("PIPELINE-1/3/malformed-id-logged")
+@pytest.mark.one_session("no session is involved")
 def test_malformed_id_is_logged(core):
     refusable_stage(core, plugin_id="a.b")
 
@@ -38,6 +39,7 @@ def test_plugin_with_a_malformed_id_is_not_used(core, name):
 
 
 @clause("PIPELINE-1/3/entries-share-one-instance")
+@pytest.mark.one_session("no session is involved")
 def test_tiers_are_one_instance(core):
     stage = core.stage(tiered=True)
 
@@ -50,13 +52,15 @@ def test_tiers_are_one_instance(core):
 def test_attribution_drops_the_tier(core, claim):
     stage = core.stage(claim, tiered=True)
 
-    trace = core.say("hello", pipeline=[f"{stage.id}-high"])
+    for tier in ("high", "medium", "low"):
+        trace = core.say("hello", pipeline=[f"{stage.id}-{tier}"])
 
-    assert trace.one(claim.topic).context["pipeline_id"] == stage.id
-    assert trace.one("ovos.intent.matched").data["pipeline_id"] == stage.id
+        assert trace.one(claim.topic).context["pipeline_id"] == stage.id
+        assert trace.one("ovos.intent.matched").data["pipeline_id"] == stage.id
 
 
 @clause("PIPELINE-1/6.2/plugins-called-in-order")
+@pytest.mark.one_session("it compares two named sessions")
 def test_each_session_has_its_own_order(core):
     a, b, c = (core.stage().id for _ in range(3))
 
@@ -64,9 +68,17 @@ def test_each_session_has_its_own_order(core):
         assert asked(core.say("hello", pipeline=order, session_id=core.fresh("room"))) == order
 
 
+@clause("PIPELINE-1/6.2/plugins-called-in-order")
+def test_order_can_change_from_one_turn_to_the_next(core):
+    a, b, c = (core.stage().id for _ in range(3))
+
+    for order in ([c, a, b], [b, c]):
+        assert asked(core.say("hello", pipeline=order)) == order
+
+
 @clause("PIPELINE-1/5.1/unknown-id-skipped")
 def test_unknown_entry_is_passed_over(core, claim):
-    core.say("hello", pipeline=["nope", core.stage(claim)]).one(claim.topic)
+    core.say("hello", pipeline=["nope", "nope-high", core.stage(claim)]).one(claim.topic)
 
 
 @clause("PIPELINE-1/5.1/unknown-id-warned")
@@ -106,9 +118,8 @@ def test_no_pipeline_at_all_matches_nothing(core, claim):
 def test_denied_plugin_is_not_asked(core, claim, rival):
     denied, allowed = core.stage(claim), core.stage(rival)
 
-    trace = core.say("hello", pipeline=[denied, allowed], blacklisted_pipelines=[denied])
-
-    assert asked(trace) == [allowed.id]
+    for fields in ({}, {"pipeline": [denied, allowed]}):
+        assert asked(core.say("hello", blacklisted_pipelines=[denied], **fields)) == [allowed.id]
 
 
 @clause("PIPELINE-1/5.2/denied-plugin-skip-silent")
@@ -127,7 +138,7 @@ def test_denied_plugin_is_skipped_in_silence(core, claim):
 @denies_plugins
 def test_denial_covers_every_tier(core):
     denied, allowed = core.stage(tiered=True), core.stage()
-    entries = [f"{denied.id}-high", allowed, f"{denied.id}-low"]
+    entries = [f"{denied.id}-high", allowed, f"{denied.id}-medium", f"{denied.id}-low", denied]
 
     trace = core.say("hello", pipeline=entries, blacklisted_pipelines=[denied])
 

@@ -28,6 +28,7 @@ def owner(raw):
 
 
 @clause("PIPELINE-1/4/plugin-exposes-match")
+@pytest.mark.one_session("the session plays no part in it")
 def test_match_gives_a_match_or_none(engine):
     engine.teach(PHRASE)
     claim_of(engine)
@@ -42,6 +43,7 @@ def test_match_gives_a_match_or_none(engine):
 
 
 @clause("PIPELINE-1/4/plugin-accepts-candidate-list")
+@pytest.mark.one_session("the session plays no part in it")
 def test_candidates_come_in_any_number_and_order(engine):
     engine.teach(PHRASE)
     candidates = [PHRASE, "feet the zebra", GIBBERISH]
@@ -60,6 +62,7 @@ def test_given_language_outranks_the_sessions(engine):
 
 
 @clause("PIPELINE-1/4.1/match-has-required-fields")
+@pytest.mark.one_session("the session plays no part in it")
 def test_match_has_the_required_fields(engine):
     engine.teach(PHRASE)
 
@@ -73,6 +76,7 @@ def test_match_has_the_required_fields(engine):
 
 
 @clause("PIPELINE-1/4.1/match-declares-lang")
+@pytest.mark.one_session("the session plays no part in it")
 def test_match_declares_its_language(engine):
     engine.teach(PHRASE)
 
@@ -80,6 +84,7 @@ def test_match_declares_its_language(engine):
 
 
 @clause("PIPELINE-1/4.1/match-utterance-is-a-candidate")
+@pytest.mark.one_session("the session plays no part in it")
 def test_matchs_utterance_is_a_candidate(engine):
     engine.teach(PHRASE)
 
@@ -91,6 +96,7 @@ def test_matchs_utterance_is_a_candidate(engine):
 
 
 @clause("PIPELINE-1/4.1/uncertain-plugin-declines")
+@pytest.mark.one_session("the session plays no part in it")
 def test_most_confident_tier_declines_gibberish(core, engine):
     engine.teach(PHRASE)
     claim_of(engine)
@@ -109,6 +115,7 @@ def test_engine_leaves_the_session_alone(core, engine):
 
 
 @clause("PIPELINE-1/4.3/slot-keys-are-registered-names")
+@pytest.mark.one_session("the session plays no part in it")
 def test_slots_have_only_registered_names(engine):
     if engine.method == KEYWORD:
         words = {"required": [vocabulary("verb", PHRASE)], "optional": [vocabulary("food", "hay")]}
@@ -139,7 +146,16 @@ def test_engine_avoids_a_denied_intent(engine):
     assert owner(engine.ask(PHRASE, blacklisted_intents=[intent.topic])) != intent.topic
 
 
+@clause("PIPELINE-1/5.4/bare-entry-not-broadened")
+@pytest.mark.one_session("an engine compares the entries of either kind's list alike")
+def test_engine_takes_no_bare_name_for_a_denial(engine):
+    intent = engine.teach(PHRASE)
+
+    assert owner(engine.ask(PHRASE, blacklisted_intents=[intent.name])) == intent.topic
+
+
 @clause("PIPELINE-1/4.4/plugin-tolerates-discarded-match")
+@pytest.mark.one_session("the session plays no part in it")
 def test_discarded_match_does_no_harm(engine):
     intent = engine.teach(PHRASE)
 
@@ -151,6 +167,7 @@ def test_discarded_match_does_no_harm(engine):
 @clause("PIPELINE-1/6.2/engine-enforces-required-slots")
 @knows_registrations
 @pytest.mark.engines("template")
+@pytest.mark.one_session("the session plays no part in it")
 def test_engine_withholds_a_match_that_lacks_a_required_slot(engine):
     samples = ["play some loud music", "play some loud music by {artist}"]
     intent = engine.register(samples=samples, blacklist=[])
@@ -163,6 +180,7 @@ def test_engine_withholds_a_match_that_lacks_a_required_slot(engine):
 
 
 @clause("PIPELINE-1/7.3/plugin-ignores-reserved-registration")
+@pytest.mark.one_session("the session plays no part in it")
 def test_engine_does_not_index_reserved_names(engine):
     phrases = ["paint a fence", "open the cellar", "water my roses", "count sheep", "bake bread"]
     control = engine.teach(PHRASE)
@@ -173,6 +191,7 @@ def test_engine_does_not_index_reserved_names(engine):
 
 
 @clause("PIPELINE-1/10/plugin-answers-intent-query")
+@pytest.mark.one_session("the session plays no part in it")
 def test_engine_reports_what_it_holds(core, engine):
     def held():
         query = f"ovos.pipeline.{engine.plugin_id}.intents.list"

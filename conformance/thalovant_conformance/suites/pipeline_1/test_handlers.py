@@ -134,6 +134,13 @@ def test_error_describes_the_exception(core):
     assert "boom" in exception
 
 
+@clause("PIPELINE-1/8.2/error-has-exception")
+def test_exception_without_a_text_is_still_described(core):
+    handling(core, RuntimeError())
+
+    assert core.say("hello").one(ERROR).data["exception"].strip()
+
+
 @clause("PIPELINE-1/8/trio-is-forward-of-dispatch")
 @either_ending
 def test_events_are_forwards_of_the_dispatch(core, outcome, terminal):
@@ -173,6 +180,8 @@ def test_end_marker_follows_the_terminal_event(core, outcome, terminal):
 
     trace.in_order(terminal, trace.end)
     assert trace.end.at == trace.one(terminal).at
+    between = trace.after(trace.one(terminal)).before(trace.end)
+    between.none("ovos.intent.*", "ovos.utterance.*")
 
 
 @clause("PIPELINE-1/8.3/handler-timeout-emits-error")
@@ -231,6 +240,7 @@ def test_utterance_is_served_while_a_handler_runs(core, rival, room):
     trace = core.say("quick", session_id=core.session_id if room == "same" else "elsewhere")
 
     assert trace.one(rival.topic).at - first.finish().one(slow.topic).at < 60
+    trace.one(f"@{rival.skill_id}.ran")
 
 
 class TestQuestion:

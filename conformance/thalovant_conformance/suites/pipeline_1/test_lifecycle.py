@@ -108,11 +108,12 @@ def test_metadata_transformer_can_reroute_the_utterance(core):
 
 
 @clause("PIPELINE-1/6.1/intent-transformers-between-match-and-dispatch")
-def test_intent_transformer_works_on_the_winner(core, claim):
+def test_intent_transformer_works_on_the_winner(core, claim, rival):
     transformer = ScriptedTransformer(core, "intent", adds={"drink": "tea"})
+    core.stage(rival)
     stage = core.stage(claim)
 
-    trace = core.say("hello")
+    trace = core.say("hello", blacklisted_skills=[rival.skill_id])
 
     trace.in_order(stage.asked, trace.one(transformer.asked), claim.topic)
     assert slots(trace.one(claim.topic))["drink"] == "tea"
@@ -188,6 +189,12 @@ def test_one_end_marker(core, how):
     core.elapse(10)
 
     core.everything().one(END)
+
+
+@clause("PIPELINE-1/9.5/exactly-one-end-marker")
+@pytest.mark.parametrize("said", [[], [""], [" "]], ids=["none", "empty", "blank"])
+def test_entry_with_nothing_said_has_one_end_marker(core, said):
+    core.say(said).one(END)
 
 
 @clause("PIPELINE-1/6.1/handled-does-not-wait-for-output")
@@ -268,6 +275,7 @@ def test_one_id_from_entry_to_end(core, how):
 
 
 @clause("PIPELINE-1/9.1.1/utterance-id-unique")
+@pytest.mark.one_session("it uses both kinds at once")
 def test_no_two_lifecycles_share_an_id(core):
     rooms = ["default", core.fresh("room"), core.fresh("room")] * 4
 
@@ -277,6 +285,7 @@ def test_no_two_lifecycles_share_an_id(core):
 
 
 @clause("PIPELINE-1/9.1.1/utterance-id-is-uuid")
+@pytest.mark.one_session("the session plays no part in it")
 def test_id_is_a_uuid(core):
     call(uuid.UUID, core.say("hello").end.context["utterance_id"])
 

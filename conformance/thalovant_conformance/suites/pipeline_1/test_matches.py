@@ -138,12 +138,17 @@ def test_inbound_session_goes_on_without_an_updated_one(core, claim):
 
 @clause("PIPELINE-1/4.2/foreign-updated-session-ignored")
 def test_updated_session_of_another_id_is_ignored(core, claim):
-    core.stage(replace(claim, session_edits={"session_id": "elsewhere", **MARK}))
+    stage = core.stage()
 
-    dispatch = core.say("hello").one(claim.topic)
+    for other in sorted({"elsewhere", "default"} - {core.session_id}):
+        stage.answer = replace(claim, session_edits={"session_id": other, **MARK})
+        trace = core.say("hello")
 
-    assert dispatch.session["session_id"] == core.session_id
-    assert not marked(dispatch)
+        for message in (trace.one(claim.topic), trace.end):
+            assert message.session["session_id"] == core.session_id
+            assert not marked(message)
+    stage.answer = None
+    assert not marked(core.say("hello", session_id="default").end)
 
 
 @clause("PIPELINE-1/4.2/foreign-updated-session-logged")
@@ -164,12 +169,6 @@ def test_declining_plugins_edits_are_lost(core):
     assert not marked(trace.end)
 
 
-def restored(core, claim, inbound):
-    core.stage(replace(claim, session_edits={field: ["swapped"] for field in inbound}))
-    session = core.say("hello", **inbound).one(claim.topic).session
-    return {field: session.get(field) for field in inbound}
-
-
 @clause("PIPELINE-1/5.5/denylists-reimposed-on-updated-session")
 @pytest.mark.parametrize(
     "field",
@@ -180,9 +179,13 @@ def restored(core, claim, inbound):
     ],
 )
 def test_plugin_cannot_loosen_a_denylist(core, claim, field):
-    inbound = {field: ["other:one" if "intents" in field else "other"]}
+    stage, denied = core.stage(), ["other:one" if "intents" in field else "other"]
 
-    assert restored(core, claim, inbound) == inbound
+    for edit in (["swapped"], []):
+        stage.answer = replace(claim, session_edits={field: edit})
+        trace = core.say("hello", **{field: denied})
+
+        assert trace.one(claim.topic).session.get(field) == trace.end.session.get(field) == denied
 
 
 @clause("PIPELINE-1/5.5/overrides-reimposed-on-updated-session")
@@ -240,8 +243,8 @@ class TestOverrun:
     def second(self, core, slow, rival):
         return core.stage(rival)
 
-    def overrun(self, core, **session):
-        core.say("hello", **session)
+    def overrun(self, core):
+        core.say("hello")
         core.elapse(3)
         return core.everything()
 
@@ -264,6 +267,7 @@ class TestOverrun:
 
     @clause("PIPELINE-1/4.4/timeout-silent")
     def test_it_is_silent(self, core, slow, second, rival):
+        core.use_pipeline(slow, second)
         trace = core.say("hello")
         core.elapse(3)
         slow.answer = None
@@ -280,10 +284,10 @@ class TestOverrun:
 
     @clause("PIPELINE-1/4.4/late-session-not-committed")
     def test_late_session_is_not_committed(self, core, slow):
-        assert not marked(self.overrun(core, session_id="default").end)
+        assert not marked(self.overrun(core).end)
         slow.answer = None
 
-        assert not marked(core.say("hello", session_id="default").one(slow.asked))
+        assert not marked(core.say_next("hello").one(slow.asked))
 
     @clause("PIPELINE-1/4.4/late-match-does-not-reopen-round")
     def test_round_stays_closed(self, core, slow, second):

@@ -60,6 +60,7 @@ def test_ids_are_unique():
 
 
 @clause("PIPELINE-1/3/one-identity-per-plugin")
+@pytest.mark.one_session("the session plays no part in it")
 def test_tiers_claim_under_one_id(core):
     for tier in ("high", "medium", "low"):
         trace = core.say("stop", pipeline=[f"{STOP}-{tier}"])
@@ -67,7 +68,7 @@ def test_tiers_claim_under_one_id(core):
         assert stop_of(trace, EVERYONE).context["skill_id"] == STOP
 
 
-@clause("PIPELINE-1/7.0/self-match-uses-own-id")
+@clause("PIPELINE-1/7.0/self-match-uses-own-id", "PIPELINE-1/3/one-identity-per-plugin")
 @pytest.mark.parametrize(
     ("plugin_id", "said"),
     [
@@ -75,6 +76,7 @@ def test_tiers_claim_under_one_id(core):
         pytest.param(PERSONA, "list personas", id="persona", marks=has_persona),
     ],
 )
+@pytest.mark.one_session("the session plays no part in it")
 def test_plugin_claims_for_itself_under_its_id(core, plugin_id, said):
     use_alone(core, plugin_id)
 
@@ -124,6 +126,7 @@ def test_claiming_a_stop_stops_nothing(core, said):
 
 @clause("PIPELINE-1/6.1/intent-transformer-keeps-identity")
 @needs("entry-point:opm.transformer.intent")
+@pytest.mark.one_session("the session plays no part in it")
 def test_intent_transformers_keep_the_matchs_identity(bench):
     from ovos_plugin_manager.templates.pipeline import IntentHandlerMatch
 
@@ -142,6 +145,7 @@ def test_intent_transformers_keep_the_matchs_identity(bench):
 
 @clause("PIPELINE-1/9.1.1/out-of-band-entry-stamps-id")
 @has_persona
+@pytest.mark.one_session("the session plays no part in it")
 def test_out_of_band_query_gets_an_id(core):
     probes.need("ovos-solver-failure-plugin")
     persona = {"name": "Tester", "solvers": ["ovos-solver-failure-plugin"]}
@@ -196,6 +200,7 @@ def test_manifest_omits_reserved_names(core, method):
 @clause("PIPELINE-1/7.3/reserved-registration-warned")
 @has_manifest
 @pytest.mark.parametrize("consumers", [1, 2], ids=["manifest", "padacioso"])
+@pytest.mark.one_session("the session plays no part in it")
 def test_each_consumer_warns_of_a_reserved_name(core, consumers):
     core.use_pipeline(f"{STOP}-high", *[f"{PADACIOSO}-high"][: consumers - 1])
 
@@ -209,12 +214,14 @@ def test_each_consumer_warns_of_a_reserved_name(core, consumers):
 @pytest.mark.parametrize(
     "plugin_id", [STOP, CONVERSE, FALLBACK], ids=["stop", "converse", "fallback"]
 )
+@pytest.mark.one_session("the session plays no part in it")
 def test_built_in_stage_answers_the_query(core, plugin_id):
     query = f"ovos.pipeline.{plugin_id}.intents.list"
 
     core.emit(query).some(f"{query}.response")
 
 
+@pytest.mark.one_session("the session plays no part in the query")
 class TestIntentQuery:
     """The answer's details, on the engine that ovos-core depends on."""
 

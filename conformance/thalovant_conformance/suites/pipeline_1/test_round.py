@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from thalovant_conformance.drivers.actors.stage import Claim
 from thalovant_conformance.drivers.dialects.outcomes import asked, traffic, unmatched
 
 clause = pytest.mark.clause
@@ -30,6 +29,17 @@ def langs(trace):
     return [note.data["lang"] for note in trace.some("@*.asked")]
 
 
+def require_slots(core, claim):
+    registration = {
+        "skill_id": claim.skill_id,
+        "intent_name": claim.intent,
+        "lang": "en-US",
+        "samples": ["play", "play {query} in {room}"],
+        "required_slots": ["query", "room"],
+    }
+    core.emit("ovos.intent.register.template", registration, skill_id=claim.skill_id)
+
+
 @clause("PIPELINE-1/4/entry-lang-passed-through")
 def test_entry_language_outranks_the_sessions(core):
     core.stage()
@@ -37,11 +47,24 @@ def test_entry_language_outranks_the_sessions(core):
     assert langs(core.say("hallo", lang="en-US", data={"lang": "de-DE"})) == ["de-DE"]
 
 
+@clause("PIPELINE-1/4/entry-lang-passed-through")
+@pytest.mark.parametrize("place", ["session", "context"])
+def test_entry_language_outranks_the_hints(core, place):
+    core.stage()
+    hints = dict.fromkeys(("stt_lang", "request_lang", "detected_lang"), "it-IT")
+    options = hints if place == "session" else {"context": hints}
+
+    assert langs(core.say("hallo", data={"lang": "de-DE"}, **options)) == ["de-DE"]
+
+
 @clause("PIPELINE-1/4/lang-resolved-from-session")
-def test_language_comes_from_the_session(core):
+@pytest.mark.parametrize("field", ["lang", "stt_lang"])
+def test_language_comes_from_the_session(core, field):
     core.stage()
 
-    assert langs(core.say(without_lang(core, lang="pt-PT"))) == ["pt-PT"]
+    trace = core.say(without_lang(core, session={"session_id": core.session_id, field: "pt-PT"}))
+
+    assert langs(trace) == ["pt-PT"]
 
 
 @clause("PIPELINE-1/4/lang-defaults-to-deployment")
@@ -104,11 +127,24 @@ def test_confidence_is_not_compared(core, claim, rival):
 
 
 @clause("PIPELINE-1/6.2/first-surviving-match-wins")
-def test_first_surviving_match_ends_the_round(core, claim, rival):
-    filtered, winner = core.stage(Claim("denied.test", "first")), core.stage(claim)
-    core.stage(rival)
+@pytest.mark.parametrize(
+    "flaw", ["denied-skill", "denied-intent", "malformed", pytest.param("slot", marks=has_manifest)]
+)
+def test_first_surviving_match_ends_the_round(core, claim, rival, flaw):
+    def without_utterance(utterances, lang, message):
+        return replace(flawed.as_match(utterances, message), utterance="")
 
-    trace = core.say("hello", blacklisted_skills=["denied.test"])
+    flawed = core.skill().handles("flawed")
+    filtered = core.stage(without_utterance if flaw == "malformed" else flawed)
+    winner, _ = core.stage(claim), core.stage(rival)
+    if flaw == "slot":
+        require_slots(core, flawed)
+    denials = {
+        "denied-skill": {"blacklisted_skills": [flawed.skill_id]},
+        "denied-intent": {"blacklisted_intents": [flawed.topic]},
+    }
+
+    trace = core.say("hello", **denials.get(flaw, {}))
 
     trace.one(claim.topic)
     assert asked(trace) == [filtered.id, winner.id]
@@ -152,12 +188,15 @@ def test_plugin_that_always_raises_is_dropped(core):
 
 
 @clause("PIPELINE-1/5.3/denied-skill-is-a-decline")
-def test_match_for_a_denied_skill_is_a_decline(core, claim, rival):
-    core.stage(claim), core.stage(rival)
+@pytest.mark.parametrize("owner", ["skill", "plugin"])
+def test_match_for_a_denied_skill_is_a_decline(core, rival, owner):
+    stage, _ = core.stage(), core.stage(rival)
+    skill = core.skill(skill_id=stage.id if owner == "plugin" else "")
+    claim = stage.answer = skill.handles("first", session_edits={"time_format": "full"})
 
-    trace = core.say("hello", blacklisted_skills=[claim.skill_id])
+    trace = core.say("hello", blacklisted_skills=["other.test", skill], time_format="half")
 
-    trace.one(rival.topic)
+    assert trace.one(rival.topic).session["time_format"] == "half"
     trace.none(claim.topic)
 
 
@@ -167,7 +206,7 @@ def test_match_for_a_denied_intent_is_a_decline(core):
     denied, sibling = skill.handles("first"), skill.handles("second")
     core.stage(denied), core.stage(sibling)
 
-    trace = core.say("hello", blacklisted_intents=[denied.topic])
+    trace = core.say("hello", blacklisted_intents=["other.test:second", denied.topic])
 
     trace.one(sibling.topic)
     trace.none(denied.topic)
@@ -203,28 +242,19 @@ def test_denial_holds_in_every_language(core, claim, lang):
     core.say("hello", lang=lang, blacklisted_intents=[claim.topic]).none(claim.topic)
 
 
-def require_query(core, claim):
-    registration = {
-        "skill_id": claim.skill_id,
-        "intent_name": claim.intent,
-        "lang": "en-US",
-        "samples": ["play", "play {query}"],
-        "required_slots": ["query"],
-    }
-    core.emit("ovos.intent.register.template", registration, skill_id=claim.skill_id)
-
-
 @clause("PIPELINE-1/6.2/missing-required-slot-is-a-decline")
 @has_manifest
 def test_match_without_a_required_slot_is_a_decline(core, claim, rival):
-    stage, _ = core.stage(claim), core.stage(rival)
-    require_query(core, claim)
+    stage, _ = core.stage(), core.stage(rival)
+    require_slots(core, claim)
 
-    trace = core.say("hello")
-    stage.answer = replace(claim, slots={"query": "jazz"})
+    for slots in ({}, {"query": "jazz"}, {"room": "attic"}):
+        stage.answer = replace(claim, slots=slots)
+        trace = core.say("hello")
 
-    trace.one(rival.topic)
-    trace.none(claim.topic)
+        trace.one(rival.topic)
+        trace.none(claim.topic)
+    stage.answer = replace(claim, slots={"query": "jazz", "room": "attic"})
     core.say("hello").one(claim.topic)
 
 
@@ -232,7 +262,7 @@ def test_match_without_a_required_slot_is_a_decline(core, claim, rival):
 @has_manifest
 def test_match_without_a_required_slot_is_dropped_in_silence(core, claim):
     stage = core.stage()
-    require_query(core, claim)
+    require_slots(core, claim)
     declined = core.say("hello")
     stage.answer = claim
 
@@ -251,11 +281,13 @@ def test_context_ages_once_a_round(core, claim):
     def turns(message):
         return {key: e["turns_remaining"] for key, e in message.session["intent_context"].items()}
 
-    stage = core.stage()
+    _, stage = core.stage(), core.stage()
     assert turns(core.say("hello", intent_context={"old": entry(3)}).end) == {"old": 2}
 
     edits = {"intent_context": {"old": entry(3), "new": entry(3)}}
     stage.answer = replace(claim, session_edits=edits)
     trace = core.say("hello", intent_context={"old": entry(3)})
 
-    assert turns(trace.one(claim.topic)) == {"old": 2, "new": 3}
+    assert turns(trace.one(claim.topic)) == turns(trace.end) == {"old": 2, "new": 3}
+    stage.answer = None
+    assert turns(core.say_next("hello").end) == {"old": 1, "new": 2}

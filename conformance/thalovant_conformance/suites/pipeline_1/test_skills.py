@@ -8,6 +8,7 @@ from thalovant_conformance.drivers.actors.busy_skill import busy_skill
 from thalovant_conformance.drivers.base import skills
 from thalovant_conformance.drivers.components import clients, polled_skills
 from thalovant_conformance.drivers.components.common_query import load_skill
+from thalovant_conformance.drivers.components.listener import WAKE_WORD, Listener
 from thalovant_conformance.drivers.components.templates import intent_names
 from thalovant_conformance.drivers.dialects.outcomes import speeches
 
@@ -75,6 +76,7 @@ def test_announcement_runs_no_handler(bench, skill):
 
 
 @clause("PIPELINE-1/7.3/reserved-names-not-registered")
+@pytest.mark.one_session("the session plays no part in it")
 def test_skills_with_reserved_roles_register_no_reserved_name(bench, skill):
     for load in (polled_skills.conversing, polled_skills.falling_back, busy_skill, load_skill):
         load(bench)
@@ -104,11 +106,11 @@ def test_overlapping_runs_each_speak_to_their_own_session(bench, skill):
     register(bench, skill, "first", answer)
     topic = topic_of(bench, skill, "first")
 
-    first = bench.begin_emit(topic, DISPATCH, session={"session_id": "attic"}, trace="attic")
+    first = bench.begin_emit(topic, DISPATCH, trace=bench.session_id)
     bench.emit(topic, DISPATCH, session={"session_id": "hall"}, trace="hall")
 
     spoken = {speech.data["utterance"]: speech for speech in speeches(first.finish())}
-    assert sorted(spoken) == ["attic", "hall"]
+    assert sorted(spoken) == sorted([bench.session_id, "hall"])
     for room, speech in spoken.items():
         assert speech.session["session_id"] == speech.context["trace"] == room
         assert speech.context["skill_id"] == skill.skill_id
@@ -125,11 +127,22 @@ def test_skill_keeps_the_id(bench, skill):
 
 
 @clause("PIPELINE-1/9.1/producer-uses-entry-topic")
+@pytest.mark.one_session("the client chooses the session")
 def test_client_uses_the_entry_topic(bench):
     clients.say_to(bench, "hello").one("ovos.utterance.handle", utterances=["hello"])
 
 
+@clause("PIPELINE-1/9.1/producer-uses-entry-topic")
+@pytest.mark.one_session("the listener chooses the session")
+def test_listener_uses_the_entry_topic(bench):
+    said = Listener(bench).hear(WAKE_WORD).one("ovos.utterance.handle").data["utterances"]
+
+    assert isinstance(said, list)
+    assert {type(candidate) for candidate in said} == {str}
+
+
 @clause("PIPELINE-1/9.1/producer-does-not-invent-lang")
+@pytest.mark.one_session("the client chooses the session")
 def test_client_states_no_language_that_it_was_not_given(bench):
     trace = clients.say_to(bench, "hello")
 

@@ -11,6 +11,7 @@ from thalovant_conformance.drivers.base.wire import HEARD
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.components.sessions import HELLO, greeter, on_the_bus
 
+pytestmark = pytest.mark.one_session("a session that is no object is of neither kind")
 clause = pytest.mark.clause
 needs = pytest.mark.needs
 
@@ -20,6 +21,9 @@ MALFORMED = {
     "number": 5,
     "array": [],
     "false": False,
+    "true": True,
+    "zero": 0,
+    "empty": "",
     "packed": '{"session_id": "s"}',
 }
 

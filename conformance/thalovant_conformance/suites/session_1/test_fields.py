@@ -6,6 +6,7 @@ import pytest
 from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session, SessionManager
 
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.components.sessions import (
     FIELD_TYPES,
@@ -24,11 +25,15 @@ clause = pytest.mark.clause
 needs = pytest.mark.needs
 
 OPTIONAL_FIELDS = [name for name in FIELD_TYPES if name != "session_id"]
-WRONG_VALUES = {str: 5, list: "x", dict: ["x"]}
+JSON_VALUES = {"number": 5, "boolean": True, "text": "x", "array": ["x"], "object": {"x": 1}}
 
 
-def named(core, **fields):
-    return {"session_id": core.session_id, **fields}
+def carrier(driver, **fields):
+    return {"session_id": driver.session_id, **fields}
+
+
+def not_taking(value):
+    return [name for name in OPTIONAL_FIELDS if not isinstance(value, FIELD_TYPES[name])]
 
 
 @clause("SESSION-1/2/present-field-is-honoured")
@@ -37,13 +42,14 @@ def test_sent_pipeline_and_language_replace_the_configured_ones(core):
     core.use_pipeline(configured)
     core.configure({"lang": "en-US", "secondary_langs": ["pt-PT"]})
 
-    trace = hear(core, named(core, pipeline=[chosen.id], lang="pt-PT"))
+    trace = hear(core, carrier(core, pipeline=[chosen.id], lang="pt-PT"))
 
     trace.one(chosen.asked, lang="pt-PT")
     trace.none(configured.asked)
 
 
 @clause("SESSION-1/2/null-field-read-as-omitted")
+@pytest.mark.one_session("it reads carriers of its own")
 def test_null_field_reads_as_a_missing_one(bench):
     bench.start()
     bare = effective({"session_id": "s"})
@@ -55,13 +61,15 @@ def test_null_field_reads_as_a_missing_one(bench):
 
 
 @clause("SESSION-1/2/wrong-typed-field-read-as-omitted")
-def test_wrongly_typed_field_reads_as_a_missing_one(bench):
+@pytest.mark.one_session("it reads carriers of its own")
+@pytest.mark.parametrize("value", JSON_VALUES.values(), ids=JSON_VALUES)
+def test_wrongly_typed_field_reads_as_a_missing_one(bench, value):
     bench.start()
     differing = []
-    for name in OPTIONAL_FIELDS:
+    for name in not_taking(value):
         sibling = {"lang": "pt-PT"} if name == "site_id" else {"site_id": "hall"}
         valid = {"session_id": "s", **sibling}
-        read = effective({**valid, name: WRONG_VALUES[FIELD_TYPES[name]]})
+        read = effective({**valid, name: value})
         if read != effective(valid) or not valid.items() <= read.items():
             differing.append(name)
 
@@ -69,6 +77,7 @@ def test_wrongly_typed_field_reads_as_a_missing_one(bench):
 
 
 @clause("SESSION-1/2/wrong-typed-field-read-as-omitted")
+@pytest.mark.one_session("it reads carriers of its own")
 def test_wrongly_typed_id_reads_as_a_missing_one(bench):
     bench.start()
 
@@ -77,6 +86,7 @@ def test_wrongly_typed_id_reads_as_a_missing_one(bench):
 
 @clause("SESSION-1/2.2/fractional-value-in-integer-field-is-malformed")
 @needs("session:auth_level")
+@pytest.mark.one_session("it reads carriers of its own")
 def test_fraction_in_an_integer_field_reads_as_missing(bench):
     bench.start()
 
@@ -88,6 +98,7 @@ def test_fraction_in_an_integer_field_reads_as_missing(bench):
 
 
 @clause("SESSION-1/2/null-field-logged")
+@pytest.mark.one_session("it reads carriers of its own")
 def test_null_field_is_logged(bench, library_log):
     session_of({"session_id": "s", "site_id": None})
 
@@ -95,6 +106,7 @@ def test_null_field_is_logged(bench, library_log):
 
 
 @clause("SESSION-1/2/wrong-typed-field-logged-at-warn")
+@pytest.mark.one_session("it reads carriers of its own")
 def test_wrongly_typed_field_is_warned_of_with_its_type(bench, library_log):
     unless_refused(lambda: session_of({"session_id": "s", "site_id": 5}))
 
@@ -107,29 +119,35 @@ def test_wrongly_typed_field_is_warned_of_with_its_type(bench, library_log):
 def test_utterance_with_null_fields_is_dispatched(core):
     skill = greeter(core)
 
-    hear(core, named(core, **dict.fromkeys(OPTIONAL_FIELDS))).one(skill.ran)
+    hear(core, carrier(core, **dict.fromkeys(OPTIONAL_FIELDS))).one(skill.ran)
 
 
 @clause("SESSION-1/2/wrong-typed-field-does-not-reject")
-@pytest.mark.parametrize("field", ["lang", "pipeline", "location", "active_handlers"])
-def test_utterance_with_a_wrongly_typed_field_is_dispatched(core, field):
-    skill = greeter(core)
+@needs("ovos-core")
+def test_utterance_with_wrongly_typed_fields_is_dispatched(wire):
+    # The in-process bus parses each session itself, more strictly than the real client does.
+    wire.start_core()
+    skill = greeter(wire)
 
-    hear(core, named(core, **{field: WRONG_VALUES[FIELD_TYPES[field]]})).one(skill.ran)
+    for value in JSON_VALUES.values():
+        session = carrier(wire, **dict.fromkeys(not_taking(value), value))
+        said = {"utterances": [HELLO], "lang": "en-US"}
+
+        wire.emit("recognizer_loop:utterance", said, session=session).one(skill.ran)
 
 
 @clause("SESSION-1/2.2/omitted-field-does-not-reject")
 def test_utterance_with_only_an_id_is_dispatched(core):
     skill = greeter(core)
 
-    hear(core, named(core)).one(skill.ran)
+    hear(core, carrier(core)).one(skill.ran)
 
 
 @clause("SESSION-1/2.4/unknown-field-does-not-reject")
 def test_utterance_with_an_unknown_field_is_dispatched(core):
     skill = greeter(core)
 
-    hear(core, named(core, x_future={"a": 1})).one(skill.ran)
+    hear(core, carrier(core, x_future={"a": 1})).one(skill.ran)
 
 
 INVALID = {
@@ -145,15 +163,14 @@ INVALID = {
 def test_utterance_with_an_invalid_value_is_dispatched(core, fields):
     skill = greeter(core)
 
-    hear(core, named(core, **fields), lang="en-US").one(skill.ran)
+    hear(core, carrier(core, **fields), lang="en-US").one(skill.ran)
 
 
 @clause("SESSION-1/2.4/unknown-field-not-stripped")
-@pytest.mark.parametrize("session_id", ["named", "default"])
-def test_unknown_field_rides_the_whole_round(core, session_id):
+def test_unknown_field_rides_the_whole_round(core):
     skill = greeter(core)
 
-    trace = hear(core, {"session_id": session_id, "x_future": {"a": [1]}})
+    trace = hear(core, carrier(core, x_future={"a": [1]}))
 
     assert trace.one(skill.ran).session["x_future"] == {"a": [1]}
     assert [speech.session["x_future"] for speech in speeches(trace)] == [{"a": [1]}]
@@ -173,7 +190,7 @@ def deployment_with_a_denied_skill(core):
 def test_bare_session_gets_the_configured_pipeline_language_and_denylist(core):
     denied, allowed, stages = deployment_with_a_denied_skill(core)
 
-    trace = hear(core, named(core))
+    trace = hear(core, carrier(core))
 
     assert asked(trace) == [stage.id for stage in stages]
     trace.one(stages[0].asked, lang="pt-PT")
@@ -181,15 +198,32 @@ def test_bare_session_gets_the_configured_pipeline_language_and_denylist(core):
     trace.none(denied.ran)
 
 
+@clause("SESSION-1/2.1/omitted-override-takes-deployment-default")
+def test_bare_session_gets_the_configured_transformers(core):
+    chains = [ScriptedTransformer(core, chain) for chain in ("utterance", "metadata")]
+
+    trace = hear(core, carrier(core))
+
+    for transformer in chains:
+        trace.one(transformer.asked)
+
+
 @clause("SESSION-1/3.4/empty-list-means-default")
 def test_empty_lists_get_the_configured_pipeline_and_denylist(core):
     denied, allowed, stages = deployment_with_a_denied_skill(core)
 
-    trace = hear(core, named(core, pipeline=[], blacklisted_skills=[]))
+    trace = hear(core, carrier(core, pipeline=[], blacklisted_skills=[]))
 
     assert asked(trace) == [stage.id for stage in stages]
     trace.one(allowed.ran)
     trace.none(denied.ran)
+
+
+@clause("SESSION-1/3.4/empty-list-means-default")
+def test_empty_chain_gets_the_configured_transformers(core):
+    transformer = ScriptedTransformer(core, "utterance")
+
+    hear(core, carrier(core, utterance_transformers=[])).one(transformer.asked)
 
 
 @clause("SESSION-1/3.4/redundant-fields-tolerated")
@@ -198,11 +232,12 @@ def test_padded_session_is_served_like_a_bare_one(core):
     padding = {name: [] for name, kind in FIELD_TYPES.items() if kind is list}
     padding["blacklisted_skills"] = [f"absent{n}.test" for n in range(500)]
 
-    hear(core, named(core, lang="en-US", **padding)).one(skill.ran)
+    hear(core, carrier(core, lang="en-US", **padding)).one(skill.ran)
 
 
 @clause("SESSION-1/2.1/omitted-state-record-is-empty")
 @needs("session:active_handlers", "session:intent_context")
+@pytest.mark.one_session("it uses both kinds at once")
 def test_named_session_inherits_no_state_from_the_default_one(core):
     stage, skill = core.stage(), core.skill()
     core.use_pipeline(stage)
@@ -210,7 +245,7 @@ def test_named_session_inherits_no_state_from_the_default_one(core):
     state = {"active": [skill], "conversing": [skill], "awaiting": skill}
     filled = core.say(HELLO, session_id="default", intent_context=mark("topic"), **state)
 
-    session = hear(core, named(core)).one(stage.asked).session
+    session = hear(core, carrier(core)).one(stage.asked).session
 
     assert all(filled.one(stage.asked).session[name] for name in records)
     assert [name for name in records if session.get(name)] == []
@@ -223,6 +258,7 @@ def test_named_session_inherits_no_state_from_the_default_one(core):
     [{}, {"session": {}}, {"session": {"lang": "en-US"}}],
     ids=["absent", "empty", "no-id"],
 )
+@pytest.mark.one_session("it reads carriers of its own")
 def test_session_without_an_id_is_the_default_one(bench, read, context):
     bench.start()
     message = Message.deserialize(Message("test.topic", {}, context).serialize())
@@ -231,6 +267,7 @@ def test_session_without_an_id_is_the_default_one(bench, read, context):
 
 
 @clause("SESSION-1/5/key-order-insignificant")
+@pytest.mark.one_session("it reads carriers of its own")
 def test_session_reads_the_same_in_any_key_order(bench):
     bench.start()
     fields = {"session_id": "s", "lang": "pt-PT", "site_id": "hall", "pipeline": ["b", "a"]}

@@ -10,6 +10,7 @@ from thalovant_conformance.drivers.components.sessions import (
 )
 from thalovant_conformance.drivers.dialects.outcomes import speeches
 
+pytestmark = pytest.mark.one_session("each test is about particular ids")
 clause = pytest.mark.clause
 
 DEFAULT = {"session_id": "default"}

@@ -1,5 +1,6 @@
 import pytest
 
+from thalovant_conformance.drivers.components.audio import SYNTHESISED, AudioOutput
 from thalovant_conformance.drivers.components.engines import dispatch_topic
 from thalovant_conformance.drivers.components.sessions import HELLO, greeter, hear, last_session
 from thalovant_conformance.drivers.dialects.outcomes import speeches
@@ -149,6 +150,7 @@ def test_observations_survive_a_hint_against_them(core, polyglot):
 
 @clause("SESSION-1/3/observation-fields-describe-current-utterance")
 @needs("session:stt_lang")
+@pytest.mark.one_session("only the default session is remembered")
 def test_new_observations_replace_the_stored_ones(core, polyglot):
     skill, _, _ = polyglot
     names = ("stt_lang", "request_lang", "detected_lang")
@@ -189,6 +191,15 @@ def spoken(trace):
 @pytest.mark.usefixtures("bilingual_skill")
 def test_portuguese_payloads_are_portuguese_in_an_english_session(core):
     core.say(OLA, lang="en-US", data={"lang": "pt-PT"}).one("@greeted")
+
+
+@clause("SESSION-1/3.2.8/data-lang-independent-of-session")
+def test_portuguese_speech_is_portuguese_in_an_english_session(bench):
+    audio = AudioOutput(bench, serves_all=True)
+
+    trace = audio.speak("olá", {"lang": "pt-PT"}, session_id=bench.session_id, lang="en-US")
+
+    assert str(trace.one(SYNTHESISED).data["lang"]).lower() == "pt-pt"
 
 
 @clause("SESSION-1/3.2.3/no-output-lang-answers-in-utterance-language")

@@ -18,6 +18,7 @@ clause = pytest.mark.clause
 
 @clause("SESSION-1/3.5/location-without-known-keys-is-omitted")
 @pytest.mark.needs("session:timezone")
+@pytest.mark.one_session("it reads carriers of its own")
 def test_location_with_no_known_key_counts_as_missing(bench):
     bench.configure(IN_TOKYO)
     bench.start()
@@ -30,6 +31,7 @@ def test_location_with_no_known_key_counts_as_missing(bench):
 
 
 @clause("SESSION-1/3.5/bad-location-key-dropped-alone")
+@pytest.mark.one_session("it reads carriers of its own")
 def test_bad_location_keys_go_and_good_ones_stay(bench):
     bench.start()
 
@@ -39,6 +41,8 @@ def test_bad_location_keys_go_and_good_ones_stay(bench):
 
     assert read(lat=91, lon="x", tz="Europe/Lisbon") == {"tz": "Europe/Lisbon"}
     assert read(lat=-90, lon=180, tz=5) == {"lat": -90, "lon": 180}
+    assert read(lat=90, lon=-180.5) == {"lat": 90}
+    assert read(lat=True, lon=0) == {"lon": 0}
 
 
 @clause("SESSION-1/3.5/no-derived-location-expected")

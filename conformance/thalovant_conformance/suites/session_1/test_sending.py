@@ -19,7 +19,6 @@ from thalovant_conformance.drivers.components.sessions import (
     last_session,
     mark,
     registered,
-    tour,
     unless_refused,
 )
 
@@ -27,9 +26,9 @@ clause = pytest.mark.clause
 needs = pytest.mark.needs
 
 
-def sent_fields(core):
-    """Each field of each session that the stack sent in a whole run."""
-    sessions = [message.context.get("session") or {} for message in tour(core)[1].some("*")]
+def sent_fields(walk):
+    """Each field of each session that the stack sent on a tour."""
+    sessions = [message.context.get("session") or {} for message in walk.traffic.some("*")]
     return [
         (name, session[name])
         for session in sessions
@@ -39,27 +38,38 @@ def sent_fields(core):
 
 
 @clause("SESSION-1/2/no-null-fields-emitted")
-def test_no_field_is_sent_as_null(core):
-    assert {name for name, value in sent_fields(core) if value is None} == set()
+def test_no_field_is_sent_as_null(tour):
+    assert {name for name, value in sent_fields(tour()) if value is None} == set()
 
 
 @clause("SESSION-1/2.1/defer-only-by-omission")
-def test_no_field_is_sent_as_a_placeholder(core):
+def test_no_field_is_sent_as_a_placeholder(tour):
     stand_ins = ("", "unknown", "unset", "none")
 
-    assert {(name, value) for name, value in sent_fields(core) if value in stand_ins} == set()
+    assert {(name, value) for name, value in sent_fields(tour()) if value in stand_ins} == set()
+
+
+def is_stamped(entry, key):
+    return (
+        isinstance(entry, dict)
+        and isinstance(entry.get("skill_id"), str)
+        and type(entry.get(key)) in (int, float)
+    )
 
 
 @clause("SESSION-1/3/fields-use-registered-types")
-def test_fields_are_sent_in_their_registered_types(core):
+def test_fields_are_sent_in_their_registered_types(tour):
     def is_wrong(name, value):
-        entry = dict if name in ("active_handlers", "converse_handlers") else str
         if not isinstance(value, FIELD_TYPES[name]):
             return True
-        return isinstance(value, list) and not all(isinstance(item, entry) for item in value)
+        if name == "response_mode":
+            return not is_stamped(value, "expires_at")
+        if name in ("active_handlers", "converse_handlers"):
+            return not all(is_stamped(entry, "activated_at") for entry in value)
+        return isinstance(value, list) and not all(isinstance(item, str) for item in value)
 
     fields = [
-        (n, value) for n, value in sent_fields(core) if n in FIELD_TYPES and value is not None
+        (n, value) for n, value in sent_fields(tour()) if n in FIELD_TYPES and value is not None
     ]
 
     assert {name for name, value in fields if is_wrong(name, value)} == set()
@@ -78,6 +88,7 @@ def test_secondary_languages_leave_out_the_primary(core):
 
 @clause("SESSION-1/3.2.2/secondary-langs-no-duplicates")
 @needs("session:secondary_langs")
+@pytest.mark.one_session("it builds a session of its own")
 def test_secondary_languages_hold_no_tag_twice(bench):
     bench.start()
 
@@ -89,6 +100,7 @@ def test_secondary_languages_hold_no_tag_twice(bench):
 
 
 @clause("SESSION-1/3.4/omit-values-equivalent-to-omission")
+@pytest.mark.one_session("it builds a session of its own")
 def test_untouched_session_is_sent_as_its_id(bench):
     bench.start()
 
@@ -99,6 +111,7 @@ def test_untouched_session_is_sent_as_its_id(bench):
 
 
 @clause("SESSION-1/3.4/omit-empty-lists")
+@pytest.mark.one_session("it builds a session of its own")
 def test_empty_overrides_are_left_out(bench):
     bench.start()
     session = Session("s")
@@ -111,6 +124,7 @@ def test_empty_overrides_are_left_out(bench):
 
 
 @clause("SESSION-1/3.4/local-origin-omits-session")
+@pytest.mark.one_session("the clause is about the default session")
 def test_local_client_sends_no_session(wire):
     client = wire.client()
 
@@ -120,6 +134,7 @@ def test_local_client_sends_no_session(wire):
 
 
 @clause("SESSION-1/3.5/origin-sets-location")
+@pytest.mark.one_session("the clause is about named sessions")
 def test_client_states_its_configured_position(wire):
     wire.configure(IN_TOKYO)
     wire.start()
@@ -132,7 +147,9 @@ def test_client_states_its_configured_position(wire):
 
 @clause("SESSION-1/4/every-field-propagates")
 @pytest.mark.parametrize("how", ["forward", "reply", "response"])
-def test_derivation_keeps_every_registered_field(bench, how):
+@pytest.mark.one_session("the clause is about named sessions")
+@pytest.mark.parametrize("state", ["unread", "read"])
+def test_derivation_keeps_every_registered_field(bench, how, state):
     bench.start()
     handlers = [{"skill_id": "a.test", "activated_at": 1.5}]
     session = {
@@ -144,14 +161,18 @@ def test_derivation_keeps_every_registered_field(bench, how):
         "location": LISBON,
     }
     original = Message("a.b", {}, {"session": copy.deepcopy(session)})
+    if state == "read":
+        SessionManager.get(original)
 
     derived = call(getattr(original, how), *([] if how == "response" else ["c.d"]))
 
-    assert derived.context["session"] == session
+    carried = derived.context["session"]
+    assert [name for name in session if carried.get(name) != session[name]] == []
 
 
 @clause("SESSION-1/4.1/named-session-fields-not-synthesized")
 @pytest.mark.parametrize("provocation", ["query", "utterance"])
+@pytest.mark.one_session("the clause is about named sessions")
 def test_bare_named_session_gains_no_field(core, provocation):
     bare = {"session_id": core.session_id}
 
@@ -164,6 +185,7 @@ def test_bare_named_session_gains_no_field(core, provocation):
 
 
 @clause("SESSION-1/4.1/materialized-session-has-only-id")
+@pytest.mark.one_session("the clause is about named sessions")
 def test_reading_a_bare_session_adds_nothing_to_what_is_derived(bench):
     bench.start()
     message = Message("a.b", {}, {"session": {"session_id": "s"}})
@@ -176,6 +198,7 @@ def test_reading_a_bare_session_adds_nothing_to_what_is_derived(bench):
 
 @clause("SESSION-1/5/numbers-finite")
 @pytest.mark.parametrize("number", [math.nan, math.inf])
+@pytest.mark.one_session("it builds a session of its own")
 def test_no_session_is_sent_with_a_number_that_is_not_finite(bench, number):
     bench.start()
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.base.trace import END_MARKER
 from thalovant_conformance.drivers.components.lone_core import lone_core
 from thalovant_conformance.drivers.components.sessions import (
@@ -13,6 +14,7 @@ from thalovant_conformance.drivers.components.sessions import (
     last_session,
 )
 
+pytestmark = pytest.mark.one_session("the clauses are about the default session")
 clause = pytest.mark.clause
 
 OTHER = "open the garage door"
@@ -34,6 +36,23 @@ def test_sent_field_replaces_the_stored_one(core, form):
     hear(core, {**form, "blacklisted_skills": ["b.test"]}, GIBBERISH)
 
     assert hear(core).one(skill.ran).session["blacklisted_skills"] == ["b.test"]
+
+
+@clause("SESSION-2/5.1/inbound-present-field-replaces")
+def test_sent_language_replaces_the_stored_one(core):
+    core.configure({"lang": "en-US", "secondary_langs": ["pt-PT"]})
+    hear(core, {"session_id": "default", "lang": "pt-PT"}, GIBBERISH)
+
+    assert last_session(hear(core, ABSENT, GIBBERISH))["lang"] == "pt-PT"
+
+
+@clause("SESSION-2/5.1/inbound-present-field-replaces")
+def test_cancelled_utterance_is_merged_too(core):
+    canceller = ScriptedTransformer(core, "utterance", adds=cancelling())
+    hear(core, {"session_id": "default", "site_id": "hall"}).one("ovos.utterance.cancelled")
+    canceller.adds = {}
+
+    assert last_session(hear(core, ABSENT, GIBBERISH)).get("site_id") == "hall"
 
 
 @clause("SESSION-2/5.1/inbound-omitted-field-kept")

@@ -1,10 +1,12 @@
 """Where a session changes during a round."""
 
+import time
 from dataclasses import replace
 
 import pytest
+from ovos_bus_client.session import SessionManager
 
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.components.sessions import (
     HELLO,
     greeter,
@@ -75,12 +77,52 @@ def test_speech_after_a_write_carries_it(core):
     assert ["handler" in marks(speech) for speech in speeches(core.say(HELLO))] == [True]
 
 
+@clause("SESSION-2/2.6/handler-emissions-carry-mutation")
+@needs_context
+def test_each_derivation_after_a_write_carries_it(core):
+    def write_and_derive(message):
+        write_mark(message, "handler")
+        for derived in (message.forward("test.on"), message.reply("test.back"), message.response()):
+            core.note("@derived", {}, derived.context)
+
+    greeter(core, write_and_derive)
+
+    assert ["handler" in marks(note) for note in core.say(HELLO).all("@derived")] == [True] * 3
+
+
 @clause("SESSION-2/2.6/handler-writes-collected-at-completion")
 @needs_context
 def test_write_of_a_silent_handler_reaches_the_end_marker(core):
     greeter(core, lambda message: write_mark(message, "handler"))
 
     assert "handler" in last_session(core.say(HELLO))["intent_context"]
+
+
+@clause("SESSION-2/2.6/handler-writes-collected-at-completion")
+@needs_context
+def test_overwrite_and_removal_reach_the_end_marker(core):
+    written = {**mark("kept"), "changed": {"value": "anew"}}
+
+    def rewrite(message):
+        SessionManager.get(message).intent_context = dict(written)
+
+    greeter(core, rewrite)
+
+    trace = core.say(HELLO, intent_context=mark("kept") | mark("changed") | mark("removed"))
+
+    assert marks(trace.end) == written
+
+
+@clause("SESSION-2/2.6/handler-writes-collected-at-completion")
+@pytest.mark.needs("session:response_mode")
+def test_wait_that_a_handler_opens_reaches_the_end_marker(core):
+    def open_wait(message):
+        window = {"skill_id": skill.id, "expires_at": time.time() + 60}
+        SessionManager.get(message).response_mode = window
+
+    skill = greeter(core, open_wait)
+
+    assert core.say(HELLO).end.session["response_mode"]["skill_id"] == skill.id
 
 
 @clause("SESSION-2/2.6/no-needless-handler-mutation")
@@ -94,8 +136,8 @@ def test_handler_that_only_speaks_changes_no_field(core):
 
 
 @clause("SESSION-2/2.6/async-events-do-not-alter-current-round")
-@pytest.mark.parametrize("session_id", ["named", "default"])
-def test_stray_event_does_not_reach_into_the_round(core, session_id):
+def test_stray_event_does_not_reach_into_the_round(core):
+    session_id = core.session_id
     stray = {"session_id": session_id, "site_id": "elsewhere"}
     greeter(core, lambda message: core.send(core.message("test.stray", session=stray)))
 
@@ -119,6 +161,18 @@ def test_messages_from_the_match_on_have_the_current_session(core):
     on_the_bus(since).every("*", lambda m: m.session["time_format"] == "half")
 
 
+@clause("SESSION-2/3.2/assistant-messages-carry-session", "MSG-1/4.1/set-session-within-a-session")
+def test_every_message_of_every_round_is_in_its_session(core, tour):
+    strays = {
+        message.topic
+        for trace in tour().rounds.values()
+        for message in trace.some("*")
+        if (message.context.get("session") or {}).get("session_id", "default") != core.session_id
+    }
+
+    assert sorted(strays) == []
+
+
 @clause("SESSION-2/6.2/end-marker-carries-final-session")
 @needs_context
 @pytest.mark.parametrize("outcome", ["matched", "failed", "unmatched"])
@@ -133,8 +187,16 @@ def test_one_end_marker_has_what_the_round_wrote(core, outcome):
     assert set(marks(core.say(HELLO).end)) == written
 
 
+@clause("SESSION-2/6.2/end-marker-carries-final-session")
+def test_end_marker_of_a_cancelled_round_has_its_session(core):
+    ScriptedTransformer(core, "utterance", adds=cancelling())
+
+    assert core.say(HELLO, site_id="hall").end.session.get("site_id") == "hall"
+
+
 @clause("SESSION-2/5.1/round-mutations-reach-store")
 @needs_context
+@pytest.mark.one_session("the clause is about the default session")
 def test_next_default_round_sees_what_this_one_wrote(core):
     transformer = marking_transformer(core)
     skill = core.skill()
@@ -147,8 +209,8 @@ def test_next_default_round_sees_what_this_one_wrote(core):
 
 @clause("SESSION-2/5.1/updated-session-replaces-wholesale")
 @pytest.mark.needs("session:persona_id")
-@pytest.mark.parametrize("session_id", ["named", "default"])
-def test_field_that_the_updated_session_lacks_is_gone(core, session_id):
+def test_field_that_the_updated_session_lacks_is_gone(core):
+    session_id = core.session_id
     skill = core.skill()
     stage = core.stage(skill.handles("seed", session_edits={"persona_id": "butler"}))
     hear(core, {"session_id": session_id})

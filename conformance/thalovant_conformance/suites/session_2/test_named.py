@@ -34,6 +34,7 @@ def test_first_message_of_a_new_session_is_served(core):
 
 
 @clause("SESSION-2/2.2/no-state-for-named-sessions")
+@pytest.mark.one_session("the clause is about named sessions")
 def test_bare_id_brings_back_nothing_of_the_last_round(core):
     earlier, skill = greeter(core, said=OTHER), greeter(core)
     state = {"blacklisted_skills": [skill.id], "intent_context": mark("topic"), "site_id": "hall"}
@@ -47,6 +48,7 @@ def test_bare_id_brings_back_nothing_of_the_last_round(core):
 
 
 @clause("SESSION-2/2.2/utterance-cache-not-durable")
+@pytest.mark.one_session("the clause is about named sessions")
 def test_query_after_the_round_learns_nothing_of_it(core):
     skill = greeter(core)
     ended_with = last_session(core.say(HELLO))
@@ -87,6 +89,7 @@ def test_skill_that_the_client_took_off_the_list_is_not_stopped(core):
 
 
 @clause("SESSION-2/4.2/resumption-is-field-by-field")
+@pytest.mark.one_session("the clause is about named sessions")
 def test_resumed_fields_apply_and_left_out_ones_fall_back(core):
     once_denied, now_denied = greeter(core), greeter(core, said=OTHER)
     core.say(GIBBERISH, blacklisted_intents=[f"{once_denied.id}:greet"], site_id="hall")
@@ -114,3 +117,19 @@ def test_fields_that_no_stage_owns_are_the_same_on_every_message(core, fields):
         trace = on_the_bus(core.say(said, **fields)).of_session(core.session_id)
         for message in trace.some("*"):
             assert {name: message.session[name] for name in fields} == fields, message
+
+
+@clause(
+    "SESSION-2/6.2/orchestrator-propagates-session", "SESSION-1/4/owner-mutates-only-at-boundaries"
+)
+def test_fields_that_no_stage_owns_are_the_same_on_every_path(core, tour):
+    fields = {**UNOWNED["preferences"], **UNOWNED["denylists"]}
+
+    changed = {
+        message.topic
+        for trace in tour(session=fields).rounds.values()
+        for message in trace.of_session(core.session_id).some("*")
+        if any(message.session.get(name) != value for name, value in fields.items())
+    }
+
+    assert sorted(changed) == []

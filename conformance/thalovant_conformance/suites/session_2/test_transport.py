@@ -8,6 +8,7 @@ from ovos_bus_client.session import Session
 
 from thalovant_conformance.drivers.components.sessions import active_ids
 
+pytestmark = pytest.mark.one_session("each test sends sessions of its own")
 clause = pytest.mark.clause
 
 
