@@ -1,13 +1,12 @@
-"""What a test costs with `voice`, beside plain ovoscope. Every figure comes from real pytest runs.
+"""What `voice` costs a run. Every figure comes from real pytest runs.
 
-    python benchmarks/voice.py [cost] [first-boot] [memory] [start-up]
+    python benchmarks/voice.py [first-boot] [memory] [start-up]
 
 Needs the `testing` extra, ovos-skill-hello-world and, for first-boot, ovos-skill-alerts.
 """
 
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -52,24 +51,6 @@ def test(voice, n):
     turn = voice.say("how are you")
     assert (turn.stage, turn.dialogs) == ("padatious-high", ["how_are_you"])
 """
-OVOSCOPE = """
-from ovos_bus_client import Message, Session
-from ovoscope import CaptureSession, get_minicroft
-from pytest_thalovant._voice.pipeline import choose
-
-@many
-def test(n):
-    croft = get_minicroft([HELLO], default_pipeline=choose(None, [], {}).stages)
-    try:
-        capture = CaptureSession(croft)
-        data = {"utterances": ["how are you"], "lang": "en-US"}
-        context = {"session": Session("kitchen").serialize()}
-        capture.capture(Message("recognizer_loop:utterance", data, context))
-        [match] = [m for m in capture.finish() if m.msg_type == "ovos.intent.matched"]
-        assert "padatious" in match.data["pipeline_id"]
-    finally:
-        croft.stop()
-"""
 UNRELATED = "def test(): pass"
 # Leaves the files where they are, and takes the package's entry points out of every scan.
 HIDE_ALERTS = """
@@ -100,16 +81,6 @@ def run(tests, count=1, *, arguments=(), conftest="", environment=None):
         if done.returncode:
             sys.exit(done.stdout[-3000:] + done.stderr)
         return json.loads(Path(folder, "samples.json").read_text()), seconds
-
-
-def cost():
-    def one_more(tests, count):
-        samples, _ = run(tests, count, conftest=HIDE_ALERTS)
-        return statistics.median(sample["seconds"] for sample in samples[1:])
-
-    ours, theirs = one_more(VOICE, 21), one_more(OVOSCOPE, 4)
-    print(f"one more isolated test: voice {ours:.3f} s, plain ovoscope {theirs:.2f} s")
-    print(f"  {theirs / ours:.1f} times cheaper (target: 15)")
 
 
 def first_boot():
@@ -143,6 +114,6 @@ def start_up():
 
 
 if __name__ == "__main__":
-    parts = {"cost": cost, "first-boot": first_boot, "memory": memory, "start-up": start_up}
+    parts = {"first-boot": first_boot, "memory": memory, "start-up": start_up}
     for name in sys.argv[1:] or parts:
         parts[name]()

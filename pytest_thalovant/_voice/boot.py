@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import functools
-import gc
-import itertools
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from pytest_thalovant._options import Options
 from pytest_thalovant._voice import pipeline
 from pytest_thalovant._voice import transformers as _transformers
+from pytest_thalovant._voice.collecting import collector
 from pytest_thalovant._voice.loading import require_resources
 from pytest_thalovant._voice.local_device import LocalDevice
 from pytest_thalovant._voice.plan import plan_of
@@ -19,10 +18,6 @@ from pytest_thalovant._voice.voice import Voice
 from pytest_thalovant._watching.catching import watching
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant.rig import booted, sandbox, upstream
-
-# A finished stack is one big cycle, and Python would let dozens pile up before collecting them.
-_COLLECT_EVERY = 10
-_boots = itertools.count(1)
 
 
 @contextmanager
@@ -40,8 +35,13 @@ def open_voice(options: Options, *, allow_errors: bool = False) -> Iterator[Voic
 def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     """Boot inside a sandbox. Closing `cleanup` shuts everything down."""
     __tracebackhide__ = True
-    if next(_boots) % _COLLECT_EVERY == 0:
-        gc.collect()
+    with collector.booting():
+        return _start(cleanup, watch, options)
+
+
+def _start(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
+    __tracebackhide__ = True
+    cleanup.enter_context(upstream.boot_shortcuts())
     plan = plan_of(cleanup, watch, options)
     cleanup.enter_context(pipeline.readied(plan.stages))
     for skill_id, settings in plan.settings.items():

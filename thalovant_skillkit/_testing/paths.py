@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,8 @@ _USER_LAYERS = {
     "remote": "WEB_CONFIG_CACHE",
     "_old_user": "OLD_USER_CONFIG",
 }
+_searched: list[Any] = []
+_found: list[Any] = []
 
 
 @contextmanager
@@ -62,10 +65,17 @@ def sparing_old_skill_data(root: Path) -> Iterator[None]:
 
 def _rebind(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     names = old.keys() & new.keys()
-    for module in list(sys.modules.values()):
-        # Exactly a module: touching a lazy one would load it.
-        if type(module) is not type(sys) or module.__dict__.keys().isdisjoint(names):
-            continue
+    for module in _holders(tuple(sys.modules.values())):
         for name in names:
             if isinstance(value := module.__dict__.get(name), str) and value == old[name]:
                 setattr(module, name, new[name])
+
+
+def _holders(modules: tuple[Any, ...]) -> list[Any]:
+    """Those with a copy of a path. They are looked for again when any module comes or goes."""
+    if len(modules) != len(_searched) or not all(map(operator.is_, modules, _searched)):
+        _searched[:] = modules
+        # Exactly a module: touching a lazy one would load it.
+        real = (module for module in modules if type(module) is type(sys))
+        _found[:] = [module for module in real if not vars(module).keys().isdisjoint(_USER_FILES)]
+    return _found

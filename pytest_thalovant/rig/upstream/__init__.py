@@ -14,6 +14,7 @@ from pytest_thalovant.rig.upstream.media import *
 from pytest_thalovant.rig.upstream.models import *
 from pytest_thalovant.rig.upstream.network import *
 from pytest_thalovant.rig.upstream.player import *
+from pytest_thalovant.rig.upstream.shortcuts import *
 from pytest_thalovant.rig.upstream.skills import *
 from pytest_thalovant.rig.upstream.templates import *
 from pytest_thalovant.rig.upstream.zones import *

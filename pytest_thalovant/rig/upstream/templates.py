@@ -9,9 +9,11 @@ from __future__ import annotations
 import functools
 import hashlib
 import importlib.util
+import itertools
 import logging
 import re
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -66,6 +68,7 @@ def templates_reused(cache: EngineCache) -> Iterator[None]:
         if engine and plugin and _is_known(engine):
             wrap(engine, "_sample_within_budget", _sample)
             wrap(engine.IntentContainer, "add_intent", _add_intent)
+            wrap(engine.IntentContainer, "remove_intent", _remove_intent)
             wrap(plugin.PadaciosoPipeline, "_valid_samples", _valid)
             wrap(plugin, "declared_slot_types", slot_types)
         if keywords := sys.modules.get("kw_template_matcher"):
@@ -193,6 +196,15 @@ def _add_intent(cache: EngineCache, original: Any, container: Any, name: str, li
     for table in _BY_NAME:
         getattr(container, table)[name] = tables[table][name].copy()
     container._cache_dirty = True
+
+
+def _remove_intent(cache: EngineCache, original: Any, container: Any, name: str) -> None:
+    """As upstream's loop over the samples, at the speed of C."""
+    if not container.fuzz and (samples := container.intent_samples.get(name)):
+        for table in _BY_SAMPLE:
+            deque(map(getattr(container, table).pop, samples, itertools.repeat(None)), maxlen=0)
+        container.intent_samples[name] = []
+    original(container, name)
 
 
 def _prepare(
