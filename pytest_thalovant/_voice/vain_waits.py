@@ -58,12 +58,10 @@ def skip_a_vain_wait(works: Collection[Work], watch: Watch, source: VirtualTime)
 def _is_behind_a_lock_of_ovos(thread: threading.Thread) -> bool:
     """Its holder is another thread, whose own wait decides. A lock gives no signal but its line."""
     frame = next(iter(frames.frames_of(thread)), None)
-    return (
-        frame is not None
-        and frames.party_of(frame) in Party.FRAMEWORK
-        and bool(_TAKES_A_LOCK.match(linecache.getline(frame.f_code.co_filename, frame.f_lineno)))
-        and activity.is_blocked(thread)
-    )
+    if frame is None or frames.party_of(frame) not in Party.FRAMEWORK:
+        return False
+    line = linecache.getline(frame.f_code.co_filename, frame.f_lineno or 0)
+    return bool(_TAKES_A_LOCK.match(line)) and activity.is_blocked(thread)
 
 
 def _is_by_ovos(thread: threading.Thread, watch: Watch) -> bool:
