@@ -32,7 +32,20 @@ T = TypeVar("T")
 
 
 def digest(*inputs: Any) -> str:
-    return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=repr).encode()).hexdigest()
+    found = hashlib.sha256()
+    for one in inputs:
+        text = _text_of(one).encode(errors="surrogatepass")
+        found.update(b"%d:%b" % (len(text), text))
+    return found.hexdigest()
+
+
+def _text_of(value: Any) -> str:
+    """Most inputs are thousands of lines, which join much faster than they encode."""
+    if isinstance(value, list):
+        with suppress(TypeError):
+            if (lines := "\n".join(value)).count("\n") == len(value) - 1:
+                return f"\n{lines}"
+    return json.dumps(value, sort_keys=True, default=repr)
 
 
 class Recent(Generic[T]):

@@ -83,7 +83,8 @@ def _versions() -> list[str | None]:
 
 def _key(changes: list[_Change], config: Any) -> str:
     by_name = sorted(changes, key=lambda change: change[1])
-    return digest(_versions(), upstream.padatious_code(), config, by_name)
+    parts = [digest(method, name, kwargs, *args) for method, name, args, kwargs in by_name]
+    return digest(_versions(), upstream.padatious_code(), config, parts)
 
 
 def _progress(changes: list[_Change], text: str) -> None:

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from pytest_thalovant import _engine_cache
-from pytest_thalovant._engine_cache import EngineCache, Recent
+from pytest_thalovant._engine_cache import EngineCache, Recent, digest
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,12 @@ def test_a_damaged_entry_is_made_again(tmp_path, damage):
     (tmp_path / "key").write_bytes(damage((tmp_path / "key").read_bytes()))
     assert EngineCache(tmp_path).remembered("key", lambda: ["new"]) == ["new"]
     assert EngineCache(tmp_path).get("key") == ["new"]
+
+
+def test_inputs_that_read_alike_have_different_keys():
+    lines = [[], [""], ["", ""], ["\n"], ["a", "b"], ["a\nb"], ["ab"], [["a"], "b"], "a\nb", ["[]"]]
+    inputs = [*((one,) for one in lines), (["a"], ["b"]), ("a", "b"), ("ab",), ("\ud800",)]
+    assert len({digest(*one) for one in inputs}) == len(inputs)
 
 
 def test_an_entry_under_another_name_is_not_used(tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from ovos_bus_client.message import Message
+from ovos_bus_client.session import Session
 from ovos_spec_tools import expand
 
 from pytest_thalovant import _engine_cache
@@ -181,3 +182,35 @@ def test_a_doubtful_template_draws_its_warning_each_time(caplog):
         with upstream.templates_reused(EngineCache(None)):
             assert expand("make (some) tea") == ["make some tea"]
         assert "single-branch" in caplog.text
+
+
+def test_the_keyword_transformer_fills_the_same_slots():
+    keywords = pytest.importorskip("kw_template_matcher")
+    rng = random.Random(4)
+    intents = published_intents(rng, "en-US", count=20, samples=10)
+    sentences = sentences_near(rng, intents, 30)
+
+    def slots():
+        matcher = keywords.TemplateMatcher()
+        for samples in intents.values():
+            matcher.add_templates(samples)
+        return [matcher.predict(sentence) for sentence in sentences]
+
+    fresh = slots()
+    assert any(fresh)
+    with upstream.templates_reused(EngineCache(None)):
+        assert slots() == slots() == fresh
+
+
+def test_the_shortcuts_give_the_same_messages():
+    def sent():
+        data = {"list": [1, ("a", {"session": Session("den")})], "none": None}
+        asked = Message("ask", {}, {"route": [{"peers": ["a"]}], "pair": ([], 2)})
+        reply = asked.forward("tell", data)
+        reply.context["route"][0]["peers"].append("b")
+        reply.context["pair"][0].append("c")
+        return asked.serialize(), reply.serialize()
+
+    fresh = sent()
+    with upstream.boot_shortcuts():
+        assert sent() == fresh

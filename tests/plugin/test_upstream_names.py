@@ -44,6 +44,7 @@ RELIED_ON = [
     ("padacioso", PADACIOSO, "_sample_within_budget _normalize _patch_nongreedy _get_fuzzed"),
     ("padacioso", PADACIOSO, "_cased_matchers _uncased_matchers _regex_penalty _cache_dirty"),
     ("padacioso", PADACIOSO, "_literal_words"),
+    ("ovos_spec_tools.message", "ovos-spec-tools>=1.16.0a1", "_to_jsonable"),
     ("padacioso.opm", PADACIOSO, "_valid_samples"),
     ("ovos_padatious.opm", "ovos-padatious>=2.2.8a1", "_warm_prefilters"),
     ("ovos_padatious.padaos", "ovos-padatious>=2.2.8a1", "_plain_words _create_regex"),

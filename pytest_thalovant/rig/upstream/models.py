@@ -87,7 +87,7 @@ def _plain_words(cache: EngineCache, original: Any, lines: Any) -> Any:
 def _create_regexes(
     cache: EngineCache, original: Any, padaos: Any, lines: Any, name: str, entities: Any, count: Any
 ) -> Any:
-    key = _key("regexes", lines, name, [*entities.items()], repr(count))
+    key = _key("regexes", lines, name, [*entities], [*entities.values()], repr(count))
     if (regexes := _derived.get(key)) is not None:
         return list(regexes)
     if (stored := cache.get(key)) is None:

@@ -31,6 +31,10 @@ def boot_shortcuts() -> Iterator[None]:
                 patches.enter_context(
                     mock.patch.object(sys.modules[module], name, shortcut(original))
                 )
+        message = getattr(sys.modules.get("ovos_spec_tools.message"), "Message", None)
+        if original := getattr(message, "_to_jsonable", None):
+            quick = staticmethod(functools.partial(_jsonable, original))
+            patches.enter_context(mock.patch.object(message, "_to_jsonable", quick))
         yield
 
 
@@ -62,3 +66,11 @@ def _copy(value: Any) -> Any:
     if type(value) is list:
         return [v if type(v) in _ATOMS else _copy(v) for v in value]
     return copy.deepcopy(value)
+
+
+def _jsonable(original: Any, value: Any) -> Any:
+    if type(value) is dict:
+        return {k: v if type(v) in _ATOMS else _jsonable(original, v) for k, v in value.items()}
+    if type(value) is list:
+        return [v if type(v) in _ATOMS else _jsonable(original, v) for v in value]
+    return original(value)

@@ -160,7 +160,8 @@ def _add_templates(cache: EngineCache, original: Any, matcher: Any, templates: A
         original(matcher, templates)
         return matcher.templates
 
-    key = digest(code_of("kw_template_matcher"), [*matcher.templates.items()], templates)
+    before = matcher.templates
+    key = digest(code_of("kw_template_matcher"), templates, [*before], *before.values())
     for slots, all_of_them in cache.remembered(key, add).items():
         matcher.templates[slots] = list(all_of_them)
 
@@ -175,7 +176,7 @@ def _needed_by(pattern: str) -> str:
 
 
 def _sample(cache: EngineCache, original: Any, *args: Any) -> Any:
-    samples, *rest = cache.remembered(_key("sample", args), lambda: original(*args))
+    samples, *rest = cache.remembered(_key("sample", *args), lambda: original(*args))
     return list(samples), *rest
 
 
