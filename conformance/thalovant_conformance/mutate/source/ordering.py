@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import collections
+import functools
 import itertools
+import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from ...judging import catalogue
 from .mutants import Mutant
 from .reach import MappedTest, mask
 
@@ -32,6 +35,7 @@ def reaching(
             _by_words(found + others, " ".join([mutant.name, changed])),
             _by_words(found + others, " ".join(lines)),
             _spread(found, mutant),
+            _by_depth(found, mutant.file),
         ]
     )
     return list({test.result.id: test for test in ranked + _spread(others, mutant)}.values())
@@ -43,12 +47,30 @@ def _mentions(name: str, text: str) -> int:
 
 
 def _by_words(tests: Sequence[MappedTest], code: str) -> list[MappedTest]:
-    """Those that share a word with `code`, the rarest words first."""
-    score: collections.Counter[int] = collections.Counter()
-    for word in sorted(set(re.findall(r"\w{4,}", code))):
-        having = [number for number, test in enumerate(tests) if word in test.words]
-        score.update(dict.fromkeys(having, len(tests) // (len(having) or 1)))
-    return _in_turns(_by_file(tests[number] for number, _ in score.most_common()))
+    """Those whose source or clauses share a word with `code`, the rarest words first."""
+    score: dict[int, float] = collections.defaultdict(float)
+    stems = [_stems_of_test(test.words, tuple(test.result.clauses)) for test in tests]
+    for stem in sorted(_stems(code)):
+        having = [number for number, own in enumerate(stems) if stem in own]
+        for number in having:
+            score[number] += math.log(len(tests) / len(having)) ** 2
+    ranked = (tests[number] for number in sorted(score, key=lambda n: (-score[n], n)))
+    return _in_turns(_grouped(ranked, "["))
+
+
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(word[:5].lower() for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", text))
+
+
+@functools.cache
+def _stems_of_test(words: frozenset[str], clauses: tuple[str, ...]) -> frozenset[str]:
+    return _stems(" ".join([*words, *(catalogue.load().clauses[name].says for name in clauses)]))
+
+
+def _by_depth(tests: Sequence[MappedTest], file: str) -> list[MappedTest]:
+    """From each test file in turn, those that run most of `file`."""
+    ranked = sorted(tests, key=lambda test: -test.lines.get(file, 0).bit_count())
+    return _in_turns(_grouped(ranked, "::"))
 
 
 def _spread(tests: Sequence[MappedTest], mutant: Mutant) -> list[MappedTest]:
@@ -56,14 +78,15 @@ def _spread(tests: Sequence[MappedTest], mutant: Mutant) -> list[MappedTest]:
     paths, body = collections.defaultdict(list), mask(mutant.body)
     for test in tests:
         paths[test.lines.get(mutant.file, 0) & body].append(test)
-    return _in_turns([_in_turns(_by_file(group)) for group in paths.values()])
+    return _in_turns([_in_turns(_grouped(group, "::")) for group in paths.values()])
 
 
-def _by_file(tests: Iterable[MappedTest]) -> list[list[MappedTest]]:
-    files = collections.defaultdict(list)
+def _grouped(tests: Iterable[MappedTest], mark: str) -> list[list[MappedTest]]:
+    """By what their ids have before `mark`."""
+    groups = collections.defaultdict(list)
     for test in tests:
-        files[test.result.id.partition("::")[0]].append(test)
-    return list(files.values())
+        groups[test.result.id.partition(mark)[0]].append(test)
+    return list(groups.values())
 
 
 def _in_turns(groups: Sequence[Sequence[MappedTest]]) -> list[MappedTest]:

@@ -24,3 +24,12 @@ def test_capture_with_only_doubtful_transcripts_ends(listener):
     listener.transcripts = [("hello there", 0.1), ("yellow hair", 0.2)]
 
     signal(listener.hear(WAKE_WORD), ENDED)
+
+
+def test_capture_that_was_asked_for_ends_when_nobody_speaks(listener):
+    listener.transcripts = []
+
+    for _ in range(2):
+        listener.ask("ovos.mic.listen")
+
+        signal(listener.hear(speech=False), ENDED)

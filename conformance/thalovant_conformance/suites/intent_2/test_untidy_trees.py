@@ -65,3 +65,10 @@ def test_listing_shows_each_language_and_no_file(library):
     listed = call(lambda: [lang for lang, _ in library.tools.iter_locale_dirs(library.root)])
 
     assert sorted(listed) == ["de-DE", "zh-Hans"]
+
+
+@clause("INTENT-1/5.5/reject-inconsistent-dialog")
+def test_linter_refuses_the_dialog_whose_lines_disagree_and_no_other(library):
+    library.tree({"en-US/even.dialog": "hi {name}\nbye {name}", "en-US/odd.dialog": "hi {a}\nbye"})
+
+    assert [error.partition(":")[0] for error in call(library.errors)] == ["en-US/odd.dialog"]
