@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from pytest_thalovant import _audit, _device, _markers, _real_time, _report  # noqa: F401
+from pytest_thalovant import _audit, _device, _explore, _markers, _real_time, _report  # noqa: F401
 from pytest_thalovant._debugging import pytest_enter_pdb, pytest_exception_interact  # noqa: F401
 from pytest_thalovant._engine_cache import clear_if_asked
 from pytest_thalovant._fixtures import (  # noqa: F401
@@ -44,6 +44,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("ovos_load_timeout", "seconds that the skills may take to load (default: 30)")
     parser.addini("ovos_network", "false puts `voice` offline", type="bool", default=True)
     _audit.add_options(parser)
+    _explore.add_options(parser)
     _report.add_options(parser)
     _device.add_options(parser)
 
@@ -58,6 +59,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(Notices(), "ovos-notices")
     clear_if_asked(config)
     _audit.configure(config)
+    _explore.configure(config)
     _report.configure(config)
     _device.configure(config)
 

@@ -75,7 +75,8 @@ def add_options(parser: pytest.Parser) -> None:
 def configure(config: pytest.Config) -> None:
     option = config.option
     config.addinivalue_line("markers", "ovos_audit: an item that the OVOS audit made")
-    option.ovos_audit = option.ovos_audit or option.ovos_audit_only or option.ovos_record_misses
+    recording = option.ovos_record_misses and not (option.ovos_explore or option.ovos_explore_only)
+    option.ovos_audit = option.ovos_audit or option.ovos_audit_only or recording
     if option.ovos_audit or any(is_audited(Path(arg.partition("::")[0])) for arg in config.args):
         from pytest_thalovant._audit.collection import Audit
 

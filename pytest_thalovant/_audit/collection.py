@@ -15,10 +15,10 @@ import pytest
 from pytest_thalovant._audit import KNOWN_MISSES, is_audited
 from pytest_thalovant._audit import items as _items
 from pytest_thalovant._audit.datafiles import read_rows, why_unread
-from pytest_thalovant._audit.known import Key, KnownMisses
 from pytest_thalovant._audit.summary import Summary
 from pytest_thalovant._options import options_from
 from pytest_thalovant._project import subjects
+from pytest_thalovant._project.known import Key, KnownMisses
 from pytest_thalovant._project.locale import Locale
 from pytest_thalovant._project.rows import Row, language
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 import pytest
 
 from pytest_thalovant._audit import KNOWN_MISSES
-from pytest_thalovant._audit.known import Key, KnownMisses
 from pytest_thalovant._errors import SetupError, SkillError
+from pytest_thalovant._project.known import Key, KnownMisses
 from pytest_thalovant._project.locale import Locale
 from pytest_thalovant._project.rows import Row
 from pytest_thalovant._project.subjects import Subject, files_under

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from pytest_thalovant._audit.known import Key, KnownMisses
+from pytest_thalovant._project.known import Key, KnownMisses
 from pytest_thalovant._wording import share
 from thalovant_skillkit._tools.atomic import WriteError
 

@@ -77,13 +77,27 @@ class Locale:
             found.append(list(dict.fromkeys(fillings)))
         return found
 
+    def wordings(self, template: str, limit: int, seed: str = "") -> list[str]:
+        """A sample of the line's sentences, with `{slots}` left in. Empty if it is malformed."""
+        try:
+            return [text for text in self._grammar.parse(template).sample(limit, seed) if text]
+        except TemplateError:
+            return []
+
+    def phrases(self, path: Path) -> list[str]:
+        """One sentence from each line of a file."""
+        return [text for line in _lines(path) for text in self.wordings(line, 1)]
+
     def _draw(self, slot: str, rng: random.Random) -> list[str]:
+        values = self.entity_values(slot)
+        return rng.sample(values, min(len(values), _FILLINGS)) or list(_MADE_UP)
+
+    def entity_values(self, slot: str) -> list[str]:
         if slot not in self._values:
             barred = {value.lower() for value in self._expanded(slot, ".blacklist")}
             values = self._expanded(slot, ".entity")
             self._values[slot] = [value for value in values if value.lower() not in barred]
-        values = self._values[slot]
-        return rng.sample(values, min(len(values), _FILLINGS)) or list(_MADE_UP)
+        return self._values[slot]
 
     def _expanded(self, name: str, suffix: str) -> list[str]:
         found = []

@@ -59,7 +59,9 @@ class Writer:
         if counts and self._outcomes.get(report.nodeid) != "failed":
             expected = report.skipped and hasattr(report, "wasxfail")
             self._outcomes[report.nodeid] = "xfailed" if expected else report.outcome
-        if report.failed and not any(card["kind"] == "fault" for card in attached):
+        # An explored language's faults are published later, grouped by cause.
+        explored = hasattr(report, "ovos_explored")
+        if report.failed and not explored and not any(card["kind"] == "fault" for card in attached):
             self._add_failure(report)
 
     def _add_failure(self, report: pytest.TestReport | pytest.CollectReport) -> None:

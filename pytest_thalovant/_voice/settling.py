@@ -38,6 +38,8 @@ class Settler:
         self._claimed = claimed
         #: With it, OVOS's waits for what nobody will send take no real time.
         self.time: VirtualTime | None = None
+        #: Takes the place of that skipping, for exploring.
+        self.hurry: Callable[[Collection[Work]], object] | None = None
         self._watch = watch
         self._naps = naps
 
@@ -114,9 +116,13 @@ class Settler:
 
     def _skip_a_vain_wait(self, works: Collection[Work]) -> None:
         # While a started turn runs, the test itself may be about to answer.
-        if not self.time or self._claimed() or not self._courier.is_quiet():
+        if not self.time or (self._claimed() and not self.hurry) or not self._courier.is_quiet():
             return
-        if not self.standing.at_work(self._spoken_for(works)):
+        if self.standing.at_work(self._spoken_for(works)):
+            return
+        if self.hurry:
+            self.hurry(works)
+        else:
             skip_a_vain_wait(works, self._watch, self.time)
 
     def _spoken_for(self, works: Collection[Work]) -> set[threading.Thread]:

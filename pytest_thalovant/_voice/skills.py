@@ -172,11 +172,11 @@ def _importing(skill_id: str, load: Callable[[], Any]) -> Any:
     try:
         with process_home().for_an_import():
             return load()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise import_failure(skill_id, error) from None
 
 
-def import_failure(skill_id: str, error: Exception) -> SkillError:
+def import_failure(skill_id: str, error: BaseException) -> SkillError:
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [
         frame

@@ -13,9 +13,6 @@ from ovos_bus_client.session import SessionManager
 from pytest_thalovant._voice.turn_runner import TurnRunner
 from pytest_thalovant.rig import captured, current_work, upstream
 
-# Leaves a started turn that speaks without end time to be interrupted.
-_BACKGROUND_SPEECH_SECONDS = 0.1
-
 
 @contextmanager
 def instant_speech(runner: TurnRunner) -> Iterator[None]:
@@ -30,7 +27,7 @@ def instant_speech(runner: TurnRunner) -> Iterator[None]:
             runner.bus.catch_up()
         (session or SessionManager.get()).is_speaking = False
         if current_work() in runner.claimed():
-            time.sleep(_BACKGROUND_SPEECH_SECONDS)
+            time.sleep(runner.background_speech_seconds)
 
     for topic in captured.SPEECH:
         runner.bus.on(topic, speak)

@@ -32,6 +32,10 @@ class TurnRunner(Runner):
         #: Loading and shutting down: what the skills' long-lived threads belong to.
         self.other_works = [bus.own_work]
         self.naps = naps
+        #: Leaves a started turn that speaks without end time to be interrupted.
+        self.background_speech_seconds = 0.1
+        #: Whether to end a turn that is still at work, for exploring.
+        self.has_seen_enough: Callable[[], bool] = lambda: False
         self.settler = Settler(watch, naps, bus, self.claimed)
         if router:
             self.follow(router)
@@ -72,7 +76,10 @@ class TurnRunner(Runner):
         known.set()
 
     def come_to_rest(self, works: Collection[Work], timeout: float, **options: Any) -> bool:
-        return self.settler.settle(works, timeout, cancelled=lambda: self.closed, **options)
+        def cancelled() -> bool:
+            return self.closed or self.has_seen_enough()
+
+        return self.settler.settle(works, timeout, cancelled=cancelled, **options)
 
     def topics_heard(self) -> Collection[str] | None:
         return self.bus.ee.event_names()

@@ -16,10 +16,13 @@ _ONE_POLL = 1.0
 _TAKES_A_LOCK = re.compile(r"\s*with\b|.*\.acquire\(")
 
 
-def skip_a_vain_wait(works: Collection[Work], watch: Watch, source: VirtualTime) -> bool:
+def skip_a_vain_wait(
+    works: Collection[Work], watch: Watch, source: VirtualTime, *, own_up_to: float = 0
+) -> bool:
     """End the first of OVOS's waits in `works`. Call it when nothing runs and nothing is queued.
 
     A skill's own sleeps and timers stay real, and one that ends sooner may still bring the answer.
+    With `own_up_to`, those in `works` are skipped too, if they are no longer than that.
     """
     pauses = activity.pauses.copy()
     strands = {strand: busy for work in works for strand, busy in work.strands().items()}
@@ -29,6 +32,7 @@ def skip_a_vain_wait(works: Collection[Work], watch: Watch, source: VirtualTime)
         return False
     awaited = {strand.thread for strand, busy in strands.items() if busy or strand.is_handler}
     handlers = {strand.thread for strand in strands if strand.is_handler}
+    theirs = {strand.thread for strand in strands}
     now, real_now = time.monotonic(), real_monotonic()
     vain: list[tuple[float, activity.Pause]] = []
     real = [float("inf")]
@@ -37,10 +41,12 @@ def skip_a_vain_wait(works: Collection[Work], watch: Watch, source: VirtualTime)
         if pause.seconds is None:
             continue
         really_left = pause.real_start + pause.seconds - real_now
-        if not _is_by_ovos(thread, watch):
+        by_ovos = _is_by_ovos(thread, watch)
+        hurried = not by_ovos and thread in theirs and pause.seconds <= own_up_to
+        if not (by_ovos or hurried):
             real.append(really_left)
             skill_pauses |= thread in handlers and really_left > 0
-        elif thread in awaited:
+        elif hurried or thread in awaited:
             # freezegun shows each caller another `time.monotonic`.
             vain.append(
                 (really_left if source.freezes else pause.start + pause.seconds - now, pause)

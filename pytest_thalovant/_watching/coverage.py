@@ -47,14 +47,24 @@ class Coverage:
         self._rendered: set[upstream.Rendered] = set()
         self._langs: dict[str, list[str]] = {}
         self._patches: ExitStack | None = None
+        self._explored: tuple[dict[str, str], set[_Fact]] | None = None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         self._rendered.clear()
         self._langs = {}
-        if self._patches is None and "_ovos_watch" in getattr(item, "fixturenames", ()):
+        self._explored = None
+        watched = "_ovos_watch" in getattr(item, "fixturenames", ())
+        if self._patches is None and (watched or item.get_closest_marker("ovos_explore")):
             self._patches = ExitStack()
             self._patches.enter_context(upstream.following_dialogs(self._rendered.add))
+
+    def count(self, watch: Watch) -> None:
+        """For an item that opens voices of its own: call it before each one closes."""
+        langs = {n: [s.core_lang, *s.secondary_langs] for n, s in watch.skills.items()}
+        folders, facts = self._explored = self._explored or ({}, set())
+        folders |= {name: str(Path(s.res_dir, "locale")) for name, s in watch.skills.items()}
+        facts |= {*_facts_of(watch, langs), *self._rendered_in(folders)}
 
     def pytest_unconfigure(self) -> None:
         if self._patches:
@@ -71,6 +81,8 @@ class Coverage:
             folders = {name: str(Path(s.res_dir, "locale")) for name, s in watch.skills.items()}
             facts = {*_facts_of(watch, self._langs), *self._rendered_in(folders)}
             report.ovos_cov = (folders, sorted(facts))
+        elif self._explored and report.when == "teardown":
+            report.ovos_cov = (self._explored[0], sorted(self._explored[1]))
         return report
 
     def _rendered_in(self, folders: dict[str, str]) -> Iterator[_Fact]:

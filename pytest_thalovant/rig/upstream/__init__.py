@@ -7,6 +7,7 @@ from pytest_thalovant.rig.upstream.background import *
 from pytest_thalovant.rig.upstream.core import *
 from pytest_thalovant.rig.upstream.dialogs import *
 from pytest_thalovant.rig.upstream.engines import *
+from pytest_thalovant.rig.upstream.http import *
 from pytest_thalovant.rig.upstream.log import *
 from pytest_thalovant.rig.upstream.main import *
 from pytest_thalovant.rig.upstream.manager import *
@@ -14,6 +15,7 @@ from pytest_thalovant.rig.upstream.media import *
 from pytest_thalovant.rig.upstream.models import *
 from pytest_thalovant.rig.upstream.network import *
 from pytest_thalovant.rig.upstream.player import *
+from pytest_thalovant.rig.upstream.process import *
 from pytest_thalovant.rig.upstream.shortcuts import *
 from pytest_thalovant.rig.upstream.skills import *
 from pytest_thalovant.rig.upstream.templates import *

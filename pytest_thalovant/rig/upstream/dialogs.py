@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import functools
+import inspect
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
@@ -70,6 +72,39 @@ def _note_template(renderer: Any, template_name: str, *args: Any, **kwargs: Any)
 def _note_lines(resources: Any, name: str, lang: Any, *args: Any, **kwargs: Any) -> Rendered:
     file = str(Path(resources.root, f"{name}.dialog"))
     return Rendered(name, bool(resources.dialog_lines(name, lang)), file, str(lang))
+
+
+#: Told of a dialog's name, its file, each line with what rendering it raises, and the values.
+LineReader = Callable[[str, str, list[tuple[str, Exception | None]], dict[str, Any]], None]
+
+
+def rendering_every_line(reader: LineReader) -> AbstractContextManager[Any]:
+    """Try all of a dialog's lines whenever one is wanted, and give one that works if any does."""
+    from ovos_utils.dialog import MustacheDialogRenderer as Renderer
+
+    render = Renderer.render
+    plain_render = inspect.unwrap(render)
+
+    def tried(renderer: Any, name: str, context: Any, index: int) -> Exception | None:
+        spare = copy.copy(renderer)
+        spare.recent_phrases = []
+        try:
+            plain_render(spare, name, context, index)
+        except Exception as error:
+            return error
+        return None
+
+    @functools.wraps(render)
+    def rendering(renderer: Any, template_name: str, context: Any = None, index: Any = None) -> Any:
+        lines = renderer.templates.get(template_name) if isinstance(template_name, str) else None
+        if lines and index is None and isinstance(context, dict | None):
+            errors = [tried(renderer, template_name, context, n) for n in range(len(lines))]
+            file = _note_template(renderer, template_name).file
+            reader(template_name, file, list(zip(lines, errors, strict=True)), context or {})
+            index = errors.index(None) if any(errors) and None in errors else None
+        return render(renderer, template_name, context, index)
+
+    return mock.patch.object(Renderer, "render", rendering)
 
 
 def dialog_without_renderer(logger: FrameType) -> Any:

@@ -51,6 +51,12 @@ def question_polled_by(frame: FrameType) -> tuple[Any, str] | None:
     return frame.f_locals["self"], frame.f_locals["session"].session_id
 
 
+def options_offered(innermost_first: Iterable[FrameType]) -> list[str]:
+    """The choices of the `ask_selection` that these frames are in."""
+    asking = (frame for frame in innermost_first if frame.f_code.co_name == "ask_selection")
+    return [str(option) for frame in asking for option in frame.f_locals.get("options") or ()]
+
+
 def polling_with(time_module: Any) -> AbstractContextManager[Any]:
     return mock.patch("ovos_workshop.skills.ovos.time", time_module)
 

@@ -12,6 +12,7 @@ import pytest
 from thalovant_skillkit._tools.atomic import write_text
 from thalovant_skillkit._tools.sources import SourceError, read_json
 
+FILE_NAME = "ovos-known-misses.json"
 VERSION = 1
 _MAX_BYTES = 50_000_000
 
@@ -35,6 +36,22 @@ class KnownMisses:
             Key(*(entry[name] for name in Key._fields)): entry for entry in self._document["misses"]
         }
 
+    def faults(self) -> list[dict[str, Any]]:
+        """What exploring found. They have a list of their own, which the audit leaves alone."""
+        faults = self._document.get("faults", [])
+        names = ("file", "lang", "text")
+        if not isinstance(faults, list) or not all(
+            isinstance(one, dict) and all(isinstance(one.get(name), str) for name in names)
+            for one in faults
+        ):
+            raise pytest.UsageError(f'{self.path}: each of "faults" needs {", ".join(names)}')
+        return faults
+
+    def replace_faults(self, faults: list[dict[str, Any]]) -> None:
+        if faults != self.faults():
+            self._document["faults"] = faults
+            self._save()
+
     def update(self, missed: Mapping[Key, bool], gone: Iterable[Key]) -> None:
         """Record the rows that were tried, and drop those that are gone. The others stay."""
         for key in gone:
@@ -44,8 +61,10 @@ class KnownMisses:
                 self.entries.setdefault(key, key._asdict())
             elif not self.entries.get(key, {}).get("flaky"):
                 self.entries.pop(key, None)
-        if not self.entries and not self.path.exists():
-            return
+        if self.entries or self.path.exists():
+            self._save()
+
+    def _save(self) -> None:
         document = {**self._document, "misses": [self.entries[key] for key in sorted(self.entries)]}
         write_text(self.path, json.dumps(document, ensure_ascii=False, indent=2) + "\n")
 

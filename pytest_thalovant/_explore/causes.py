@@ -1,0 +1,116 @@
+"""Decides whose fault an error is, and names its cause so that its sightings fall together."""
+
+from __future__ import annotations
+
+import linecache
+import os
+import re
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pytest_thalovant._errors import LoggedError, MissingDialog, MissingFile
+from pytest_thalovant._explore.listener import BadSpeech
+from pytest_thalovant._project.subjects import Subject
+from pytest_thalovant._wording import summary_of
+from pytest_thalovant.rig import frames
+
+FAULT, NOTE = "fault", "note"
+_FRAME = re.compile(r'File "([^"\n]+)", line (\d+), in (.+)')
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_CHAINED = re.compile(r"\n\n(?:During handling of the above|The above exception was).*\n\n")
+_LONGEST_TITLE = 200
+
+
+@dataclass(frozen=True)
+class Place:
+    #: From the folder above the skill's package, so that it is the same on every machine.
+    file: str = ""
+    line: int = 0
+    function: str = ""
+    source: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+@dataclass(frozen=True)
+class Sighting:
+    severity: str
+    #: An exception's type, or a few words.
+    kind: str
+    title: str
+    place: Place = Place()
+    detail: str = ""
+    #: The assertion that its test ends with, if no error fails it.
+    ending: str = ""
+
+    @property
+    def cause(self) -> str:
+        return f"{self.kind} at {self.place}" if self.place.file else self.title
+
+    @property
+    def lasting_name(self) -> str:
+        """For the known misses: with no line number, so that other edits leave it alone."""
+        if not self.place.file:
+            return self.title
+        return f"{self.kind} in {self.place.function}: {self.place.source}"
+
+    def as_note(self, because: str) -> Sighting:
+        return replace(self, severity=NOTE, title=f"{self.title} ({because})")
+
+
+class OwnCode:
+    """The files of the skills that are explored."""
+
+    def __init__(self, subjects: Sequence[Subject]) -> None:
+        self._roots = {_root(subject.module_file) for subject in subjects}
+        self._roots |= {
+            locale.folder.parent for subject in subjects for locale in subject.locales.values()
+        }
+        self.prefixes = [f"{root}{os.sep * root.is_dir()}" for root in sorted(self._roots)]
+
+    def places(self, text: str) -> list[Place]:
+        """The skill's own lines in a traceback, outermost first."""
+        found = []
+        for file, line, function in _FRAME.findall(text):
+            root = next((r for r in sorted(self._roots) if Path(file).is_relative_to(r)), None)
+            if root and "site-packages" not in Path(file).relative_to(root).parts:
+                name = Path(file).relative_to(root.parent).as_posix()
+                source = linecache.getline(file, int(line)).strip()
+                found.append(Place(name, int(line), function, source))
+        return found
+
+    def sighting_of(self, error: BaseException, text: str) -> Sighting:
+        ours = isinstance(error, BadSpeech | MissingDialog | MissingFile | LoggedError)
+        title = _ADDRESS.sub("", str(error) if ours else summary_of(error))
+        title = title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}..."
+        last = _CHAINED.split(text)[-1]
+        places = self.places(last)
+        severity = FAULT if places or _is_about_the_skill(error) else NOTE
+        if isinstance(error, LoggedError):
+            severity = NOTE
+        place = places[-1] if places else Place()
+        return Sighting(severity, type(error).__name__, title, place, _shortened(last))
+
+
+def _is_about_the_skill(error: BaseException) -> bool:
+    """With none of its lines: OVOS could not call a handler, or use what that gave."""
+    if isinstance(error, MissingDialog):
+        return True
+    modules = [frames.module_of(frame) for frame, _ in traceback.walk_tb(error.__traceback__)]
+    by_workshop = bool(modules) and modules[-1].startswith(("ovos_workshop.", "ovos_utils.events"))
+    return by_workshop and isinstance(error, TypeError | NotImplementedError)
+
+
+def _root(module_file: Path) -> Path:
+    root = module_file
+    while (root.parent / "__init__.py").is_file():
+        root = root.parent
+    return root
+
+
+def _shortened(text: str) -> str:
+    lines = [line for line in text.splitlines() if line.strip(" ^~")]
+    return "\n".join(lines if len(lines) <= 14 else [*lines[:9], "  ...", *lines[-3:]])

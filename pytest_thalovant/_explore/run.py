@@ -1,0 +1,103 @@
+"""Explores one language, from the first boot to plain data."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypedDict
+
+import pytest
+
+from pytest_thalovant import _report
+from pytest_thalovant._explore.causes import OwnCode
+from pytest_thalovant._explore.comparisons import Comparisons, mentions
+from pytest_thalovant._explore.explorer import Explorer, Round
+from pytest_thalovant._explore.findings import Casebook, Finding, Findings
+from pytest_thalovant._explore.openings import Openings
+from pytest_thalovant._explore.script import Setup
+from pytest_thalovant._explore.visit import Venue
+from pytest_thalovant._explore.words import Words
+from pytest_thalovant._options import Options
+from pytest_thalovant._project.subjects import Subject
+from pytest_thalovant._real_time import real_monotonic
+
+
+class Result(TypedDict):
+    lang: str
+    conversations: int
+    #: How many intents, fallbacks, common queries and media searches it has, and were reached.
+    topics: int
+    reached: int
+    #: The skill loaded, and the budget cut nothing short.
+    complete: bool
+    findings: list[Finding]
+    not_tried: list[str]
+    refused: list[str]
+    chats: list[tuple[str, _report.Conversation]]
+
+
+class Run:
+    def __init__(
+        self, config: pytest.Config, own: Sequence[Subject], options: Options, named: Sequence[str]
+    ) -> None:
+        self._own = own
+        ids = [subject.skill_id for subject in own]
+        self._venue = Venue(options, ids, OwnCode(own), config.option.ovos_seed)
+        if coverage := config.pluginmanager.get_plugin("ovos-cov"):
+            self._venue.count = coverage.count
+        self._book = Casebook(named, _report.wanted(config))
+
+    def explore(
+        self, lang: str, *, main: bool, ends: tuple[float, float], tell: Callable[[str], None]
+    ) -> Result:
+        """`ends` holds the end of this language's share of the budget, and of all of it."""
+
+        def may_go_on(round_: Round = Round.LIFE) -> bool:
+            reached, topics = len(explorer.leads.reached), len(explorer.topics)
+            tell(f"{lang}: {explorer.conversations} conversations, {reached}/{topics} intents")
+            in_time = real_monotonic() < ends[round_ == Round.EACH_INTENT]
+            explorer.out_of_time |= not in_time
+            return in_time
+
+        words, setup = Words(lang), Setup(lang)
+        findings = Findings(self._venue, self._book, words.stop, lambda: real_monotonic() < ends[1])
+        openings = Openings(self._own, lang, words, self._venue.seed)
+        explorer = Explorer(lang, words, openings, findings, may_go_on)
+        with _quietly():
+            explorer.explore()
+            if main and explorer.leads.reached:
+                if mentions(self._own, "gui"):
+                    explorer.repeat(Setup(lang, screen=True), [*explorer.leads.reached.values()])
+                Comparisons(setup, self._own, words, explorer.leads, findings, may_go_on).run()
+        if explorer.out_of_time:
+            left = "the rest" if explorer.loaded else "anything"
+            explorer.not_tried.append(f"{left}: the budget ran out")
+        return Result(
+            lang=lang,
+            conversations=explorer.conversations,
+            topics=len(explorer.topics),
+            reached=len(explorer.leads.reached),
+            complete=explorer.loaded and not explorer.out_of_time,
+            findings=list(findings.found.values()),
+            not_tried=sorted(set(explorer.not_tried)),
+            refused=sorted(f"{one.kind}: {one.what}" for one in findings.refusals),
+            chats=explorer.chats,
+        )
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """pytest would keep each warning and log record of hundreds of turns."""
+    logger = logging.getLogger("OVOS")
+    propagates, quiet = logger.propagate, logging.NullHandler()
+    logger.propagate = False
+    logger.addHandler(quiet)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        logger.propagate = propagates
+        logger.removeHandler(quiet)
