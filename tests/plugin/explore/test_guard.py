@@ -74,7 +74,7 @@ WRITES = {
     "move": lambda to, inside: os.rename(to / "diary", inside / "taken"),
     "truncate": lambda to, _: os.truncate(to / "diary", 0),
     "database": lambda to, _: sqlite3.connect(to / "new.db"),
-    "dots": lambda to, inside: (inside / ".." / to.name / "diary").write_text("gone"),
+    "dots": lambda to, inside: (inside / os.path.relpath(to, inside) / "diary").write_text("gone"),
     "link": through_a_link,
 }
 
