@@ -14,7 +14,7 @@ from pytest_thalovant._errors import LoggedError, MissingDialog, MissingFile
 from pytest_thalovant._explore.listener import BadSpeech
 from pytest_thalovant._project.subjects import Subject
 from pytest_thalovant._wording import summary_of
-from pytest_thalovant.rig import frames
+from pytest_thalovant.rig import frames, upstream
 
 FAULT, NOTE = "fault", "note"
 _FRAME = re.compile(r'File "([^"\n]+)", line (\d+), in (.+)')
@@ -89,7 +89,7 @@ class OwnCode:
         last = _CHAINED.split(text)[-1]
         places = self.places(last)
         severity = FAULT if places or _is_about_the_skill(error) else NOTE
-        if isinstance(error, LoggedError):
+        if isinstance(error, LoggedError) or upstream.trips_over_a_value(error):
             severity = NOTE
         place = places[-1] if places else Place()
         return Sighting(severity, type(error).__name__, title, place, _shortened(last))

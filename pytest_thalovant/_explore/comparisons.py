@@ -72,7 +72,9 @@ class Comparisons:
     ) -> None:
         assert wanted.turn
         ending = acts.assertion_of_speech(wanted.spoken)
-        detail = f"It said {got.spoken}, and otherwise {wanted.spoken}" * (got.spoken != wanted.spoken)
+        detail = f"It said {got.spoken}, and otherwise {wanted.spoken}" * (
+            got.spoken != wanted.spoken
+        )
         sighting = Sighting(NOTE, kind, title, detail=detail, ending=ending)
         shows = got.spoken != wanted.spoken
         self._findings.add(sighting, setup or self._setup, [conversation] if shows else None)

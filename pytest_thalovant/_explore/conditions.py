@@ -66,7 +66,7 @@ class Conditions:
 
         def end(number: int, frame: FrameType | None) -> None:
             stack = (outer for outer, _ in traceback.walk_stack(frame or inspect.currentframe()))
-            if any(outer.f_code.co_name == "_call_with_frames_removed" for outer in stack):
+            if any("importlib" in outer.f_code.co_filename for outer in stack):
                 raise ImportHangs(f"still importing after {self._import_limit:g} s")
 
         if threading.current_thread() is not threading.main_thread():

@@ -6,7 +6,6 @@ import functools
 import heapq
 import itertools
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
@@ -221,7 +220,7 @@ class Explorer:
 
     def _answer(self, topic: Topic, so_far: list[Act], outcome: Outcome) -> None:
         assert outcome.turn
-        question = outcome.turn.dialogs[-1:] or [len(so_far)]
+        question = outcome.turn.dialogs[-1:] or [str(len(so_far))]
         if len(so_far) > _DEEPEST_QUESTION or not self._is_new("question", topic.key, *question):
             return
         words, room = self._words, getattr(so_far[-1], "room", acts.HERE)
@@ -354,9 +353,7 @@ def _converses(skill: object) -> bool:
 
 
 def _has_context(turn: Turn) -> bool:
-    with suppress(AttributeError):
-        return bool(turn.session.intent_context)
-    return False
+    return bool(getattr(turn.session, "intent_context", None))
 
 
 def _responds(turn: Turn, topic: Topic) -> bool:

@@ -96,8 +96,13 @@ class Findings:
                 finding["also"] = sorted(titles - {finding["title"]})
 
     def _is_old_news(self, sighting: Sighting, setup: Setup) -> bool:
-        """A line that fails offline fails in every world, with another exception each time."""
+        """A line that fails offline fails in every world, with another exception each time.
+
+        And what OVOS makes of a bad answer is not worth a note.
+        """
         place = (sighting.place.file, sighting.place.line)
+        if setup.world != OFFLINE and sighting.severity != FAULT:
+            return True
         return setup.world != OFFLINE and any(
             (one["file"], one["line"]) == place and one["severity"] == FAULT and one["line"]
             for one in self.found.values()

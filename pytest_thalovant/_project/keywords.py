@@ -18,8 +18,12 @@ from thalovant_skillkit._runtime.languages import same_language
 SLOT = re.compile(r"\{(\w+)\}")
 _FILLERS = ("zorblat", "7", "quim vandor")
 _TRIES = 12
+# ovos-workshop 9 sends most words with the intent, and no longer one by one.
+_WORDS = ("register_vocab", "ovos.intent.register.keyword")
 _CLASSES = {"CATEGORY_DIGIT": "7", "CATEGORY_SPACE": " ", "CATEGORY_NOT_WORD": " "}
-_parser: Any = importlib.import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
+_regexes: Any = importlib.import_module(
+    "re._parser" if sys.version_info >= (3, 11) else "sre_parse"
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class KeywordIntent:
     def wordings(self, limit: int, seed: str = "") -> list[Wording]:
         """The barest first, then one with each optional keyword. `unsayable` ones are left out."""
         rng = random.Random(seed)
-        groups = [found for group in self.needs if (found := list(filter(self._has, group)))]
+        groups = [some for group in self.needs if (some := list(filter(self._has, group)))]
         extras: list[list[str]] = [[], *([name] for name in self.optional if self._has(name))]
         found: dict[str, Wording] = {}
         for turn in range(max(limit, len(extras)) * 2):
@@ -92,11 +96,18 @@ def keyword_intents(records: Iterable[Record], lang: str) -> dict[tuple[str, str
     for frame in (record.frame for record in records):
         if frame.topic == "register_intent":
             intents[intent_named_in(frame)] = frame.data
-        elif frame.topic == "register_vocab" and same_language(frame.data.get("lang", lang), lang):
-            if frame.data.get("regex"):
-                patterns.append(frame.data["regex"])
-            elif word := str(frame.data.get("entity_value") or "").strip():
-                words[str(frame.data.get("entity_type"))].append(word)
+        elif frame.topic not in _WORDS or not same_language(frame.data.get("lang", lang), lang):
+            continue
+        elif frame.topic != "register_vocab":
+            data = frame.data
+            roles = [data.get("required"), data.get("optional"), *data.get("one_of", ())]
+            for keyword in (keyword for role in roles for keyword in role or ()):
+                name = _prefix(data["skill_id"]) + keyword["name"]
+                words[name] = words[name] or list(keyword["samples"])
+        elif frame.data.get("regex"):
+            patterns.append(frame.data["regex"])
+        elif word := str(frame.data.get("entity_value") or "").strip():
+            words[str(frame.data.get("entity_type"))].append(word)
     return {key: _intent(key[0], data, words, patterns) for key, data in intents.items()}
 
 
@@ -104,7 +115,7 @@ def _intent(
     skill_id: str, data: Mapping[str, Any], words: Mapping[str, list[str]], patterns: list[str]
 ) -> KeywordIntent:
     # OVOS puts the skill's id before each name, and some releases do so twice.
-    prefix = "".join(letter if letter.isalnum() else "_" for letter in skill_id)
+    prefix = _prefix(skill_id)
     prefixes = re.compile(f"(^|(?<=<)|(?<=P=))({re.escape(prefix)})+")
 
     def own(name: str) -> str:
@@ -124,10 +135,14 @@ def _intent(
     )
 
 
+def _prefix(skill_id: str) -> str:
+    return "".join(letter if letter.isalnum() else "_" for letter in skill_id)
+
+
 def example_of(pattern: str, rng: random.Random) -> Wording | None:
     """Something that `pattern` matches, with each of its named groups filled if that can be."""
     try:
-        compiled, tree = re.compile(pattern, re.IGNORECASE), _parser.parse(pattern)
+        compiled, tree = re.compile(pattern, re.IGNORECASE), _regexes.parse(pattern)
     except re.error:
         return None
     names = {number: name for name, number in compiled.groupindex.items()}

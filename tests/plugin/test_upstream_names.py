@@ -146,6 +146,7 @@ def test_every_private_name_that_the_plugin_uses_is_listed():
     parts_of_names = {
         "_pydevd_bundle",
         "_errors",
+        "_parser",
         "_plugins",
         "_quiet",
         "_time",

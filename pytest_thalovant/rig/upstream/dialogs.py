@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import inspect
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
@@ -88,8 +89,10 @@ def rendering_every_line(reader: LineReader) -> AbstractContextManager[Any]:
     def tried(renderer: Any, name: str, context: Any, index: int) -> Exception | None:
         spare = copy.copy(renderer)
         spare.recent_phrases = []
+        # OVOS reads a value as a template too, which is no fault of the line.
+        values = {k: "x" if _has_markup(v) else v for k, v in (context or {}).items()}
         try:
-            plain_render(spare, name, context, index)
+            plain_render(spare, name, values, index)
         except Exception as error:
             return error
         return None
@@ -105,6 +108,19 @@ def rendering_every_line(reader: LineReader) -> AbstractContextManager[Any]:
         return render(renderer, template_name, context, index)
 
     return mock.patch.object(Renderer, "render", rendering)
+
+
+def _has_markup(value: Any) -> bool:
+    return isinstance(value, str) and not set(value).isdisjoint("<>()[]{}|")
+
+
+def trips_over_a_value(error: BaseException) -> bool:
+    """Whether the renderer took a dialog's value for a malformed template."""
+    return type(error).__name__ == "MalformedTemplate" and any(
+        frame.f_code.co_name == "render" and any(map(_has_markup, values.values()))
+        for frame, _ in traceback.walk_tb(error.__traceback__)
+        if isinstance(values := frame.f_locals.get("context"), dict)
+    )
 
 
 def dialog_without_renderer(logger: FrameType) -> Any:
