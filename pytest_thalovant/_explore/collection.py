@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_thalovant._errors import SetupError
+from pytest_thalovant._explore.budget import Budget
 from pytest_thalovant._explore.marker import MARKER
 from pytest_thalovant._explore.summary import Summary, is_known
 from pytest_thalovant._options import options_from
@@ -93,7 +94,7 @@ class Exploration:
         self.langs = sorted(chosen, key=lambda lang: (lang != main, lang))
         self.known = KnownMisses(config.rootpath / FILE_NAME).faults()
         self._selected = self.langs
-        self._end: float | None = None
+        self._budget = Budget(option.ovos_budget)
         self._last_line = 0.0
         config.pluginmanager.register(Summary(config, self.known), "ovos-explore-summary")
 
@@ -115,17 +116,13 @@ class Exploration:
         return Run(config, self._own, options, [] if named == ["."] else named)
 
     def explore(self, lang: str) -> Result:
-        run, budget = self._run, self._config.option.ovos_budget or math.inf
-        self._last_line = now = real_monotonic()
-        self._end = self._end or now + budget
+        self._last_line = real_monotonic()
         workers = getattr(self._config, "workerinput", {}).get("workercount", 1)
-        left = self._selected[self._selected.index(lang) :]
+        left = math.ceil(len(self._selected[self._selected.index(lang) :]) / workers)
         # The main language is the only one with comparisons, and gets two shares.
-        weight = 2 if lang == self.langs[0] else 1
-        share = (self._end - now) * weight / (math.ceil(len(left) / workers) + weight - 1)
-        return run.explore(
-            lang, main=lang == self.langs[0], ends=(now + share, self._end), tell=self._tell
-        )
+        main = lang == self.langs[0]
+        self._budget.share((1 + main) / (left + main))
+        return self._run.explore(lang, main=main, budget=self._budget, tell=self._tell)
 
     def _tell(self, line: str) -> None:
         if real_monotonic() - self._last_line < _SECONDS_BETWEEN_LINES:

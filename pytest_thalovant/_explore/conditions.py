@@ -8,7 +8,7 @@ import signal
 import threading
 import traceback
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime, timezone
 from types import FrameType
 
@@ -93,6 +93,9 @@ def conditions(options: Options, world: str = OFFLINE, seed: int = 0) -> Iterato
         raise SetupError(f"a world is one of {', '.join((OFFLINE, *BAD_ANSWERS))}, not {world!r}")
     home = process_home().base
     (home / "tmp").mkdir(exist_ok=True)
+    if options.model_cache:
+        with suppress(OSError):
+            options.model_cache.mkdir(parents=True, exist_ok=True)
     with ExitStack() as cleanup:
         cleanup.enter_context(upstream.temporary_files_in(home / "tmp"))
         cleanup.enter_context(upstream.with_no_other_processes())

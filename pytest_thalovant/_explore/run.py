@@ -11,6 +11,7 @@ from typing import TypedDict
 import pytest
 
 from pytest_thalovant import _report
+from pytest_thalovant._explore.budget import Budget
 from pytest_thalovant._explore.causes import OwnCode
 from pytest_thalovant._explore.comparisons import Comparisons, mentions
 from pytest_thalovant._explore.explorer import Explorer, Round
@@ -21,7 +22,6 @@ from pytest_thalovant._explore.visit import Venue
 from pytest_thalovant._explore.words import Words
 from pytest_thalovant._options import Options
 from pytest_thalovant._project.subjects import Subject
-from pytest_thalovant._real_time import real_monotonic
 
 
 class Result(TypedDict):
@@ -50,19 +50,21 @@ class Run:
         self._book = Casebook(named, _report.wanted(config))
 
     def explore(
-        self, lang: str, *, main: bool, ends: tuple[float, float], tell: Callable[[str], None]
+        self, lang: str, *, main: bool, budget: Budget, tell: Callable[[str], None]
     ) -> Result:
-        """`ends` holds the end of this language's share of the budget, and of all of it."""
-
         def may_go_on(round_: Round = Round.LIFE) -> bool:
             reached, topics = len(explorer.leads.reached), len(explorer.topics)
             tell(f"{lang}: {explorer.conversations} conversations, {reached}/{topics} intents")
-            in_time = real_monotonic() < ends[round_ == Round.EACH_INTENT]
+            if explorer.loaded:
+                budget.start()
+            # Each intent is tried once, even at the cost of the languages to come.
+            first = round_ == Round.EACH_INTENT
+            in_time = budget.is_left() if first else budget.is_left_for_this_language()
             explorer.out_of_time |= not in_time
             return in_time
 
         words, setup = Words(lang), Setup(lang)
-        findings = Findings(self._venue, self._book, words.stop, lambda: real_monotonic() < ends[1])
+        findings = Findings(self._venue, self._book, words.stop, budget.is_left)
         openings = Openings(self._own, lang, words, self._venue.seed)
         explorer = Explorer(lang, words, openings, findings, may_go_on)
         with _quietly():

@@ -154,3 +154,11 @@ def test_any_change_is_undone_and_no_link_is_followed(seed, tmp_path):
     assert content() == before
     assert os.listdir(tmp_path) == ["mine"]
     home.remove()
+
+
+@pytest.mark.parametrize("name", ["JsonStorageXDG", "JsonDatabaseXDG", "JsonConfigXDG"])
+def test_json_databases_stores_are_private(name):
+    import json_database
+
+    with sandbox() as root:
+        assert Path(getattr(json_database, name)("notes").path).is_relative_to(root)

@@ -18,6 +18,13 @@ _USER_LAYERS = {
     "remote": "WEB_CONFIG_CACHE",
     "_old_user": "OLD_USER_CONFIG",
 }
+# json_database's classes have one of these folders as a default argument, computed at import.
+_STORES = {
+    "JsonStorageXDG": "XDG_CACHE_HOME",
+    "EncryptedJsonStorageXDG": "XDG_DATA_HOME",
+    "JsonDatabaseXDG": "XDG_DATA_HOME",
+    "JsonConfigXDG": "XDG_CONFIG_HOME",
+}
 _searched: list[Any] = []
 _found: list[Any] = []
 
@@ -25,6 +32,7 @@ _found: list[Any] = []
 @contextmanager
 def following_xdg() -> Iterator[None]:
     """Make OVOS read and write as if it had been imported under the present XDG variables."""
+    import json_database
     from ovos_config import Configuration, locations
     from ovos_config.models import LocalConf
     from ovos_utils.log import LOG
@@ -49,6 +57,14 @@ def following_xdg() -> Iterator[None]:
         if LOG.base_path != "stdout":
             replace(LOG, "base_path", os.path.join(os.environ["XDG_STATE_HOME"], folder.name))
             replace(LOG, "_loggers", {})
+        for name, variable in _STORES.items():
+            if store := getattr(json_database, name, None):
+                constructor, private = store.__init__, Path(os.environ[variable])
+                defaults = constructor.__defaults__
+                restore.callback(setattr, constructor, "__defaults__", defaults)
+                constructor.__defaults__ = tuple(
+                    private if isinstance(value, Path) else value for value in defaults
+                )
         yield
 
 
