@@ -202,6 +202,7 @@ def test_the_keyword_transformer_fills_the_same_slots():
         assert slots() == slots() == fresh
 
 
+@pytest.mark.ovos_requires("ovos-bus-client>=2.11.29a1")
 def test_the_shortcuts_give_the_same_messages():
     def sent():
         data = {"list": [1, ("a", {"session": Session("den")})], "none": None}
