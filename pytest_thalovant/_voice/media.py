@@ -119,7 +119,7 @@ def player_line(record: Record) -> str | None:
         return Event("sound", f"the player started {track.title!r} ({track.uri})")
     if topic == REFUSED:
         uri = track_of(data).uri
-        return f"the player cannot open {uri!r}: no installed stream extractor takes it"
+        return f"the player cannot open {uri!r}: install the stream extractor that takes it"
     return None
 
 

@@ -9,6 +9,9 @@ from typing import Any
 from pytest_thalovant._voice.turn import QUESTION_CLOSED, QUESTION_OPENED, session_of
 from pytest_thalovant.rig import Record
 
+# A room's own speaker sends these, with the session as it was when the sentence was spoken.
+_ECHOES = ("recognizer_loop:audio_output_start", "recognizer_loop:audio_output_end")
+
 
 class Sessions:
     def __init__(self, records: Sequence[Record]) -> None:
@@ -36,7 +39,7 @@ class Sessions:
             self._read = start + len(new)
             for record in new:
                 room, topic = session_of(record), record.frame.topic
-                if "session" in record.frame.context:
+                if "session" in record.frame.context and topic not in _ECHOES:
                     self._latest[room] = record.frame.context["session"]
                 if topic == QUESTION_OPENED:
                     self._questions[room] = record

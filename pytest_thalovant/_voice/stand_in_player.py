@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from ovos_bus_client.message import Message
-from ovos_plugin_manager.ocp import available_extractors
 from ovos_utils.ocp import MediaEntry, MediaState, MediaType, PlaybackType, PlayerState, TrackState
 
 from pytest_thalovant._voice.media import OCP, entries_in, uri_of
@@ -21,7 +20,7 @@ class StandInPlayer:
         self._position = 0
         self._repeats = False
         handlers: dict[str, Callable[[Message], object]] = {
-            "SEI.get": lambda asked: bus.emit(asked.response({"SEI": available_extractors()})),
+            "SEI.get": lambda asked: bus.emit(asked.response({"SEI": []})),
             "status": self._tell_status,
             "play": self._play,
             "pause": lambda _: self._hold("pause", PlayerState.PAUSED),
