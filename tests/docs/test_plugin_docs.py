@@ -1,5 +1,6 @@
 """The Python examples of the plugin's pages run as tests of the example skill."""
 
+import functools
 import re
 import shutil
 from pathlib import Path
@@ -21,6 +22,14 @@ def fewer_imports():
         yield
 """
 
+# Model-written, in the form that pytest-recording saves.
+CASSETTE = """
+version: 1
+interactions:
+- request: {method: GET, uri: "https://example.org/price", body: null, headers: {}}
+  response: {status: {code: 200, message: OK}, headers: {}, body: {string: '{"pence": 240}'}}
+"""
+
 
 def blocks(page, language):
     text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
@@ -28,6 +37,7 @@ def blocks(page, language):
 
 
 @pytest.mark.ovos_requires("ovos-core>=3", "ovos-skill-count", "ovos-skill-volume")
+@pytest.mark.ovos_requires("pytest-recording", "responses", "syrupy")
 def test_the_examples_pass_and_the_transcript_is_real(pytester, monkeypatch):
     litter = shutil.ignore_patterns("tests", "__pycache__", ".*")
     shutil.copytree(ROOT / "examples/tea-skill", pytester.path, ignore=litter, dirs_exist_ok=True)
@@ -36,12 +46,16 @@ def test_the_examples_pass_and_the_transcript_is_real(pytester, monkeypatch):
     sources = {page: "\n\n".join(blocks(page, "python")) for page in PAGES}
     for page, source in sources.items():
         (tests / f"test_{page.replace('-', '_')}.py").write_text(source, encoding="utf-8")
+    (tests / "cassettes/test_recipes").mkdir(parents=True)
+    (tests / "cassettes/test_recipes/test_recorded.yaml").write_text(CASSETTE)
     [confirm] = [block for block in blocks("tutorial", "python") if "def test_confirm" in block]
     (tests / "test_wrong.py").write_text(confirm.replace('["brewing"]', '["ready"]'))
     for name in ("CONFIG", "DATA", "CACHE", "STATE"):
         monkeypatch.delenv(f"XDG_{name}_HOME", raising=False)
 
-    result = pytester.runpytest_subprocess("-p", "no:randomly", timeout=280)
+    run = functools.partial(pytester.runpytest_subprocess, "-p", "no:randomly", timeout=280)
+    run("tests/test_recipes.py::test_snapshot", "--snapshot-update").assert_outcomes(passed=1)
+    result = run()
 
     examples = sum(source.count("def test_") for source in sources.values())
     result.assert_outcomes(passed=examples, failed=1)
