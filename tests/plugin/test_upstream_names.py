@@ -183,3 +183,9 @@ def test_a_voice_undoes_its_patches():
         *patched
     }
     assert functions() == before
+
+
+def test_opening_the_rigs_door_imports_no_ovos(pytester):
+    # Importing OVOS writes to the user's home, and the conformance command opens this door.
+    code = "import sys, pytest_thalovant.rig; print([m for m in sys.modules if m[:5] == 'ovos_'])"
+    assert pytester.runpython_c(code).outlines == ["[]"]

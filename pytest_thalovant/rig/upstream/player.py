@@ -7,8 +7,6 @@ from collections.abc import Callable
 from typing import Any
 from unittest import mock
 
-from ovos_bus_client.message import Message
-
 
 def has_ovos_media() -> bool:
     """Older ones are built another way."""
@@ -67,6 +65,8 @@ class _SilentBackend:
 
         # Or a stop within a second would be put off, in real time.
         self._service.play_start_time = float("-inf")
+        from ovos_bus_client.message import Message
+
         self._bus.emit(Message("ovos.common_play.media.state", {"state": MediaState.LOADED_MEDIA}))
 
     def _nothing(self, *args: Any) -> None:
