@@ -1,0 +1,48 @@
+"""Transformers and handlers that do what the orchestrator has to undo, or to take over."""
+
+import pytest
+from ovos_bus_client.session import SessionManager
+
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.components.sessions import active_ids, last_session
+
+clause = pytest.mark.clause
+
+
+@clause("PIPELINE-1/9.1.1/utterance-id-on-whole-lifecycle")
+@pytest.mark.one_session("The id is beside the session.")
+def test_id_outlasts_a_transformer_that_leaves_it_out(core):
+    def forgetful(context):
+        context.pop("utterance_id", None)
+        return context
+
+    first = ScriptedTransformer(core, "utterance")
+    ScriptedTransformer(core, "metadata", forgetful)
+    claim = core.skill().handles("greet")
+    core.stage(claim)
+
+    trace = core.say("hello")
+
+    stamped = trace.one(first.asked).context["utterance_id"]
+    assert trace.one(claim.topic).context["utterance_id"] == stamped
+
+
+@clause("TRANSFORM-1/7/bad-shape-passes-input-on")
+@pytest.mark.one_session("The candidates are in the payload.")
+def test_candidates_that_come_with_no_context_are_dropped(core):
+    ScriptedTransformer(core, "utterance", lambda *_: (["spoiled"], None), priority=1)
+    after = ScriptedTransformer(core, "utterance", priority=2)
+
+    assert core.say("hello").one(after.asked).data["utterances"] == ["hello"]
+
+
+@clause("SESSION-2/2.6/handler-writes-collected-at-completion")
+@pytest.mark.needs("session:active_handlers")
+def test_handler_that_takes_itself_off_the_active_list_stays_off(core):
+    def leave(message):
+        SessionManager.get(message).remove_active_handler(skill.id)
+
+    skill, other = core.skill(), core.skill()
+    core.stage(skill.handles("greet", leave))
+
+    assert active_ids(last_session(core.say("hello", active=[other]))) == [other.id]
