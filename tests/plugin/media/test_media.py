@@ -1,6 +1,7 @@
 """Media skills and games. The alpha stack runs them on ovos-media, the others on our stand-in."""
 
 import time
+from datetime import timedelta
 
 import pytest
 from ovos_bus_client.message import Message
@@ -11,12 +12,12 @@ from ovos_workshop.skills.common_play import OVOSCommonPlaybackSkill
 
 from pytest_thalovant import SkillError
 from pytest_thalovant._watching import WATCH
-from pytest_thalovant.rig import real_monotonic
 
 pytestmark = pytest.mark.ovos_requires("ovos-core>=2", "ovos-ocp-pipeline-plugin")
 game_skill = pytest.importorskip("ovos_workshop.skills.game_skill")
 converse = pytest.importorskip("ovos_workshop.skills.converse")
 
+OCP_STAGE = "ovos-ocp-pipeline-plugin"
 ROOMS = pytest.mark.parametrize("name", ["default", "kitchen"])
 
 
@@ -231,11 +232,12 @@ class TestStations:
         with pytest.raises(AssertionError, match="no track can finish: the player is stopped"):
             voice.player.finish()
 
+    @pytest.mark.ovos(config={"intents": {OCP_STAGE: {"early_stop_grace_period": 100}}})
     def test_ocps_waits_are_skipped_also_behind_its_lock(self, voice):
         """A confident result makes OCP sleep with a lock that the next result wants."""
-        before = time.monotonic() - real_monotonic()
+        before = voice.clock.now
         assert voice.say("play the radio").media.started
-        assert time.monotonic() - real_monotonic() - before > 0.7
+        assert voice.clock.now - before > timedelta(seconds=90)
 
 
 @pytest.mark.ovos(skills=[Stations, Rival])
