@@ -92,7 +92,7 @@ class OwnCode:
         if isinstance(error, LoggedError) or upstream.trips_over_a_value(error):
             severity = NOTE
         place = places[-1] if places else Place()
-        return Sighting(severity, type(error).__name__, title, place, _shortened(last))
+        return Sighting(severity, type(error).__name__, title, place, _shortened(last, title))
 
 
 def _is_about_the_skill(error: BaseException) -> bool:
@@ -111,6 +111,7 @@ def _root(module_file: Path) -> Path:
     return root
 
 
-def _shortened(text: str) -> str:
+def _shortened(text: str, title: str) -> str:
     lines = [line for line in text.splitlines() if line.strip(" ^~")]
+    lines = lines[1:] if lines[:1] in ([title], ["Traceback (most recent call last):"]) else lines
     return "\n".join(lines if len(lines) <= 14 else [*lines[:9], "  ...", *lines[-3:]])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import random
 import signal
 import threading
@@ -43,7 +44,7 @@ class Conditions:
         #: The servers whose requests the world has answered.
         self.answered: list[str] = []
         self._cleanup = cleanup
-        self._import_limit = 2 * options.load_timeout
+        self._import_limit = options.load_timeout
         self._seed = seed
 
     def attach(self, voice: Voice) -> Probe:
@@ -62,12 +63,22 @@ class Conditions:
 
     @contextmanager
     def ending_a_hung_import(self) -> Iterator[None]:
-        """An import runs on pytest's own thread, where only a signal can end it."""
+        """An import runs on pytest's own thread, where only a signal can end it.
+
+        A slow one moves on from module to module. One that hangs is in the same one at two looks.
+        """
+        seen: list[FrameType] = []
 
         def end(number: int, frame: FrameType | None) -> None:
-            stack = (outer for outer, _ in traceback.walk_stack(frame or inspect.currentframe()))
-            if any("importlib" in outer.f_code.co_filename for outer in stack):
-                raise ImportHangs(f"still importing after {self._import_limit:g} s")
+            stack = [outer for outer, _ in traceback.walk_stack(frame or inspect.currentframe())]
+            modules = [
+                inner
+                for inner, outer in itertools.pairwise(stack)
+                if inner.f_code.co_name == "<module>" and "importlib" in outer.f_code.co_filename
+            ]
+            if seen and seen == modules[:1]:
+                raise ImportHangs(f"still importing after {2 * self._import_limit:g} s")
+            seen[:] = modules[:1]
 
         if threading.current_thread() is not threading.main_thread():
             yield

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from pytest_thalovant._report import Conversation
 from pytest_thalovant._report.conversation import conversation_of
 
 QUESTION_NEVER_ENDS = "question never ends"
-_MOST_REPLAYS = 16
+_MOST_REPLAYS, _LATE_REPLAYS = 16, 2
 
 
 class Finding(TypedDict):
@@ -128,7 +129,8 @@ class Findings:
     def _shorten(self, setup: Setup, seen: Sighting, script: Script, chat: Conversation) -> None:
         replays = _MOST_REPLAYS if seen.severity == FAULT and not seen.ending else 0
         shorter = _shorter(script)
-        while replays and self._in_time() and (candidate := next(shorter, None)):
+        replays = replays if self._in_time() else min(replays, _LATE_REPLAYS)
+        while replays and (candidate := next(shorter, None)):
             replays -= 1
             if again := self._replay(seen, setup, candidate):
                 seen, script, chat = again
@@ -165,10 +167,11 @@ class Findings:
         """With no `script` it has no test. An empty one is a test of loading."""
         place = sighting.place
         where = f"{place.function} {place.line or ''}" if place.file else sighting.title
+        kind = re.sub("(?<=[a-z])(?=[A-Z])", " ", sighting.kind.partition(" in ")[0])
         test = ""
         if script or (script is not None and sighting.severity == FAULT):
             test = acts.test_of(
-                f"{sighting.kind.partition(' in ')[0]} {where}",
+                f"{kind} in {where}" if place.file else where,
                 setup,
                 script,
                 seed=self._venue.seed,
@@ -200,6 +203,9 @@ def _shorter(script: Script) -> Iterator[Script]:
         for start in range(0, len(earlier), size):
             yield [*earlier[:start], *earlier[start + size :], script[-1]]
         size //= 2
+    if len(last := script[-1]) > 2:
+        yield [*earlier, last[-1:]]
+        yield [*earlier, [last[0], last[-1]]]
     for number, conversation in enumerate(script):
         for place in range(len(conversation) - (number == len(earlier))):
             fewer = [*conversation[:place], *conversation[place + 1 :]]

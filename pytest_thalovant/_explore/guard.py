@@ -52,6 +52,8 @@ _SENDING = frozenset({"socket.connect", "socket.sendto", "socket.sendmsg"})
 _LOOK_UPS = frozenset({"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"})
 _EVENTS = frozenset({*_COMMANDS, *_SIGNALS, *_WRITES, *_SENDING, *_LOOK_UPS, "socket.bind"})
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+# `ctypes.util.find_library` runs it, and many a package cannot be imported without that.
+_FINDING_LIBRARIES = "/sbin/ldconfig -p"
 _HARMLESS = ("/dev/null", "/dev/stdout", "/dev/stderr")
 
 _active: list[Guard] = []
@@ -95,7 +97,9 @@ class Guard:
         if event in _WRITES:
             self._judge_write(event, args)
         elif event in _COMMANDS:
-            self._refuse("command", _command(args[_COMMANDS[event]]) if args else event)
+            command = _command(args[_COMMANDS[event]]) if args else event
+            if command != _FINDING_LIBRARIES:
+                self._refuse("command", command)
         elif event in _SIGNALS:
             if args[-1] != 0:
                 self._refuse("signal", f"number {int(args[-1])}")

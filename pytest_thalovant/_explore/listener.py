@@ -20,6 +20,7 @@ from thalovant_skillkit._tools.sources import content_lines, text_or_empty
 
 _NONE = re.compile(r"(?<![\w'-])None(?![\w'-])")
 _PLACEHOLDER = re.compile(r"\{+ *[^\W\d]\w* *\}+|<[\w. <>]+ at 0x[0-9a-f]+>")
+_HANDLED = "mycroft.skill.handler.complete"
 _BRACES = re.compile(r"[{} ]")
 
 
@@ -46,6 +47,8 @@ class Listener:
         self._said = ""
         #: Whether a dialog that this turn rendered has the word "None" in its own text.
         self._none_is_a_word = False
+        self._answered = False
+        self._elsewhere: tuple[BadSpeech, str] | None = None
 
     def read_lines(
         self, name: str, file: str, lines: list[tuple[str, Exception | None]], values: Any
@@ -65,6 +68,10 @@ class Listener:
         data = record.frame.data
         if record.injected and "utterances" in data:
             self._said, self._none_is_a_word = str(data["utterances"]), False
+            self._answered, self._elsewhere = False, None
+        # An announcement is meant for other rooms, but then the room that asked hears of it too.
+        if record.frame.topic == _HANDLED and self._elsewhere and not self._answered:
+            self._watch.add(*self._elsewhere)
         sentence = data.get("utterance") if record.frame.topic in captured.SPEECH else None
         if record.injected or not isinstance(sentence, str):
             return
@@ -74,12 +81,16 @@ class Listener:
             self._blame(SpokenPlaceholder(f"the skill said {left[0]}, in {sentence!r}"))
         elif self._says_none(sentence, data.get("meta")):
             self._blame(SpokenPlaceholder(f'the skill said "None", in {sentence!r}'))
-        # Another named room may be meant, as by an intercom. Nobody means to lose the session.
-        if (rooms := self._probe.misdirected(record)) and (
-            rooms[1] == "default" or rooms[1] not in self._said
-        ):
-            place = "on the device itself" if rooms[1] == "default" else "in another room"
-            self._blame(WrongRoom(f"{sentence!r} was said {place}, not in the room that asked"))
+        rooms = self._probe.misdirected(record)
+        if not rooms:
+            self._answered = True
+        elif rooms[1] == "default":
+            self._blame(
+                WrongRoom(f"{sentence!r} was said on the device, not in the room that asked")
+            )
+        elif rooms[1] not in self._said:
+            error = WrongRoom(f"{sentence!r} was said in another room than the one that asked")
+            self._elsewhere = error, self._described(error)
 
     def _says_none(self, sentence: str, meta: Any) -> bool:
         found = _NONE.search(sentence)
@@ -102,10 +113,13 @@ class Listener:
         stack = list(traceback.walk_stack(inspect.currentframe()))[::-1]
         return [(frame, line) for frame, line in stack if self._watch.is_watched(frame)]
 
+    def _described(self, error: BadSpeech) -> str:
+        own = traceback.StackSummary.extract(iter(self._own_frames()[-2:]))
+        return f"{error}\n{''.join(own.format())}".rstrip()
+
     def _blame(self, error: BadSpeech) -> None:
-        if own := self._own_frames():
-            where = "".join(traceback.StackSummary.extract(iter(own[-2:])).format())
-            self._watch.add(error, f"{error}\n{where}".rstrip())
+        if self._own_frames():
+            self._watch.add(error, self._described(error))
 
 
 def _slots(line: str) -> list[str]:

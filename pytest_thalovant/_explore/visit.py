@@ -35,7 +35,7 @@ _ENGINES_LOAD_TIMEOUT = 600
 #: A turn that has gone so far is told to stop. One that goes on for so much more is endless.
 _BUSY = {"sentences": 40, "skips": 100}
 _ENDLESS = {"sentences": 500, "skips": 1400}
-_SAME_MOMENT = 2
+_SAME_MOMENT, _SECONDS_TO_OBEY = 2, 3
 _FILE = re.compile(r'File "([^"\n]+)"')
 
 
@@ -197,11 +197,14 @@ class Visit:
         except AssertionError:
             # A turn timed out, or there was no question to stay silent at.
             self.probe.close_step()
-            self._judge_the_end(first_step)
+            if isinstance(act, acts.Say):
+                self._calm(act, first_step, outcome, _SECONDS_TO_OBEY)
+            else:
+                self._judge_the_end(first_step)
         records = self.probe.records[first_record:]
         self._unanswered += [record.frame.topic for record in records if record.unanswered]
         if outcome.busy:
-            self._calm(act, first_step, outcome)
+            self._calm(act, first_step, outcome, self._venue.options.timeout)
         self._read_errors()
         if not self.spoiled:
             new = [t for t in self.probe.scheduled() if not _take_near(due, t)]
@@ -228,7 +231,7 @@ class Visit:
     def _room(self, label: str) -> Room:
         return self.voice.room(label if label == acts.DEFAULT else f"{label}-{len(self.history)}")
 
-    def _calm(self, act: Act, first_step: int, outcome: Outcome) -> None:
+    def _calm(self, act: Act, first_step: int, outcome: Outcome, timeout: float) -> None:
         """Stop a turn that goes on. Whether one that talks obeys is for `Interrupt` to judge."""
         if self._stop:
             with suppress(AssertionError), self.probe.at_most(**_BUSY):
@@ -236,7 +239,7 @@ class Visit:
             self.probe.close_step()
         talks = len(outcome.spoken) > acts.SENTENCES_AFTER_STOP
         with self.probe.at_most(**(_BUSY if talks else _ENDLESS)):
-            self.probe.wait_for_handlers(first_step, self._venue.options.timeout)
+            self.probe.wait_for_handlers(first_step, timeout)
         if self._stop and not talks and isinstance(act, acts.Say):
             self._judge_the_end(first_step)
         # Its threads may go on for ever, into the next conversations.

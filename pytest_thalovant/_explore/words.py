@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import json
+import sys
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -43,6 +44,9 @@ class Words:
     @cached_property
     def times(self) -> list[str]:
         """A duration and a time of day."""
+        # Importing the parser takes seconds, and a skill that reads times has done so.
+        if "ovos_date_parser" not in sys.modules:
+            return ["five minutes", "seven o'clock"] * self._lang.startswith("en")
         duration = self._formatted("ovos_date_parser", "nice_duration", 300)
         return duration + self._formatted("ovos_date_parser", "nice_time", datetime(2026, 1, 1, 7))
 

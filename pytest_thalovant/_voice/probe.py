@@ -13,7 +13,7 @@ from pytest_thalovant.rig import Record, Work, captured, frames, upstream
 
 #: Seconds. A longer sleep is as good as no end, and is not skipped.
 LONGEST_SKIP = 3600
-_MOST_SKIPS = 1500
+_EXACT_SKIPS, _MOST_SKIPS = 200, 1500
 _BACKGROUND_SPEECH_SECONDS = 2.0
 
 
@@ -42,7 +42,11 @@ class Probe:
         if self._steps_at_skips != self.steps:
             self._skips, self._steps_at_skips = 0, self.steps
         if self._skips < _MOST_SKIPS and (source := runner.settler.time):
-            self._skips += skip_a_vain_wait(works, self.watch, source, own_up_to=LONGEST_SKIP)
+            skipped = skip_a_vain_wait(works, self.watch, source, own_up_to=LONGEST_SKIP)
+            self._skips += skipped
+            if skipped and self._skips > _EXACT_SKIPS:
+                # So that a loop which polls quickly reaches its own deadline.
+                source.skip(LONGEST_SKIP / (_MOST_SKIPS - _EXACT_SKIPS))
 
     @property
     def steps(self) -> int:
