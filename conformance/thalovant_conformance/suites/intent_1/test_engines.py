@@ -4,7 +4,10 @@ from thalovant_conformance import probes
 from thalovant_conformance.drivers.components.templates import filling
 from thalovant_conformance.drivers.dialects.registrations import LEGACY
 
-pytestmark = pytest.mark.engines("template")
+pytestmark = [
+    pytest.mark.engines("template"),
+    pytest.mark.one_session("The turns of INTENT-4's engine tests are the device's."),
+]
 
 
 def slots(engine, intent, said, **options):
@@ -135,6 +138,23 @@ def test_engine_trains_on_the_samples(engine):
 
     for said in ("open garage door", "shut my garage door"):
         engine.matches(intent, said)
+
+
+@pytest.mark.clause(
+    "INTENT-1/6.2/engine-trains-on-expansion", "INTENT-3/5.1/templates-follow-training-contract"
+)
+def test_template_matches_as_surely_as_its_samples_written_out(engine):
+    # Lower down, an engine that learnt the template as one long sentence would guess right.
+    surely = {"pipeline": engine.stages[:1]}
+    samples = ["open the garage door", "start my electric kettle", "play some quiet jazz"]
+    plain = engine.register("plain", samples=samples)
+    if not engine.say(samples[1], **surely).all(plain.topic):
+        probes.guard("top-confidence", f"{engine.plugin_id} is not sure of its own sample")
+    engine.remove(plain)
+
+    template = engine.register("template", samples=[f"({'|'.join(samples)})"])
+
+    engine.matches(template, samples[1], **surely)
 
 
 @pytest.mark.clause("INTENT-1/6.2/engine-degrades-typed-slots")

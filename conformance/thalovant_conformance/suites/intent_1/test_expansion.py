@@ -14,6 +14,7 @@ def samples(loader, template, **vocabularies):
 def test_literal_text_is_its_own_sample(loader):
     assert samples(loader, "open the door") == {"open the door"}
     assert samples(loader, "room 12") == {"room 12"}
+    assert samples(loader, "ação 日本 # * now") == {"ação 日本 # * now"}
 
 
 @pytest.mark.clause("INTENT-1/3.2/one-branch-per-group")

@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 
 from thalovant_conformance.drivers.calls import call, refused
@@ -14,12 +16,13 @@ def judge(loader, *, good, bad, **vocabularies):
 
 @pytest.mark.clause("INTENT-1/2/no-escape-mechanism")
 def test_backslash_escapes_nothing(loader):
-    try:
-        found = call(loader.expand, r"say \(a|b\)")
-    except AssertionError:
-        found = []
+    found = []
+    for template in (r"say \(a|b\)", r"say \[a\]", r"say (a\|b)", r"say \<v>"):
+        # To refuse the template is as good.
+        with contextlib.suppress(ValueError):
+            found += loader.expand(template, v=["a", "b"])
 
-    assert not any(character in sample for sample in found for character in "()|")
+    assert [sample for sample in found if set(sample) & set("()[]|<>")] == []
     assert call(loader.expand, "say {{x}}") == ["say {x}"]
 
 
@@ -40,7 +43,8 @@ def test_slot_name_does_not_start_with_a_digit(loader):
 
 @pytest.mark.clause("INTENT-1/3.4/slot-no-whitespace")
 def test_slot_holds_no_whitespace(loader):
-    judge(loader, good=["find {it}"], bad=["find { it }", "find {my thing}", "find {{ it }}"])
+    bad = ["find { it }", "find {my thing}", "find {{ it }}", "find {number: n}", "find {it\t}"]
+    judge(loader, good=["find {it}"], bad=bad)
 
 
 @pytest.mark.clause("INTENT-1/3.6/reject-unbalanced")
@@ -49,9 +53,19 @@ def test_unpaired_brackets(loader):
     judge(loader, good=["a (b|c) [d] {e}"], bad=bad)
 
 
+@pytest.mark.clause("INTENT-1/3.6/reject-unbalanced")
+def test_brackets_that_are_equal_in_number_yet_unpaired(loader):
+    bad = ["a )b( c", "a ]b[ c", "a }b{ c", "a >b< c", "a (b] c", "a [b) c", "a {{b} c"]
+    judge(loader, good=["a ([b]|c) d"], bad=bad)
+
+
 @pytest.mark.clause("INTENT-1/3.6/reject-empty-group")
 def test_empty_group(loader):
-    judge(loader, good=["open (my|) door"], bad=["open () door"])
+    judge(
+        loader,
+        good=["open (my|) door"],
+        bad=["open () door", "open (my|()) door", "open [()] door"],
+    )
 
 
 @pytest.mark.clause("INTENT-1/3.6/reject-bare-pipe")
@@ -69,20 +83,31 @@ def test_lone_slot(loader):
     judge(loader, good=["find {thing}"], bad=["{thing}", "{{thing}}", "{number:n}"])
 
 
+@pytest.mark.clause("INTENT-1/3.6/reject-slot-only")
+def test_slots_in_a_group_with_no_word(loader):
+    judge(loader, good=["find ({it}|{them})"], bad=["({thing})", "({it}|{them})"])
+
+
 @pytest.mark.clause("INTENT-1/3.6/reject-adjacent-slots")
 def test_adjacent_slots(loader):
-    judge(loader, good=["go {a} to {b}"], bad=["go {a}{b}", "go {a} {b}"])
+    judge(loader, good=["go {a} to {b}"], bad=["go {a}{b}", "go {a} {b}", "go {{a}}  {number:b}"])
 
 
 @pytest.mark.clause("INTENT-1/3.6/adjacency-judged-per-sample")
 def test_separator_that_can_vanish(loader):
-    judge(loader, good=["go {a} (to|via) {b}"], bad=["go {a} [to] {b}", "go {a} (to|) {b}"])
+    good = ["go {a} (to|via) {b}", "go ({a}|{b})", "go ({a} to|home) {b}"]
+    judge(loader, good=good, bad=["go {a} [to] {b}", "go {a} (to|) {b}", "go (x|{a}) (y|{b})"])
 
 
 @pytest.mark.clause("INTENT-1/3.6/reject-repeated-slot-name")
 def test_repeated_slot_name(loader):
     bad = ["{n} plus {n}", "{n} plus {{n}}", "{n} plus {number:n}"]
     judge(loader, good=["{n} plus {m}"], bad=bad)
+
+
+@pytest.mark.clause("INTENT-1/3.6/reject-repeated-slot-name")
+def test_slot_name_repeated_in_another_branch(loader):
+    judge(loader, good=["(add {n}|take {m} away)"], bad=["(add {n}|take {n} away)"])
 
 
 @pytest.mark.clause("INTENT-1/3.6/reject-undefined-vocabulary")
@@ -92,7 +117,7 @@ def test_reference_to_no_vocabulary(loader):
 
 @pytest.mark.clause("INTENT-1/3.6/reject-cyclic-vocabulary")
 def test_references_in_a_cycle(loader):
-    judge(loader, good=["say <a>"], bad=[], a=["x", "y"])
+    judge(loader, good=["say <a>", "<a> and <a>"], bad=[], a=["x", "y"])
     judge(loader, good=[], bad=["say <a>"], a=["x <b>"], b=["y <a>"])
     judge(loader, good=[], bad=["say <a>"], a=["x <a>"])
 

@@ -18,11 +18,20 @@ def test_inline_phrases_are_filled(library):
     assert call(library.tools.render, ["Hi, {who}!"], {"who": "Ana Lu"}) == "Hi, Ana Lu!"
 
 
+@pytest.mark.clause("INTENT-1/5.1/renderer-fills-from-caller")
+def test_callers_value_is_not_read_as_a_template(loader):
+    spoken = call(loader.renderings, "Playing {title}", title="Help [Live]")
+
+    assert sorted(spoken) == ["Playing Help [Live]"]
+
+
 @pytest.mark.clause("INTENT-1/5.1/unfilled-phrase-never-emitted")
 def test_phrase_with_an_open_slot_is_not_rendered(loader):
     assert call(loader.renderings, "Hi {who}", who="Ana") == {"Hi Ana"}
 
     refused(loader.renderings, "Hi {who}")
+    refused(loader.renderings, "Hi {{who}}")
+    refused(loader.renderings, "Hi {who} from {place}", who="Ana")
 
 
 @pytest.mark.clause("INTENT-1/5.1/omitted-optional-slot-needs-no-value")
@@ -69,6 +78,7 @@ def test_optional_slot_is_declared(loader):
     need_comparison(loader)
 
     assert call(loader.renderings, "Hi [{a}]", "Hey {a}", a="A") <= {"Hi", "Hi A", "Hey A"}
+    refused(loader.renderings, "Hi [{a}]", "Hey", a="A")
 
 
 @pytest.mark.clause("INTENT-1/5.5/slot-sets-compared-by-bare-name")

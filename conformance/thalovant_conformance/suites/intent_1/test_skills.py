@@ -3,6 +3,7 @@ import unicodedata
 
 import pytest
 
+from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
 from thalovant_conformance.drivers.base.skills import load
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.components import shipped_skills
@@ -12,6 +13,8 @@ from thalovant_conformance.drivers.components.shipped_skills import (
     slots,
 )
 from thalovant_conformance.drivers.components.templates import registering, registration
+
+pytestmark = pytest.mark.one_session("No turn is taken.")
 
 
 @pytest.mark.clause("INTENT-1/1.1/slot-free-roles-hold-no-slots")
@@ -77,6 +80,24 @@ def test_registrations_have_a_name_a_language_and_data(bench):
         data = registration(trace, name, kind)
         assert data["lang"].lower() == "en-us"
         assert data.get("samples") == [line] or data.get("file_name")
+
+
+@pytest.mark.clause("INTENT-1/6.1/registration-carries-name-lang-data")
+def test_vocabulary_has_a_name_a_language_and_data(bench):
+    DefiningSkill(bench, {"light.voc": "lamp"}).keyword("go", "light")
+    trace = bench.everything()
+
+    found = [
+        (words["name"], message.data["lang"], words["samples"])
+        for message in trace.all("ovos.intent.register.keyword")
+        for words in message.data["required"]
+    ] or [
+        (message.data["entity_type"], message.data["lang"], [message.data["entity_value"]])
+        for message in trace.all("register_vocab")
+    ]
+
+    ours = [(lang.lower(), samples) for name, lang, samples in found if "light" in name.lower()]
+    assert ours == [("en-us", ["lamp"])]
 
 
 @pytest.mark.clause("INTENT-1/5.6/lookup-by-span-then-surface")

@@ -10,7 +10,17 @@ from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.components import shipped_transformers
 
+no_turn = pytest.mark.one_session("The producer is called outside any turn.")
+
 FIVE = {"span": [9, 13], "surface": "five", "value": 5}
+PHRASES = {
+    "number": "buy twelve eggs",
+    "duration": "wait two minutes",
+    "date": "come tomorrow",
+    "color": "make it red",
+    "language": "say it in german",
+}
+each_type = pytest.mark.parametrize("kind", PHRASES)
 
 
 @pytest.fixture
@@ -33,6 +43,7 @@ def values(typed_slots, kind):
 
 
 @pytest.mark.clause("INTENT-1/5.6/number-value")
+@no_turn
 def test_number_is_a_json_number(typed):
     found = values(typed("number", "buy twelve eggs"), "number")
 
@@ -41,11 +52,13 @@ def test_number_is_a_json_number(typed):
 
 
 @pytest.mark.clause("INTENT-1/5.6/duration-value")
+@no_turn
 def test_duration_is_in_seconds(typed):
     assert values(typed("duration", "wait two minutes"), "duration") == [120]
 
 
 @pytest.mark.clause("INTENT-1/5.6/date-value")
+@no_turn
 def test_date_is_in_the_sessions_zone_or_else_the_deployments(typed):
     for session, hours in (({"location": {"tz": "Asia/Tokyo"}}, 9), ({}, 5.5)):
         value = values(typed("date", "tomorrow at noon", **session), "date")[0]
@@ -55,6 +68,7 @@ def test_date_is_in_the_sessions_zone_or_else_the_deployments(typed):
 
 
 @pytest.mark.clause("INTENT-1/5.6/color-value")
+@no_turn
 def test_color_has_hex_and_name(typed):
     for value in values(typed("color", "make it red"), "color"):
         assert set(value) == {"hex", "name"}
@@ -63,6 +77,7 @@ def test_color_has_hex_and_name(typed):
 
 
 @pytest.mark.clause("INTENT-1/5.6/language-value-has-autonym")
+@no_turn
 def test_language_has_a_code_and_its_own_name(typed):
     for value in values(typed("language", "say it in german"), "language"):
         assert set(value) == {"code", "name"}
@@ -71,6 +86,7 @@ def test_language_has_a_code_and_its_own_name(typed):
 
 
 @pytest.mark.clause("INTENT-1/5.6/location-value")
+@no_turn
 def test_location_has_name_and_kind(typed):
     for value in values(typed("location", "fly to paris"), "location"):
         assert set(value) == {"name", "kind"}
@@ -79,6 +95,7 @@ def test_location_has_name_and_kind(typed):
 
 
 @pytest.mark.clause("INTENT-1/5.6/timezone-value")
+@no_turn
 def test_timezone_names_one_zone(typed):
     (value,) = values(typed("timezone", "noon central european time"), "timezone")
 
@@ -87,23 +104,27 @@ def test_timezone_names_one_zone(typed):
 
 
 @pytest.mark.clause("INTENT-1/5.6/entry-has-exactly-three-keys")
-def test_entry_is_span_surface_and_value(typed):
-    for kind in ("number", "date"):
-        entries = typed(kind, "buy twelve eggs tomorrow").get(kind)
+@no_turn
+@each_type
+def test_entry_is_span_surface_and_value(typed, kind):
+    entries = typed(kind, PHRASES[kind]).get(kind)
 
-        assert isinstance(entries, list)
-        assert entries
-        for entry in entries:
-            assert set(entry) == {"span", "surface", "value"}
-            assert [type(end) for end in entry["span"]] == [int, int]
-            assert isinstance(entry["surface"], str)
+    assert isinstance(entries, list)
+    assert entries
+    for entry in entries:
+        assert set(entry) == {"span", "surface", "value"}
+        assert [type(end) for end in entry["span"]] == [int, int]
+        assert isinstance(entry["surface"], str)
 
 
 @pytest.mark.clause("INTENT-1/5.6/span-slices-to-surface")
-def test_span_counts_code_points(typed):
-    said = ["café 🥚 buy twelve eggs", "take seven"]
+@no_turn
+@each_type
+def test_span_counts_code_points(typed, kind):
+    # The dotted capital grows by a code point when it is put in lower case.
+    said = [f"İ café 🥚  {PHRASES[kind].title()} please", PHRASES[kind]]
 
-    entries = typed("number", *said).get("number")
+    entries = typed(kind, *said).get(kind)
 
     assert entries
     for entry in entries:
@@ -111,9 +132,11 @@ def test_span_counts_code_points(typed):
 
 
 @pytest.mark.clause("INTENT-1/5.6/producer-omits-empty-types")
-def test_type_with_no_value_is_left_out(typed):
-    assert "number" in typed("number", "buy twelve eggs")
-    assert typed("number", "hello there") == {}
+@no_turn
+@each_type
+def test_type_with_no_value_is_left_out(typed, kind):
+    assert kind in typed(kind, PHRASES[kind])
+    assert typed(kind, "hello there").get(kind) != []
 
 
 def watching_stage(core):
@@ -150,6 +173,18 @@ def test_unknown_type_is_dropped(core):
     saw = watching_stage(core)
 
     assert core.say("count to five").one(saw).data == {"number": [FIVE]}
+
+
+@pytest.mark.clause(
+    "INTENT-1/5.6/orchestrator-drops-empty-types",
+    "INTENT-1/5.6/orchestrator-drops-unregistered-types",
+)
+@pytest.mark.needs("entry-point:opm.transformer.typed_slots")
+def test_map_that_came_with_the_utterance_is_sifted_too(core):
+    saw = watching_stage(core)
+    data = {"typed_slots": {"color": [], "fruit": [FIVE], "number": [FIVE]}}
+
+    assert core.say("count to five", data=data).one(saw).data == {"number": [FIVE]}
 
 
 @pytest.mark.clause("INTENT-1/5.6/values-ready-before-matching")

@@ -11,6 +11,9 @@ BOM = "\ufeff"
 def each_role_reads(loader, content, expected):
     for role in (*loader.expanded_roles, "dialog"):
         assert sorted(call(loader.read, f"x.{role}", content)) == expected, f"as .{role}"
+    # A renderer may have a reader of its own.
+    render = loader.tree({"en-US/x.dialog": content}).renderer("x")
+    assert {call(render, {}) for _ in range(30)} <= set(expected)
 
 
 @pytest.mark.clause("INTENT-2/3/reader-decodes-utf8")
@@ -32,6 +35,7 @@ def test_both_line_endings_are_read(loader):
 @pytest.mark.clause("INTENT-2/3/lines-trimmed-in-order")
 def test_lines_are_trimmed_and_keep_their_order(loader):
     assert call(loader.read, "x.dialog", "  Two \n\tOne\nThree") == ["Two", "One", "Three"]
+    each_role_reads(loader, "  b \n\ta\t", ["a", "b"])
 
 
 @pytest.mark.clause("INTENT-2/3/blank-lines-skipped")
@@ -48,6 +52,7 @@ def test_comment_lines_are_skipped(loader):
 def test_later_hash_starts_no_comment(loader):
     assert call(loader.read, "x.dialog", "You are # 1") == ["You are # 1"]
     assert call(loader.renderings, "You are # 1") == {"You are # 1"}
+    each_role_reads(loader, "room # one", ["room # one"])
 
 
 @pytest.mark.clause("INTENT-2/4.1/intent-loads-as-sample-union")
@@ -66,6 +71,16 @@ def test_brackets_and_pipes_are_never_spoken(loader):
             spoken |= loader.renderings(phrase)
 
     assert [text for text in spoken if not re.fullmatch("[A-Za-z ]+", text)] == []
+
+
+@pytest.mark.clause("INTENT-2/4.2/metacharacters-not-literal")
+def test_stray_brackets_and_braces_are_never_spoken(loader):
+    spoken = call(loader.renderings, "Done {{when}}", when="now")
+    for phrase in (*(f"Done {mark} now" for mark in "()[]{}"), "Done {{ now", "Done {{{when}}}"):
+        with contextlib.suppress(ValueError, KeyError):
+            spoken |= loader.renderings(phrase, when="now")
+
+    assert sorted(text for text in spoken if not re.fullmatch("[A-Za-z ]+", text)) == []
 
 
 @pytest.mark.clause("INTENT-2/4.2/both-brace-forms")

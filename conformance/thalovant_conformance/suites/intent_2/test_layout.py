@@ -105,3 +105,6 @@ def test_untyped_slots_have_entities(shipped):
 @pytest.mark.clause("INTENT-2/5/skill-ships-no-empty-file")
 def test_no_file_is_empty(shipped):
     assert [file.path for file in shipped(*LINE_ROLES) if not file.lines] == []
+    for file in shipped(*LINE_ROLES):
+        for line in file.lines:
+            assert re.search(r"[^\s()\[\]|]", line), f"{file.path}: {line}"

@@ -20,6 +20,8 @@ def test_file_is_found_at_any_depth(loader):
 
     assert call(loader.load, "hi.voc") == ["hey"]
     assert call(loader.renderer("hi"), {}) == "Hello"
+    for role in loader.expanded_roles:
+        assert call(loader.tree({f"en-US/a/b/x.{role}": "deep"}).load, f"x.{role}") == ["deep"]
 
 
 @pytest.mark.clause("INTENT-2/2/identity-is-role-and-name")
@@ -65,10 +67,11 @@ def test_frameworks_file_is_the_last_resort(loader):
 
 @pytest.mark.clause("INTENT-2/2.1/override-replaces-whole-file")
 def test_override_replaces_one_whole_file(loader):
-    loader.tree({"en-US/x.voc": "a\nb", "en-US/y.voc": "d"}, user={"en-US/x.voc": "c"})
+    for role in loader.expanded_roles:
+        x, y = f"x.{role}", f"y.{role}"
+        loader.tree({f"en-US/{x}": "a\nb", f"en-US/{y}": "d"}, user={f"en-US/{x}": "c"})
 
-    assert call(loader.load, "x.voc") == ["c"]
-    assert call(loader.load, "y.voc") == ["d"]
+        assert (call(loader.load, x), call(loader.load, y)) == (["c"], ["d"]), role
 
 
 @pytest.mark.clause("INTENT-2/2.1/same-layout-in-all-sources")

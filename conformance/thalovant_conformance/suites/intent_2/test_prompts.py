@@ -1,5 +1,6 @@
 import pytest
 
+from thalovant_conformance.drivers.base.skills import write_files
 from thalovant_conformance.drivers.calls import call, refused
 
 
@@ -19,12 +20,25 @@ def test_prompt_is_the_whole_file(library):
     assert call(library.read, "p.prompt", text) == text
 
 
+@pytest.mark.clause("INTENT-2/4.4/prompt-read-verbatim")
+def test_prompt_keeps_its_line_endings(library):
+    assert call(library.read, "p.prompt", b"one\r\ntwo\n") == "one\r\ntwo\n"
+
+
 @pytest.mark.clause("INTENT-2/4.4/prompt-follows-precedence")
 def test_users_prompt_wins_in_its_language(library):
     library.tree({"en-US/p.prompt": "skill", "de-DE/p.prompt": "de"}, user={"en-US/p.prompt": "me"})
 
     assert call(library.load, "p.prompt") == "me"
     assert call(library.load, "p.prompt", "de-DE") == "de"
+
+
+@pytest.mark.clause("INTENT-2/4.4/prompt-follows-precedence")
+def test_frameworks_prompt_is_the_last_resort(library):
+    library.tree({"en-US/p.prompt": "skill"})
+    write_files(library.root / "core", {f"locale/en-US/{name}.prompt": "core" for name in "pq"})
+
+    assert [call(library.load, f"{name}.prompt") for name in "pq"] == ["skill", "core"]
 
 
 @pytest.mark.clause("INTENT-2/4.4/double-brace-substitution")

@@ -21,10 +21,11 @@ def test_intent_is_named_by_its_base_name(bench):
 
 
 @pytest.mark.clause("INTENT-2/4.2/unfilled-phrase-not-spoken")
-def test_phrase_with_an_open_slot_is_not_spoken(bench):
+@pytest.mark.parametrize("slot", ["{who}", "{{who}}"], ids=["single", "double"])
+def test_phrase_with_an_open_slot_is_not_spoken(bench, slot):
     from ovos_workshop.skills import OVOSSkill
 
-    skill = load(bench, OVOSSkill, files={"en-US/hi.dialog": "Hi {who}"})
+    skill = load(bench, OVOSSkill, files={"en-US/hi.dialog": f"Hi {slot}"})
 
     def speak_twice():
         skill.speak_dialog("hi", {"who": "Ana"})

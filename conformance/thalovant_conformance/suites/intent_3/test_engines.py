@@ -14,6 +14,8 @@ from thalovant_conformance.drivers.dialects.registrations import (
     of_phrase,
 )
 
+pytestmark = pytest.mark.one_session("The turns of INTENT-4's engine tests are the device's.")
+
 ZEBRA = "feed my zebra"
 HATCH = "open that hatch"
 
@@ -41,6 +43,8 @@ def test_two_skills_may_share_an_intent_name(engine):
     theirs = engine.register(skill_id="other.test", **of_phrase(engine.method, HATCH, "theirs"))
 
     engine.matches(mine, ZEBRA)
+    engine.matches(theirs, HATCH)
+    engine.remove(mine)
     engine.matches(theirs, HATCH)
 
 

@@ -7,7 +7,10 @@ import pytest
 from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
 from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TOPICS, Intent, vocabulary
 
-pytestmark = pytest.mark.engines("keyword")
+pytestmark = [
+    pytest.mark.engines("keyword"),
+    pytest.mark.one_session("The turns of INTENT-4's engine tests are the device's."),
+]
 
 DIM, LAMP = vocabulary("dim"), vocabulary("lamp")
 PACE = vocabulary("pace", "slowly")
@@ -15,7 +18,7 @@ PACE = vocabulary("pace", "slowly")
 
 @pytest.mark.clause("INTENT-3/4.1/vocabulary-is-expanded-union")
 def test_any_expanded_phrasing_will_do(core, engine):
-    lines = ["(desk|floor) lamp", "torch"]
+    lines = ["(desk|floor) [reading ]lamp", "torch"]
     if engine.listens_to(TOPICS[KEYWORD]):
         intent = engine.register(required=[vocabulary("light", *lines)])
     else:
@@ -24,7 +27,7 @@ def test_any_expanded_phrasing_will_do(core, engine):
         skill.keyword("go", "light")
         intent = Intent(skill.id, "go")
 
-    for said in ("torch", "desk lamp", "floor lamp"):
+    for said in ("torch", "desk lamp", "floor reading lamp"):
         engine.matches(intent, said)
 
 
@@ -51,6 +54,7 @@ def test_a_missing_required_vocabulary_rules_it_out(engine):
 
     engine.matches(intent, "dim lamp")
     engine.misses(intent, "dim slowly")
+    engine.misses(intent, "lamp slowly")
 
 
 @pytest.mark.clause("INTENT-3/4.2/each-one-of-group-must-occur")
@@ -69,6 +73,14 @@ def test_an_excluded_vocabulary_rules_it_out(engine):
     engine.matches(intent, "now dim lamp")
     engine.misses(intent, "never dim lamp")
     engine.misses(intent, "dim lamp never")
+
+
+@pytest.mark.clause("INTENT-3/4.2/excluded-blocks-match")
+def test_an_excluded_phrase_rules_it_out_where_it_overlaps_a_required_one(engine):
+    intent = engine.register(required=[DIM, LAMP], excluded=[vocabulary("other", "street lamp")])
+
+    engine.matches(intent, "dim lamp")
+    engine.misses(intent, "dim street lamp")
 
 
 @pytest.mark.clause("INTENT-3/4.2/optional-absence-harmless")

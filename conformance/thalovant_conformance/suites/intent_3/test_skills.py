@@ -7,10 +7,13 @@ import pytest
 from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
 from thalovant_conformance.drivers.base.skills import write_files
 from thalovant_conformance.drivers.calls import call, refused
+from thalovant_conformance.drivers.components import polled_skills, shipped_skills
 from thalovant_conformance.drivers.core import PADACIOSO
 from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE
 
 pytestmark = pytest.mark.needs("ovos-adapt-parser", "padacioso")
+
+no_turn = pytest.mark.one_session("No turn is taken.")
 
 ZEBRA = "feed my zebra"
 GERMAN = "wasche unser fahrrad"
@@ -42,6 +45,7 @@ def dispatch(core, definition):
 
 
 @pytest.mark.clause("INTENT-3/1/one-owner")
+@no_turn
 def test_a_definition_names_the_skill_that_made_it(core):
     skill = DefiningSkill(core, FILES)
 
@@ -70,6 +74,7 @@ def test_both_methods_lead_to_the_one_handler(core):
 
 
 @pytest.mark.clause("INTENT-3/2/one-method-per-registration")
+@no_turn
 def test_no_registration_blends_or_repeats(skill):
     definitions = skill.definitions()
 
@@ -82,6 +87,7 @@ def test_no_registration_blends_or_repeats(skill):
 
 
 @pytest.mark.clause("INTENT-3/3/intent-name-unique-in-skill")
+@no_turn
 def test_unnamed_intents_get_different_names(core):
     skill = DefiningSkill(core, FILES)
 
@@ -92,6 +98,7 @@ def test_unnamed_intents_get_different_names(core):
 
 
 @pytest.mark.clause("INTENT-3/3/no-colon-in-name-parts")
+@no_turn
 def test_neither_part_of_a_name_has_a_colon(skill):
     parts = [part for d in skill.definitions() for part in (d.skill_id, d.name)]
 
@@ -100,6 +107,7 @@ def test_neither_part_of_a_name_has_a_colon(skill):
 
 
 @pytest.mark.clause("INTENT-3/3/definition-carries-identity")
+@no_turn
 def test_each_language_is_a_definition_of_its_own(skill):
     definitions = skill.definitions()
 
@@ -130,6 +138,8 @@ def test_a_vocabulary_in_two_roles_is_malformed():
 
     refused(validate, lambda intent: intent.require("lamp").exclude("lamp"))
     refused(validate, lambda intent: intent.require("lamp").optionally("lamp"))
+    refused(validate, lambda intent: intent.require("lamp").one_of("lamp", "fan"))
+    refused(validate, lambda intent: intent.one_of("lamp", "fan").exclude("fan"))
 
 
 @pytest.mark.clause("INTENT-3/4.2/keyword-intent-uses-no-blacklist")
@@ -141,6 +151,7 @@ def test_a_blacklist_file_does_not_touch_a_keyword_intent(core):
 
 
 @pytest.mark.clause("INTENT-3/5.5/blacklist-sent-with-templates")
+@no_turn
 def test_the_blacklist_travels_with_the_templates(core):
     skill = DefiningSkill(core, {"feed.intent": ZEBRA, "feed.blacklist": "poison"})
     skill.template("feed")
@@ -151,6 +162,7 @@ def test_the_blacklist_travels_with_the_templates(core):
 
 
 @pytest.mark.clause("INTENT-3/6.1/definition-and-handler-together")
+@no_turn
 def test_every_definition_has_a_handler(core, skill):
     handlers = {run for d in skill.definitions() for run in runs(skill, dispatch(core, d))}
 
@@ -167,12 +179,15 @@ def test_registering_again_drops_the_old_handler(core, skill):
 
 
 @pytest.mark.clause("INTENT-3/6.1/deregistration-releases-handler")
-def test_a_withdrawn_intents_handler_is_released(core, skill):
-    assert runs(skill, core.emit(f"{skill.id}:light")) == ["light"]
+@no_turn
+@pytest.mark.parametrize("method", [KEYWORD, TEMPLATE])
+def test_a_withdrawn_intents_handler_is_released(core, skill, method):
+    definition = next(d for d in skill.definitions() if d.method == method)
+    assert runs(skill, dispatch(core, definition))
 
-    skill.withdraw("light")
+    skill.withdraw(definition.name)
 
-    assert runs(skill, core.emit(f"{skill.id}:light")) == []
+    assert runs(skill, dispatch(core, definition)) == []
 
 
 @pytest.mark.clause("INTENT-3/6.1/skill-removal-deregisters-all")
@@ -183,7 +198,8 @@ def test_an_unloaded_skills_intents_are_gone(core, skill):
     skill.unload()
 
     for said in ("lamp", ZEBRA):
-        core.say(said, session_id="afterwards").none(f"{skill.id}:*")
+        # Older engines cache their answer by the whole message.
+        core.say(said, context={"test_turn": "afterwards"}).none(f"{skill.id}:*")
 
 
 @pytest.mark.clause("INTENT-3/6.2/no-match-no-handler")
@@ -218,7 +234,25 @@ def test_the_handler_is_given_the_slots(core):
     assert "city" not in slots(ZEBRA)
 
 
+@pytest.mark.clause("INTENT-3/7.1/handler-copes-with-missing-slots")
+@no_turn
+def test_a_published_handler_survives_without_its_slots(bench):
+    skill = polled_skills.published(bench, "ovos-skill-parrot")
+    files = [file for file in shipped_skills.resources("parrot") if file.lang.lower() == "en-us"]
+    with_slots = [f for f in files if f.role == ".intent" and shipped_skills.slots(*f.lines)]
+
+    assert with_slots
+    for file in with_slots:
+        topics = sorted(topic for topic, _ in skill.events)
+        topic = next(t for t in topics if t.removesuffix(".intent").endswith(f":{file.name}"))
+        trace = bench.emit(topic, {"utterance": "hello", "lang": "en-US"}, skill_id=skill.skill_id)
+
+        trace.some("mycroft.skill.handler.start")
+        trace.none("mycroft.skill.handler.error", "ovos.intent.handler.error")
+
+
 @pytest.mark.clause("INTENT-3/8/definitions-conform")
+@no_turn
 def test_a_malformed_line_is_not_passed_on(core):
     skill = DefiningSkill(core, {"feed.intent": f"# a comment\n{ZEBRA}\n\ngroom (my zebra"})
     skill.template("feed")

@@ -5,7 +5,10 @@ import pytest
 from thalovant_conformance.drivers.components.engines import dispatch_topic
 from thalovant_conformance.drivers.components.templates import filling
 
-pytestmark = pytest.mark.engines("template")
+pytestmark = [
+    pytest.mark.engines("template"),
+    pytest.mark.one_session("The turns of INTENT-4's engine tests are the device's."),
+]
 
 TRIP = "please book a trip to {city} today"
 GREETING = "could you send greetings for {person} now"

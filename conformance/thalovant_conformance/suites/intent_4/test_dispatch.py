@@ -70,20 +70,24 @@ def test_either_method_leads_to_the_one_topic(core):
 
 
 @pytest.mark.clause("INTENT-4/11.2/blacklists-narrow-pool")
-def test_blacklists_narrow_one_sessions_pool(core):
+@pytest.mark.parametrize("barred", ["skill", "intent"])
+def test_blacklists_narrow_one_sessions_pool(core, barred):
     skill = core.skill()
     core.stage(claim := skill.handles("go"))
     register(core, skill, samples=["feed my zebra"])
 
-    def say(session_id, **fields):
-        return core.say("feed my zebra", session_id=session_id, **fields)
+    def say(**fields):
+        return core.say("feed my zebra", **fields)
 
-    say("attic", blacklisted_skills=[skill.id]).none(claim.topic)
-    say("cellar", blacklisted_intents=[claim.topic]).none(claim.topic)
-    say("porch", blacklisted_pipelines=[PADACIOSO]).one(claim.topic)
+    if barred == "skill":
+        say(blacklisted_skills=[skill.id]).none(claim.topic)
+    else:
+        say(blacklisted_intents=[claim.topic]).none(claim.topic)
+    say(session_id="porch", blacklisted_pipelines=[PADACIOSO]).one(claim.topic)
 
 
 @pytest.mark.clause("INTENT-4/11.5/dispatch-replies-to-origin")
+@pytest.mark.one_session("Only a named session has intents of its own.")
 def test_a_sessions_intent_is_dispatched_back_to_the_speaker(core):
     skill = core.skill()
     core.stage(claim := skill.handles("go"))

@@ -12,6 +12,8 @@ from thalovant_conformance.drivers.dialects.registrations import (
     vocabulary,
 )
 
+pytestmark = pytest.mark.one_session("Each message names the session that it is about.")
+
 DEREGISTER, DEREGISTER_SKILL = "ovos.intent.deregister", "ovos.skill.deregister"
 ENABLE, DISABLE = "ovos.intent.enable", "ovos.intent.disable"
 ZEBRA = "feed my zebra"
@@ -190,6 +192,26 @@ def test_deregistering_the_unknown_changes_nothing(engine):
         engine.send(DEREGISTER, intent.identity())
     engine.send("ovos.entity.deregister", {"skill_id": engine.skill_id, "entity_name": "city"})
     engine.send(DEREGISTER_SKILL, {"skill_id": "nobody.test"}, sender="nobody.test")
+
+    engine.matches(kept, ZEBRA)
+
+
+@pytest.mark.clause("INTENT-4/8.4/unknown-deregistration-is-no-op")
+def test_an_unknown_name_that_begins_a_known_one_changes_nothing(engine):
+    kept = engine.teach(ZEBRA, "gone")
+
+    engine.send(DEREGISTER, Intent(kept.skill_id, "go").identity())
+    unknown = kept.skill_id.removesuffix(".test")
+    engine.send(DEREGISTER_SKILL, {"skill_id": unknown}, sender=unknown)
+
+    engine.matches(kept, ZEBRA)
+
+
+@pytest.mark.clause("INTENT-4/8.4/unknown-deregistration-is-no-op")
+def test_deregistering_a_language_that_it_lacks_changes_nothing(bilingual, engine):
+    kept = engine.teach(ZEBRA)
+
+    engine.send(DEREGISTER, kept.identity(lang="de-DE"))
 
     engine.matches(kept, ZEBRA)
 

@@ -5,6 +5,8 @@ import pytest
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.dialects.registrations import ENTITY
 
+pytestmark = pytest.mark.one_session("A payload is read alike in every session.")
+
 DEREGISTER = "ovos.entity.deregister"
 
 

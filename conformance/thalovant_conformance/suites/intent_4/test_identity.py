@@ -16,6 +16,8 @@ from thalovant_conformance.drivers.dialects.registrations import (
     of_phrase,
 )
 
+pytestmark = pytest.mark.one_session("Each message names the session that it is about.")
+
 clause = pytest.mark.clause
 
 ZEBRA, HATCH = "feed my zebra", "open the cargo hatch"

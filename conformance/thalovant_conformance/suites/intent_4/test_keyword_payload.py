@@ -4,9 +4,13 @@ import json
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TOPICS, vocabulary
 
-pytestmark = pytest.mark.engines("keyword")
+pytestmark = [
+    pytest.mark.engines("keyword"),
+    pytest.mark.one_session("A payload is read alike in every session."),
+]
 
 DIM, LAMP, ZEBRA = vocabulary("dim"), vocabulary("lamp"), vocabulary("zebra")
 
@@ -50,10 +54,12 @@ def test_each_group_needs_a_member(engine):
 
 @pytest.mark.clause("INTENT-4/5.2/excluded-enforced")
 def test_an_excluded_vocabulary_prevents_the_match(engine):
-    intent = engine.register(required=[DIM, LAMP], excluded=[vocabulary("never")])
+    excluded = [vocabulary("never"), vocabulary("doubt", "perhaps", "maybe")]
+    intent = engine.register(required=[DIM, LAMP], excluded=excluded)
 
     engine.matches(intent, "now dim lamp")
     engine.misses(intent, "never dim lamp")
+    engine.misses(intent, "maybe dim lamp")
 
 
 @pytest.mark.clause("INTENT-4/5.2/absent-lists-are-empty")
@@ -84,6 +90,16 @@ def test_a_reserved_name_is_refused(engine):
 @pytest.mark.clause("INTENT-4/5.3/reject-no-required-or-one-of")
 def test_an_intent_that_needs_nothing_is_refused(engine):
     refuses(engine, optional=[ZEBRA])
+
+
+@pytest.mark.clause("INTENT-4/5.3/reject-no-required-or-one-of")
+def test_an_intent_that_needs_nothing_displaces_nothing(engine):
+    intent = engine.register(required=[LAMP])
+
+    engine.register(required=[], one_of=[], optional=[ZEBRA])
+
+    engine.matches(intent, "lamp")
+    engine.misses(intent, "zebra")
 
 
 @pytest.mark.clause("INTENT-4/5.3/reject-name-in-two-roles")
@@ -133,6 +149,15 @@ def test_a_bad_sample_is_dropped_alone(engine):
 def test_a_refusal_is_logged_with_its_identity(core, engine):
     intent = engine.register("feed", optional=[ZEBRA])
 
+    core.everything().logged(intent.skill_id, "feed", "en-US", TOPICS[KEYWORD])
+
+
+@pytest.mark.clause("INTENT-4/5.3/warn-on-rejection")
+def test_a_refusal_over_a_descriptor_is_logged_too(core, engine):
+    intent = engine.register("feed", required=[ZEBRA, {"name": "pace", "samples": []}])
+
+    if engine.say("zebra").all(intent.topic):
+        probes.guard("refusal", f"{engine.plugin_id} takes a descriptor without samples")
     core.everything().logged(intent.skill_id, "feed", "en-US", TOPICS[KEYWORD])
 
 

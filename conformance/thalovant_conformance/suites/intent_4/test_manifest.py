@@ -5,11 +5,15 @@ import itertools
 import pytest
 
 from thalovant_conformance.drivers.components.manifest import column
+from thalovant_conformance.drivers.core import PADACIOSO
 from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE, TOPICS, Intent
+
+pytestmark = pytest.mark.one_session("Each message names the session that it is about.")
 
 DEREGISTER, DEREGISTER_SKILL = "ovos.intent.deregister", "ovos.skill.deregister"
 ENABLE, DISABLE = "ovos.intent.enable", "ovos.intent.disable"
 GO, OTHER, FOREIGN = Intent("a.test", "go"), Intent("a.test", "other"), Intent("a.test.b", "go")
+RESERVED = ["stop", "converse", "response", "fallback", "common_query"]
 METHODS, LANGS = [KEYWORD, TEMPLATE], ["de-DE", "en-US"]
 
 
@@ -23,7 +27,9 @@ def flags(manifest):
 
 
 @pytest.mark.clause("INTENT-4/2/manifest-independent-of-plugins")
-def test_intents_are_listed_with_no_plugin_loaded(manifest):
+@pytest.mark.parametrize("plugins", [[], [f"{PADACIOSO}-high"]], ids=["none", "one-method"])
+def test_intents_are_listed_whichever_plugins_are_loaded(core, manifest, plugins):
+    core.use_pipeline(*plugins)
     manifest.register(GO, KEYWORD)
     manifest.register(OTHER, TEMPLATE)
 
@@ -32,11 +38,11 @@ def test_intents_are_listed_with_no_plugin_loaded(manifest):
 
 @pytest.mark.clause("INTENT-4/2/manifest-indexes-malformed-payloads")
 def test_malformed_payloads_are_kept(manifest):
-    manifest.register(GO, TEMPLATE, samples=[])
-    manifest.register(OTHER, KEYWORD, required=[], optional=[{"name": "pace"}])
+    hollow = manifest.register(GO, TEMPLATE, samples=[])
+    mistyped = manifest.register(OTHER, KEYWORD, required=5, optional=[{"name": "pace"}])
 
     assert column(manifest.listed(), "intent_name") == ["go", "other"]
-    assert len(manifest.definitions(GO)) == len(manifest.definitions(OTHER)) == 1
+    assert (manifest.definitions(GO), manifest.definitions(OTHER)) == ([hollow], [mistyped])
 
 
 @pytest.mark.clause("INTENT-4/3.2/manifest-lang-ignores-case")
@@ -45,6 +51,8 @@ def test_language_tags_compare_without_case(manifest):
     manifest.register(GO, lang="en-us")
 
     assert len(manifest.listed()) == len(manifest.listed(lang="EN-US")) == 1
+    manifest.send(DISABLE, GO.identity(lang="En-uS"))
+    assert flags(manifest) == [False]
     manifest.send(DEREGISTER, GO.identity(lang="EN-US"))
     assert manifest.listed() == []
 
@@ -76,7 +84,7 @@ def test_another_skill_may_disable_and_enable(manifest):
 @pytest.mark.clause("INTENT-4/3.2/manifest-omits-reserved-names")
 def test_reserved_names_are_left_out(manifest):
     manifest.register(GO)
-    for name, method in itertools.product(["stop", "converse", "response"], METHODS):
+    for name, method in itertools.product(RESERVED, METHODS):
         manifest.register(Intent("a.test", name), method)
 
     assert column(manifest.listed(), "intent_name") == ["go"]
@@ -86,9 +94,10 @@ def test_reserved_names_are_left_out(manifest):
 
 @pytest.mark.clause("INTENT-4/3.2/orchestrator-warns-on-reserved-name")
 def test_a_reserved_name_is_logged(core, manifest):
-    manifest.register(Intent("a.test", "stop"))
+    for name, method in itertools.product(RESERVED, METHODS):
+        manifest.register(Intent(f"{method}.test", name), method)
 
-    core.everything().logged("a.test", "stop")
+        core.everything().logged(f"{method}.test", name)
 
 
 @pytest.mark.clause("INTENT-4/8.1/manifest-replaces-same-key")
@@ -151,10 +160,23 @@ def test_deregistering_removes_both_methods_of_one_language(manifest):
 def test_without_a_language_it_is_removed_in_all(manifest):
     register_every_way(manifest)
     manifest.register(OTHER)
+    manifest.register(FOREIGN)
 
     manifest.send(DEREGISTER, GO.identity())
 
-    assert column(manifest.listed(), "intent_name") == ["other"]
+    left = column(manifest.listed(), "skill_id", "intent_name")
+    assert left == [("a.test", "other"), ("a.test.b", "go")]
+
+
+@pytest.mark.clause("INTENT-4/8.2/manifest-removes-both-methods")
+def test_deregistering_spares_other_intents_and_other_skills(manifest):
+    for intent in (GO, OTHER, FOREIGN):
+        manifest.register(intent)
+
+    manifest.send(DEREGISTER, GO.identity(lang="en-US"))
+
+    left = column(manifest.listed(), "skill_id", "intent_name")
+    assert left == [("a.test", "other"), ("a.test.b", "go")]
 
 
 @pytest.mark.clause("INTENT-4/8.4/manifest-removes-whole-skill")
@@ -173,6 +195,8 @@ def test_deregistering_the_unknown_changes_nothing(manifest):
     manifest.register(GO)
 
     manifest.send(DEREGISTER, OTHER.identity())
+    manifest.send(DEREGISTER, GO.identity(lang="de-DE"))
+    manifest.send(DEREGISTER_SKILL, {"skill_id": "a"})
     manifest.send("ovos.entity.deregister", {"skill_id": "a.test", "entity_name": "go"})
     manifest.send(DEREGISTER_SKILL, {"skill_id": "nobody.test"})
 
@@ -198,6 +222,17 @@ def test_both_methods_follow_the_latest_toggle(manifest):
     assert flags(manifest) == [True, True]
 
 
+@pytest.mark.clause("INTENT-4/8.5/manifest-tracks-enabled")
+def test_a_toggle_spares_other_intents_and_other_skills(manifest):
+    for intent in (GO, OTHER, FOREIGN):
+        manifest.register(intent)
+
+    manifest.send(DISABLE, GO.identity())
+
+    disabled = [entry for entry in manifest.listed() if not entry["enabled"]]
+    assert column(disabled, "skill_id", "intent_name") == [("a.test", "go")]
+
+
 @pytest.mark.clause("INTENT-4/8.5/manifest-toggle-lang-scope")
 def test_toggles_cover_the_named_language_or_all(manifest):
     for lang in LANGS:
@@ -209,6 +244,9 @@ def test_toggles_cover_the_named_language_or_all(manifest):
     assert flags(manifest) == [False, False]
     manifest.send(ENABLE, GO.identity(lang="en-US"))
     assert column(manifest.listed(), "lang", "enabled") == [("de-DE", False), ("en-US", True)]
+    manifest.send(DISABLE, GO.identity())
+    manifest.send(ENABLE, GO.identity())
+    assert flags(manifest) == [True, True]
 
 
 @pytest.mark.clause("INTENT-4/8.5/repeat-toggle-is-no-op")
@@ -245,20 +283,25 @@ def test_a_restart_forgets_what_was_disabled(manifest):
 @pytest.mark.clause("INTENT-4/11.1/session-read-from-context")
 def test_a_session_id_in_the_payload_is_disregarded(manifest):
     manifest.register(GO, under="attic", session_id="cellar")
+    manifest.register(GO, under="default", session_id="cellar")
 
-    assert column(manifest.listed(), "session_id") == ["attic"]
+    assert column(manifest.listed(), "session_id") == ["attic", "default"]
 
 
 @pytest.mark.clause("INTENT-4/11.1/no-session-means-default")
 def test_no_session_means_default(manifest):
-    for intent, session in ((GO, None), (OTHER, {})):
+    for intent, session in ((GO, None), (OTHER, {}), (FOREIGN, {"lang": "en-US"})):
         payload = intent.identity(lang="en-US", samples=["feed my zebra"])
         manifest.send(TOPICS[TEMPLATE], payload, session=session)
 
-    assert column(manifest.listed(), "session_id") == ["default", "default"]
+    assert column(manifest.listed(), "session_id") == ["default"] * 3
 
 
-@pytest.mark.clause("INTENT-4/11.2/default-and-session-entries-coexist")
+@pytest.mark.clause(
+    "INTENT-4/10.1/list-session-gives-effective-pool",
+    "INTENT-4/11.2/default-and-session-entries-coexist",
+    "INTENT-4/11.2/every-session-inherits-default",
+)
 def test_a_sessions_entry_does_not_shadow_the_default_one(manifest):
     manifest.register(GO)
     manifest.register(GO, under="attic", phrase="open that hatch")
@@ -280,8 +323,9 @@ def act_on_one_scope(manifest, topic, data, acting, spared):
 
 @each_way
 @pytest.mark.clause("INTENT-4/11.3/manifest-deregister-is-session-scoped")
-def test_deregistering_reaches_one_session(manifest, acting, spared):
-    left = act_on_one_scope(manifest, DEREGISTER, GO.identity(), acting, spared)
+@pytest.mark.parametrize("lang", [{}, {"lang": "en-US"}], ids=["all-languages", "one-language"])
+def test_deregistering_reaches_one_session(manifest, acting, spared, lang):
+    left = act_on_one_scope(manifest, DEREGISTER, GO.identity(**lang), acting, spared)
 
     assert column(left, "session_id") == [spared]
 
@@ -292,6 +336,9 @@ def test_disabling_reaches_one_session(manifest, acting, spared):
     left = act_on_one_scope(manifest, DISABLE, GO.identity(), acting, spared)
 
     assert column(left, "enabled", "session_id") == [(False, acting), (True, spared)]
+    manifest.send(DISABLE, GO.identity(), spared)
+    manifest.send(ENABLE, GO.identity(session_id=spared), acting)
+    assert column(manifest.listed(), "enabled", "session_id") == [(False, spared), (True, acting)]
 
 
 @each_way

@@ -7,6 +7,8 @@ import pytest
 from thalovant_conformance.drivers.components.manifest import column
 from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE, Intent
 
+pytestmark = pytest.mark.one_session("Each message names the session that it is about.")
+
 LIST, DESCRIBE, SKILLS = "ovos.intent.list", "ovos.intent.describe", "ovos.skills.list"
 GO, FOREIGN = Intent("a.test", "go"), Intent("b.test", "go")
 ENTRY = ("a.test", "go", "en-US", TEMPLATE, "default")
@@ -120,6 +122,8 @@ def test_describing_the_unknown_is_refused(manifest):
 
     assert_refusal(manifest.ask(DESCRIBE, skill_id="c.test"))
     assert_refusal(manifest.ask(DESCRIBE, skill_id="a.test", intent_name="halt", lang="en-US"))
+    assert_refusal(manifest.ask(DESCRIBE, skill_id="a.test", lang="de-DE"))
+    assert_refusal(manifest.ask(DESCRIBE, skill_id="a.test", method=KEYWORD))
 
 
 @pytest.mark.clause("INTENT-4/10.2/describe-response-shape")
@@ -166,10 +170,12 @@ def test_descriptions_come_in_a_stable_order(filled):
 
 @pytest.mark.clause("INTENT-4/8.6/reannouncement-replaces")
 def test_announcing_again_replaces(manifest):
+    announce(manifest, "a.test", "converse", under="attic")
     announce(manifest, "a.test", "converse")
     announce(manifest, "a.test", "fallback")
 
-    assert column(manifest.ask(SKILLS)["skills"], "capabilities") == [["fallback"]]
+    found = column(manifest.ask(SKILLS)["skills"], "session_id", "capabilities")
+    assert found == [("attic", ["converse"]), ("default", ["fallback"])]
 
 
 @pytest.mark.clause("INTENT-4/8.6/unknown-capabilities-ignored")

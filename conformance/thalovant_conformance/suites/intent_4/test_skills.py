@@ -9,8 +9,12 @@ from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
 from thalovant_conformance.drivers.base import skills
 from thalovant_conformance.drivers.base.trace import LOG
+from thalovant_conformance.drivers.components import polled_skills
+from thalovant_conformance.drivers.components.templates import intent_names
 from thalovant_conformance.drivers.dialects.registrations import ENTITY, KEYWORD, TEMPLATE, TOPICS
 from thalovant_skillkit.intents import expand
+
+pytestmark = pytest.mark.one_session("A local skill registers as the device.")
 
 KEYWORDS, TEMPLATES = TOPICS[KEYWORD], TOPICS[TEMPLATE]
 REGISTRATIONS = (KEYWORDS, TEMPLATES, ENTITY)
@@ -115,6 +119,17 @@ def test_every_payload_names_its_target(bench):
     assert {message.data["skill_id"] for message in messages} == {skill.id}
 
 
+@pytest.mark.clause("INTENT-4/3.2/skill-avoids-reserved-names")
+@pytest.mark.parametrize("name", ["hello-world", "parrot"])
+def test_a_published_skill_takes_no_reserved_name(bench, name):
+    polled_skills.published(bench, f"ovos-skill-{name}")
+
+    names = intent_names(bench.everything())
+
+    assert names
+    assert not names & {"converse", "response", "stop", "fallback", "common_query"}
+
+
 @pytest.mark.clause("INTENT-4/4/topic-matches-method")
 def test_each_kind_is_broadcast_on_its_own_topic(bench):
     define_all(bench)
@@ -135,7 +150,29 @@ def test_each_vocabulary_has_a_name_and_samples(bench):
     for words in found:
         assert isinstance(words["name"], str)
         assert are_strings(words["samples"])
-        assert any(words["samples"])
+        assert any(text for sample in words["samples"] for text in expand(sample))
+        assert "{" not in "".join(words["samples"])
+
+
+@pytest.mark.clause("INTENT-4/5.1/descriptor-shape")
+def test_an_untranslated_vocabulary_is_not_sent_empty(bench):
+    bench.configure({"secondary_langs": ["de-DE"]})
+    define_all(bench, FILES | {f"de-DE/{name}.voc": name for name in ("pour", "hot", "tea")})
+
+    found = [words for message in sent(bench, KEYWORDS) for words in descriptors(message.data)]
+
+    assert [words["name"] for words in found if not any(words["samples"])] == []
+
+
+@pytest.mark.clause("INTENT-4/5.1/descriptor-shape")
+def test_a_slot_in_a_vocabulary_file_is_not_passed_on(bench):
+    skill = DefiningSkill(bench, {"pour.voc": "pour", "tea.voc": "tea\n{kind} tea"})
+    skill.keyword("control", "pour")
+    skill.keyword("drink", "tea")
+
+    found = [words for message in sent(bench, KEYWORDS) for words in descriptors(message.data)]
+
+    assert [sample for words in found for sample in words["samples"] if "{" in sample] == []
 
 
 @pytest.mark.clause("INTENT-4/5.1/no-file-paths-on-wire")
@@ -197,6 +234,22 @@ def test_template_fields_have_their_types(bench):
     assert are_strings(list(data.get("slot_types", {}).values()))
 
 
+@pytest.mark.clause("INTENT-4/6.1/template-payload-shape", "INTENT-4/7.1/entity-payload-shape")
+def test_a_file_with_nothing_usable_is_not_sent_as_no_samples(bench):
+    bench.configure({"secondary_langs": ["de-DE", "pt-PT", "fr-FR"]})
+    unusable = {"de-DE": "# to do", "pt-PT": "(oops"}
+    files = {
+        f"{lang}/{name}": text
+        for lang, text in unusable.items()
+        for name in ("ask.intent", "who.entity")
+    }
+    define_all(bench, FILES | files)
+
+    payloads = [(m.topic, m.data) for m in sent(bench, TEMPLATES, ENTITY)]
+
+    assert [(topic, data["lang"]) for topic, data in payloads if not data["samples"]] == []
+
+
 def optional_fields(bench, *fields):
     """A payload with typed, barred and unavoidable slots. The fields need not be sent."""
     lines = "wait {duration:span} for {who}\nwait for {who}"
@@ -249,11 +302,33 @@ def test_an_entity_is_a_list_of_slot_free_samples(bench):
         assert "{" not in "".join(message.data["samples"])
 
 
+@pytest.mark.clause("INTENT-4/7.1/entity-payload-shape")
+def test_a_slot_in_an_entity_file_is_not_passed_on(bench):
+    skill = DefiningSkill(bench, {"city.entity": "oslo", "who.entity": "helen\naunt {name}"})
+    skill.entity("city")
+    skill.entity("who")
+
+    samples = {sample for message in sent(bench, ENTITY) for sample in message.data["samples"]}
+
+    assert [sample for sample in samples if "{" in sample] == []
+
+
 @pytest.mark.clause("INTENT-4/8.4/emitted-on-unload")
 def test_unloading_deregisters_the_skill(bench):
     skill = define_all(bench)
 
     for message in skill.unload().some("ovos.skill.deregister", skill_id=skill.id):
+        assert not message.context.get("destination")
+
+
+@pytest.mark.clause("INTENT-4/8.4/emitted-on-unload")
+def test_unloading_on_an_addressed_request_is_still_broadcast(bench):
+    skill = define_all(bench)
+    bench.bus.on("test.unload", lambda message: skill.shell.default_shutdown())
+
+    trace = bench.emit("test.unload", source="admin", destination="skills")
+
+    for message in trace.some("ovos.skill.deregister", skill_id=skill.id):
         assert not message.context.get("destination")
 
 
@@ -270,6 +345,10 @@ def test_a_skill_announces_its_capabilities(bench):
     bench.everything().some("ovos.skill.loaded", skill_id=plain.id, capabilities=[])
     bench.everything().some(
         "ovos.skill.loaded", skill_id=catcher.skill_id, capabilities=["fallback"]
+    )
+    talker = polled_skills.conversing(bench)
+    bench.everything().some(
+        "ovos.skill.loaded", skill_id=talker.skill_id, capabilities=["converse"]
     )
 
 

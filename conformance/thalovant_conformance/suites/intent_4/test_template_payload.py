@@ -6,7 +6,10 @@ from thalovant_conformance.drivers.components.engines import dispatch_topic
 from thalovant_conformance.drivers.components.templates import filling
 from thalovant_conformance.drivers.dialects.registrations import TEMPLATE, TOPICS
 
-pytestmark = pytest.mark.engines("template")
+pytestmark = [
+    pytest.mark.engines("template"),
+    pytest.mark.one_session("A payload is read alike in every session."),
+]
 
 ZEBRA = "feed my zebra"
 HATCH = "open that hatch"

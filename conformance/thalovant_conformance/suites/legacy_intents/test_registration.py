@@ -5,6 +5,8 @@ import pytest
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.dialects.registrations import LEGACY, SPEC, TOPICS
 
+one_session = pytest.mark.one_session("The older topics know no session; two tests show it.")
+
 ZEBRA = "feed my zebra"
 HATCH = "open that hatch"
 
@@ -24,6 +26,7 @@ def test_each_phrase_reaches_its_own_intent(engine):
 
 @pytest.mark.engines("template")
 @pytest.mark.clause("LEGACY-INTENTS/register/templates-from-a-file")
+@one_session
 def test_templates_are_read_from_the_named_file(core, engine):
     path = core.folder / "feed.intent"
     path.write_text(f"{ZEBRA}\n")
@@ -32,6 +35,7 @@ def test_templates_are_read_from_the_named_file(core, engine):
 
 
 @pytest.mark.clause("LEGACY-INTENTS/register/both-dialects-dispatch-once")
+@one_session
 def test_an_intent_in_both_dialects_is_one_intent(engine):
     if not engine.listens_to(TOPICS[engine.method]):
         probes.guard("both-dialects", f"{engine.plugin_id} hears only the older topics")
@@ -45,7 +49,7 @@ def test_an_intent_in_both_dialects_is_one_intent(engine):
 
 @pytest.mark.clause("LEGACY-INTENTS/detach/intent-removed")
 def test_detach_intent_removes_that_intent_alone(engine):
-    gone, kept = engine.teach(ZEBRA, "feed"), engine.teach(HATCH, "unlock")
+    gone, kept = engine.teach(ZEBRA, "feed"), engine.teach(HATCH, "feed_later")
     engine.matches(gone, ZEBRA)
 
     engine.remove(gone)
@@ -55,6 +59,7 @@ def test_detach_intent_removes_that_intent_alone(engine):
 
 
 @pytest.mark.clause("LEGACY-INTENTS/detach/skill-removed")
+@one_session
 def test_detach_skill_removes_that_skill_alone(engine):
     gone, kept = engine.teach(ZEBRA, "feed"), engine.teach(HATCH, "unlock", skill_id="other.test")
     engine.matches(gone, ZEBRA)

@@ -7,6 +7,9 @@ from thalovant_conformance.drivers.components import chains
 
 CANCELLED = "ovos.utterance.cancelled"
 
+no_session = pytest.mark.one_session("A runner reads the keys, and no session.")
+with_context = pytest.mark.parametrize("chain", ["utterance", "metadata"], indirect=True)
+
 
 def canceller(chain, **options):
     if chain.kind != "intent":
@@ -39,6 +42,7 @@ def test_flag_cancels_though_the_artifact_is_intact(chain):
 
 @pytest.mark.clause("TRANSFORM-1/8/any-chain-can-cancel")
 @pytest.mark.parametrize("chain", ["utterance"], indirect=True)
+@no_session
 def test_the_two_keys_are_enough(chain):
     chain.add(adds={"canceled": True, "cancel_reason": "policy_block"})
 
@@ -78,6 +82,7 @@ def test_third_party_cannot_cancel(utterances):
     [{"canceled": True}, {"cancel_reason": "other"}, {"canceled": False, "cancel_reason": "other"}],
     ids=["flag-alone", "reason-alone", "flag-false"],
 )
+@no_session
 def test_incomplete_signal_voids_the_output(utterances, keys):
     utterances.add(lambda _, context: (["rewritten"], context | keys))
 
@@ -88,28 +93,35 @@ def test_incomplete_signal_voids_the_output(utterances, keys):
 
 
 @pytest.mark.clause("TRANSFORM-1/8.1/reason-not-rewritten")
-def test_reason_is_passed_on_as_written(utterances):
-    utterances.add(adds=cancelling(" My Odd-Reason "))
+@with_context
+@no_session
+def test_reason_is_passed_on_as_written(chain):
+    chain.add(adds=cancelling(" My Odd-Reason "))
 
-    assert signal(utterances.run().one(CANCELLED), "cancel_reason") == " My Odd-Reason "
+    assert signal(chain.run().one(CANCELLED), "cancel_reason") == " My Odd-Reason "
 
 
 @pytest.mark.clause("TRANSFORM-1/8.1/cancel-by-stamped")
-def test_canceller_is_named(utterances):
-    _, member, _ = utterances.add(), canceller(utterances), utterances.add()
+@with_context
+@no_session
+def test_canceller_is_named(chain):
+    _, member, _ = chain.add(), canceller(chain), chain.add()
 
-    assert utterances.run().one(CANCELLED).context["cancel_by"] == member.id
+    assert chain.run().one(CANCELLED).context["cancel_by"] == member.id
 
 
 @pytest.mark.clause("TRANSFORM-1/8.1/cancel-by-not-spoofable")
-def test_canceller_cannot_name_another(utterances):
-    innocent = utterances.add()
-    member = utterances.add(adds={**cancelling(), "cancel_by": innocent.id})
+@with_context
+@no_session
+def test_canceller_cannot_name_another(chain):
+    innocent = chain.add()
+    member = chain.add(adds={**cancelling(), "cancel_by": innocent.id})
 
-    assert signal(utterances.run().one(CANCELLED), "cancel_by") == member.id
+    assert signal(chain.run().one(CANCELLED), "cancel_by") == member.id
 
 
 @pytest.mark.clause("TRANSFORM-1/8.1/cancel-stops-chain")
+@no_session
 def test_rest_of_the_chain_is_not_called(chain):
     first, second, _ = chain.add(), canceller(chain), chain.add()
 
@@ -128,38 +140,58 @@ def test_metadata_chain_is_skipped(utterances):
 
 
 @pytest.mark.clause("TRANSFORM-1/8.1/cancel-keys-preserved")
-def test_terminal_events_keep_the_three_keys(utterances):
-    member = canceller(utterances)
+@with_context
+def test_terminal_events_keep_the_three_keys(chain):
+    member = canceller(chain)
     expected = {**cancelling(), "cancel_by": member.id}
 
-    trace = utterances.run()
+    trace = chain.run()
 
     for event in (trace.one(CANCELLED), trace.end):
         assert {key: event.context[key] for key in expected} == expected
 
 
-@pytest.mark.clause("TRANSFORM-1/8.2/cancelled-then-handled")
-def test_cancelled_comes_before_the_end_marker(utterances):
-    canceller(utterances)
+@pytest.mark.clause(
+    "TRANSFORM-1/8.1/cancel-by-stamped",
+    "TRANSFORM-1/8.1/cancel-keys-preserved",
+    "TRANSFORM-1/8.2/cancelled-carries-reason-and-by",
+)
+@no_session
+def test_bystander_in_a_later_chain_is_not_named(utterances):
+    member = canceller(utterances)
+    ScriptedTransformer(utterances.core, "metadata")
 
-    trace = utterances.run()
+    assert signal(utterances.run().one(CANCELLED), "cancel_by") == member.id
+
+
+@pytest.mark.clause("TRANSFORM-1/8.2/cancelled-then-handled")
+@with_context
+def test_cancelled_comes_before_the_end_marker(chain):
+    canceller(chain)
+
+    trace = chain.run()
 
     trace.in_order(trace.one(CANCELLED), trace.end)
 
 
 @pytest.mark.clause("TRANSFORM-1/8.2/cancelled-carries-reason-and-by")
-def test_event_says_why_and_by_whom(utterances):
-    member = utterances.add(adds=cancelling("policy_block"))
+@with_context
+def test_event_says_why_and_by_whom(chain):
+    member = chain.add(adds=cancelling("policy_block"))
 
-    event = utterances.run().one(CANCELLED)
+    event = chain.run().one(CANCELLED)
 
     assert signal(event, "cancel_reason") == "policy_block"
     assert signal(event, "cancel_by") == member.id
 
 
 @pytest.mark.clause("TRANSFORM-1/8.2/no-unmatched-on-cancel")
-def test_cancellation_is_no_failure_to_match(core):
-    ScriptedTransformer(core, "utterance", adds=cancelling())
+@pytest.mark.parametrize("how", ["utterance", "metadata", "emptied"])
+def test_cancellation_is_no_failure_to_match(core, how):
+    if how == "emptied":
+        ScriptedTransformer(core, "utterance", lambda _, context: ([], context | cancelling()))
+    else:
+        ScriptedTransformer(core, how, adds=cancelling())
 
     trace = core.say("nothing takes this")
 

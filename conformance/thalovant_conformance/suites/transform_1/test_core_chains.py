@@ -49,6 +49,19 @@ def test_list_and_context_go_on_whether_edited_or_replaced(utterances):
         assert (given.data["utterances"], given.context["style"]) == (["x", "y"], style)
 
 
+@pytest.mark.clause("TRANSFORM-1/3.2/utterance-chain-output-used")
+@pytest.mark.one_session("The key is outside the session.")
+def test_key_left_out_of_a_new_context_stays_out(utterances):
+    def without_secret(said, context):
+        return said, {key: value for key, value in context.items() if key != "secret"}
+
+    utterances.add(without_secret)
+
+    given = utterances.next_stage(utterances.run(context={"secret": 1}))
+
+    assert given.context.get("secret") is None
+
+
 @pytest.mark.clause("TRANSFORM-1/3.3/metadata-chain-input")
 def test_metadata_chain_gets_the_context_as_the_utterance_chain_left_it(metadata):
     ScriptedTransformer(metadata.core, "utterance", adds={"mood": "calm"})
@@ -208,6 +221,24 @@ def test_session_change_reaches_every_later_stage(utterances):
 
     for message in (trace.one(metadata.asked), utterances.next_stage(trace), *trace.all("@*.ran")):
         assert message.session["site_id"] == "garden", message
+
+
+@pytest.mark.clause("TRANSFORM-1/7/session-changes-ride-forward")
+@pytest.mark.parametrize(("field", "value"), [("site_id", "garden"), ("lang", "de-DE")])
+def test_session_edited_in_place_reaches_the_handler(core, field, value):
+    def edit(context):
+        context["session"][field] = value
+        return context
+
+    core.configure({"secondary_langs": ["de-DE"]})
+    ScriptedTransformer(core, "metadata", edit)
+    skill = core.skill()
+    core.stage(skill.handles("go"))
+    entry = core.utterance("x", site_id="hall")
+    # The session is then the only word on the language.
+    del entry.data["lang"]
+
+    assert core.say(entry).one(skill.ran).session[field] == value
 
 
 @pytest.mark.clause("TRANSFORM-1/7/read-live-session")

@@ -5,6 +5,8 @@ import pytest
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.components import chains, shipped_transformers
 
+pytestmark = pytest.mark.one_session("Stamps and listings are outside the session.")
+
 NORMALIZER = "ovos-utterance-normalizer"
 
 in_core = pytest.mark.parametrize("chain", chains.IN_CORE, indirect=True)
@@ -35,7 +37,11 @@ def test_enriched_match_is_stamped(core):
 @pytest.mark.clause("TRANSFORM-1/1.3/append-once-in-order")
 def test_stamp_is_added_once_and_disturbs_no_other(utterances):
     shipped_transformers.enable(utterances.core, "normalizer")
-    others = {"audio_transformer_ids": ["denoise"], "skill_id": "asker.test"}
+    others = {
+        "audio_transformer_ids": ["denoise"],
+        "skill_id": "asker.test",
+        "pipeline_id": "asker",
+    }
     context = {"utterance_transformer_ids": ["earlier"], **others}
 
     given = utterances.next_stage(utterances.core.say("it's time!", context=context)).context
@@ -43,6 +49,15 @@ def test_stamp_is_added_once_and_disturbs_no_other(utterances):
     assert given["utterance_transformer_ids"] == ["earlier", NORMALIZER]
     assert {key: given[key] for key in others} == others
     assert "utterance_transformer_id" not in given
+
+
+@pytest.mark.clause("TRANSFORM-1/1.3/append-once-in-order")
+def test_each_utterance_starts_its_own_list(utterances):
+    shipped_transformers.enable(utterances.core, "normalizer")
+
+    for _ in range(2):
+        given = utterances.next_stage(utterances.core.say("it's time!")).context
+        assert given["utterance_transformer_ids"] == [NORMALIZER]
 
 
 @pytest.mark.clause("TRANSFORM-1/1.3/loader-enforces-stamp")

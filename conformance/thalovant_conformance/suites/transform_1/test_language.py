@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.one_session("The parameter comes from the payload.")
+
 
 def watch_message(utterances):
     """The topic on which the next stage notes the entry message's data."""

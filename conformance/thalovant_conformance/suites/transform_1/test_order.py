@@ -3,6 +3,9 @@ import time
 import pytest
 
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.components.listener import TRANSCRIBED, WAKE_WORD, Listener
+
+pytestmark = pytest.mark.one_session("The deployer's order reads no session.")
 
 
 @pytest.mark.clause("TRANSFORM-1/1/every-transformer-runs")
@@ -60,6 +63,16 @@ def test_chains_of_the_core_surround_matching(utterances):
     )
 
 
+@pytest.mark.clause("TRANSFORM-1/2/chains-in-lifecycle-order")
+def test_audio_chain_runs_before_the_transcription(bench):
+    listener = Listener(bench)
+    member = ScriptedTransformer(bench, "audio")
+
+    trace = listener.hear(WAKE_WORD)
+
+    trace.in_order(trace.some(member.asked)[-1], TRANSCRIBED)
+
+
 @pytest.mark.clause("TRANSFORM-1/2/chain-finishes-before-next-stage")
 def test_next_stage_waits_for_a_slow_member(chain):
     slow = chain.editor("a")
@@ -79,9 +92,9 @@ def test_next_stage_waits_for_a_slow_member(chain):
 
 @pytest.mark.clause("TRANSFORM-1/4/ascending-priority")
 def test_lowest_number_runs_first(chain):
-    last, first, middle = (chain.add(priority=number) for number in (100, 1, 50))
+    last, second, third, first = (chain.add(priority=number) for number in (100, 1, 50, 0))
 
-    assert chain.ran(chain.run()) == [first, middle, last]
+    assert chain.ran(chain.run()) == [first, second, third, last]
 
 
 @pytest.mark.clause("TRANSFORM-1/4/default-priority-50")

@@ -19,6 +19,8 @@ from thalovant_conformance.drivers.dialects.registrations import (
     messages,
 )
 
+pytestmark = pytest.mark.one_session("The plugin is called outside any turn.")
+
 CLAIM = Claim("finder.test", "find", {"place": "attic"})
 RESERVED_KEYS = {"canceled", "cancel_reason", "cancel_by", "session", "lang"}
 

@@ -28,6 +28,18 @@ def test_all_twelve_lists_travel_on(utterances):
         assert {field: message.session[field] for field in lists} == lists
 
 
+@pytest.mark.clause("TRANSFORM-1/5/fields-propagate-unchanged")
+@pytest.mark.needs("session:utterance_transformers")
+def test_all_twelve_lists_come_back_on_every_path(tour):
+    lists = {field: [f"{field}.z", f"{field}.a"] for field in PREFERENCES + DENYLISTS}
+
+    tour(session=lists).each(
+        "ovos.utterance.handled",
+        "the twelve lists",
+        lambda end: {field: end.session.get(field) for field in lists} == lists,
+    )
+
+
 @with_session
 @pytest.mark.clause("TRANSFORM-1/5.1/session-chain-used")
 def test_session_picks_members_and_their_order(chain):
@@ -70,12 +82,14 @@ def serialized_session(bench):
 
 @pytest.mark.clause("TRANSFORM-1/5.1/omit-default-chain-fields")
 @pytest.mark.needs("session:utterance_transformers")
+@pytest.mark.one_session("No turn is taken.")
 def test_session_without_preferences_sends_none(bench):
     assert sorted(serialized_session(bench).keys() & PREFERENCES) == []
 
 
 @pytest.mark.clause("TRANSFORM-1/5.2/omit-empty-denylists")
 @pytest.mark.needs("session:blacklisted_utterance_transformers")
+@pytest.mark.one_session("No turn is taken.")
 def test_session_without_denials_sends_none(bench):
     assert sorted(serialized_session(bench).keys() & DENYLISTS) == []
 

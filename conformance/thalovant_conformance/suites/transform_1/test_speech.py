@@ -46,6 +46,16 @@ def test_rewritten_text_and_context_go_on(speech):
     assert trace.one(speech.tts.asked).context["mood"] == "calm"
 
 
+@pytest.mark.clause("TRANSFORM-1/7/session-changes-ride-forward")
+def test_dialog_chains_session_change_reaches_the_tts_chain(speech):
+    def relocate(text, context):
+        return text, {**context, "session": {**context["session"], "site_id": "garden"}}
+
+    speech.dialog.answer = relocate
+
+    assert speech.run().one(speech.tts.asked).session["site_id"] == "garden"
+
+
 @pytest.mark.clause("TRANSFORM-1/3.6/tts-chain-input")
 def test_tts_chain_gets_the_audio_and_the_context(speech):
     trace = speech.run()
@@ -83,6 +93,7 @@ def test_tts_chain_is_skipped(speech, kind):
 
 @pytest.mark.clause("TRANSFORM-1/6/answers-list-queries")
 @pytest.mark.parametrize("kind", ["dialog", "tts"])
+@pytest.mark.one_session("A listing involves no session.")
 def test_audio_service_answers_for_its_chains(speech, kind):
     topic = f"ovos.transformer.{kind}.list"
 

@@ -2,10 +2,12 @@ import pytest
 
 from thalovant_conformance.drivers.actors.transformer import cancelling
 
+no_session = pytest.mark.one_session("Loading and ordering read no session.")
 with_context = pytest.mark.parametrize("chain", ["utterance", "metadata"], indirect=True)
 
 
 @pytest.mark.clause("TRANSFORMER-CHAINS/order/ascending-priority")
+@no_session
 def test_priorities_ascend_around_the_default(chain):
     for mark, priority in (("late", 51), ("default", None), ("early", 49)):
         chain.editor(mark, priority=priority)
@@ -14,6 +16,7 @@ def test_priorities_ascend_around_the_default(chain):
 
 
 @pytest.mark.clause("TRANSFORMER-CHAINS/order/list-wins")
+@no_session
 def test_order_list_overrides_priorities(chain):
     a, b, c = map(chain.editor, "abc")
     chain.set_order(b, c, a)
@@ -22,6 +25,7 @@ def test_order_list_overrides_priorities(chain):
 
 
 @pytest.mark.clause("TRANSFORMER-CHAINS/order/unlisted-not-run")
+@no_session
 def test_order_list_leaves_out_an_enabled_plugin(chain):
     chain.editor("a")
     chain.set_order(chain.editor("b"))
@@ -30,6 +34,7 @@ def test_order_list_leaves_out_an_enabled_plugin(chain):
 
 
 @pytest.mark.clause("TRANSFORMER-CHAINS/enabling/listed-is-loaded")
+@no_session
 def test_entry_enables_a_plugin(chain):
     members = [chain.add(settings={"active": True}), chain.add(settings={})]
 
@@ -37,6 +42,7 @@ def test_entry_enables_a_plugin(chain):
 
 
 @pytest.mark.clause("TRANSFORMER-CHAINS/enabling/inactive-is-not-loaded")
+@no_session
 def test_inactive_plugin_is_not_loaded(chain):
     inactive, active = chain.add(settings={"active": False}), chain.add()
 
@@ -46,6 +52,7 @@ def test_inactive_plugin_is_not_loaded(chain):
 
 
 @pytest.mark.clause("TRANSFORMER-CHAINS/enabling/unlisted-is-not-loaded")
+@no_session
 def test_plugin_without_an_entry_is_not_loaded(chain):
     unlisted, listed = chain.add(listed=False), chain.add()
 

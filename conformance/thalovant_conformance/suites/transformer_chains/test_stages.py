@@ -11,6 +11,8 @@ from thalovant_conformance.drivers.actors.transformer import (
 )
 from thalovant_conformance.drivers.calls import call, seen
 
+no_turn = pytest.mark.one_session("No turn is taken.")
+
 
 def only(*kinds):
     return pytest.mark.parametrize("chain", kinds, indirect=True)
@@ -79,6 +81,7 @@ def test_match_has_its_five_fields(chain):
 
 
 @pytest.mark.clause("TRANSFORMER-CHAINS/services/call-shapes")
+@no_turn
 def test_runner_takes_and_gives_its_artifact(chain):
     chain.editor("a")
     transform = runner_class(chain.kind)(chain.core.bus).transform
@@ -94,6 +97,7 @@ def test_runner_takes_and_gives_its_artifact(chain):
 
 
 @pytest.mark.clause("TRANSFORMER-CHAINS/services/shared-with-plugin-manager")
+@no_turn
 def test_runner_is_the_plugin_managers(chain):
     base_class(chain.kind)
     assert seen(probes.holds(SHARED_RUNNERS)), "ovos-plugin-manager has no transformer_services"
@@ -103,17 +107,20 @@ def test_runner_is_the_plugin_managers(chain):
 
 
 @pytest.mark.clause("TRANSFORMER-CHAINS/discovery/finder-functions")
+@no_turn
 def test_finder_gives_its_own_stages_plugins(chain):
-    own, foreign = chain.add(), ScriptedTransformer(chain.core, "dialog")
+    others = [kind for kind in ("utterance", "metadata", "dialog") if kind != chain.kind]
+    own, foreign = chain.add(), {ScriptedTransformer(chain.core, kind).id for kind in others}
     chain.core.start()
 
     found = find(chain.kind)
 
     assert own.id in found
-    assert foreign.id not in found
+    assert not foreign & set(found)
 
 
 @pytest.mark.clause("TRANSFORMER-CHAINS/discovery/documented-groups")
+@no_turn
 def test_plugin_is_found_under_the_documented_group(chain):
     chain.core.offer(f"opm.{chain.kind}_transformer", "documented", base_class(chain.kind))
     chain.core.start()
