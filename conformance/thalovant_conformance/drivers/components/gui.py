@@ -137,6 +137,11 @@ class GuiService:
         self._bench = bench
         bench.when_started(self._start)
 
+    def need_adapters(self) -> None:
+        """Once the adapters are made: skip if none was built, which another clause demands."""
+        if not any(record.frame.topic.endswith(".built") for record in self._bench.records):
+            probes.guard(probes.GUI_ADAPTERS, "this ovos-gui loads no adapters")
+
     def set(self, name: str, values: Mapping[str, Any], **context: Any) -> Trace:
         return self._send("gui.value.set", name, values, context)
 

@@ -56,6 +56,8 @@ def load_skill(bench: Bench, results: Sequence[dict[str, Any]] = ()) -> Any:
         "on_play": ocp.ocp_play()(noting("play")),
         "on_pause": ocp.ocp_pause()(noting("pause")),
         "on_resume": ocp.ocp_resume()(noting("resume")),
+        "on_next": ocp.ocp_next()(noting("next")),
+        "on_previous": ocp.ocp_previous()(noting("previous")),
         "stop": noting("stop"),
         "can_stop": lambda skill, message: False,
     }

@@ -45,6 +45,7 @@ def test_wrong_or_missing_mime_changes_nothing(audio):
 def test_named_sessions_stay_out_of_the_local_queue(audio):
     audio.speak("far speech", session_id="satellite")
     audio.queue("far sound", session_id="satellite")
+    audio.speak("almost speech", session_id="default-2")
     audio.speak("near speech")
     audio.queue("near sound")
 
@@ -82,11 +83,13 @@ def test_queued_sound_is_played(audio, source):
 
 @pytest.mark.clause("AUDIO-1/4.1/queued-sound-listen")
 def test_queued_sound_can_reopen_the_microphone(audio):
+    audio.queue("plain", {"listen": False})
+    assert not signals(audio.play_out(), "ovos.mic.listen")
+
     audio.queue("chime", {"listen": True})
 
     trace = audio.play_out()
-
-    trace.in_order(FINISHED, signal(trace, "ovos.mic.listen"))
+    trace.in_order(trace.one(FINISHED, sound="chime"), signal(trace, "ovos.mic.listen"))
 
 
 @pytest.mark.clause("AUDIO-1/4.2/instant-sound-plays-at-once")
@@ -139,6 +142,15 @@ def test_stop_discards_what_was_waiting(audio, stop):
     assert sounds(audio.play_out()) == ["one", "later"]
 
 
+@pytest.mark.clause("AUDIO-1/6/stop-clears-queue")
+def test_stop_discards_the_rest_of_a_speech_each_time(audio):
+    for text in ("one. two. three", "four. five"):
+        audio.speak(text)
+        audio.ask("ovos.audio.stop")
+
+    assert sounds(audio.play_out()) == ["one", "four"]
+
+
 @pytest.mark.clause("AUDIO-1/6/stop-cuts-playback")
 @each_stop
 def test_stop_cuts_what_is_playing(bench, audio, stop):
@@ -148,6 +160,17 @@ def test_stop_cuts_what_is_playing(bench, audio, stop):
     bench.elapse(1)
 
     assert sounds(bench.everything(), CUT) == ["long story"]
+
+
+@pytest.mark.clause("AUDIO-1/6/stop-cuts-playback")
+@each_stop
+def test_stop_cuts_a_queued_sound_too(bench, audio, stop):
+    audio.queue("long tune")
+
+    audio.ask(stop)
+    bench.elapse(1)
+
+    assert sounds(bench.everything(), CUT) == ["long tune"]
 
 
 @pytest.mark.clause("STOP-1/5.3/components-obey-broadcast")

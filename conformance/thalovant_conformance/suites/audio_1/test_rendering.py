@@ -18,6 +18,8 @@ from thalovant_conformance.drivers.dialects.spellings import signal, signals
 REMOTE = "ovos.utterance.speak.b64"
 SPEECH = "ovos.audio.speech"
 
+each_asker = pytest.mark.parametrize("session_id", ["default", "satellite"])
+
 
 def rewording(bench):
     return ScriptedTransformer(bench, "dialog", lambda text, context: ("howdy", context))
@@ -35,6 +37,15 @@ def test_speech_is_synthesised_and_played(audio):
 
     trace.one(SYNTHESISED, text="hello")
     assert sounds(trace, FINISHED) == ["hello"]
+
+
+@pytest.mark.clause("AUDIO-1/3/speak-is-rendered-locally")
+def test_repeated_speech_and_speech_after_a_failure_are_played(audio):
+    audio.unspeakable = {"broken"}
+    for text in ("hello", "hello", "broken", "0"):
+        audio.speak(text)
+
+    assert sounds(audio.play_out(), FINISHED) == ["hello", "hello", "0"]
 
 
 @pytest.mark.clause("AUDIO-1/3.1/dialog-transformers-before-tts")
@@ -130,10 +141,12 @@ def test_transformed_audio_is_what_is_played(bench, audio):
 
 
 @pytest.mark.clause("AUDIO-1/3.4/b64-yields-speech-message")
-def test_remote_speech_comes_back_as_base64(audio):
-    trace = audio.ask_verbatim(REMOTE, {"utterance": "hello"})
+@each_asker
+def test_remote_speech_comes_back_as_base64(audio, session_id):
+    for text in ("hello", "goodbye"):
+        trace = audio.ask_verbatim(REMOTE, {"utterance": text}, session_id=session_id)
 
-    assert label_of(b64decode(trace.one(SPEECH).data["audio"])) == "hello"
+        assert label_of(b64decode(trace.one(SPEECH).data["audio"])) == text
 
 
 @pytest.mark.clause("AUDIO-1/3.4/b64-uses-same-stages")
@@ -160,14 +173,15 @@ def test_remote_speech_stays_off_the_loudspeaker(audio):
 
 
 @pytest.mark.clause("AUDIO-1/3.4/b64-listen-follows-speech")
-def test_remote_question_reopens_the_microphone(audio):
-    statement = audio.ask(REMOTE, {"utterance": "hello"}, session_id="satellite")
-    question = audio.ask(REMOTE, {"utterance": "who", "listen": True}, session_id="satellite")
+@each_asker
+def test_remote_question_reopens_the_microphone(audio, session_id):
+    statement = audio.ask(REMOTE, {"utterance": "hello"}, session_id=session_id)
+    question = audio.ask(REMOTE, {"utterance": "who", "listen": True}, session_id=session_id)
 
     assert not signals(statement, "ovos.mic.listen")
     listen = signal(question, "ovos.mic.listen")
     question.in_order(signal(question, SPEECH), listen)
-    assert listen.session["session_id"] == "satellite"
+    assert listen.session["session_id"] == session_id
 
 
 @pytest.mark.clause("AUDIO-1/4.0/self-describing-container")
@@ -179,6 +193,7 @@ def test_remote_speech_keeps_its_container(audio):
 
 @pytest.mark.clause("AUDIO-1/4.3/speech-keeps-session")
 def test_remote_speech_carries_the_asking_session(audio):
-    trace = audio.ask(REMOTE, {"utterance": "hello"}, session_id="satellite")
+    for session_id in ("satellite", "default", "garden"):
+        trace = audio.ask(REMOTE, {"utterance": "hello"}, session_id=session_id)
 
-    assert signal(trace, SPEECH).session["session_id"] == "satellite"
+        assert signal(trace, SPEECH).session["session_id"] == session_id

@@ -38,10 +38,12 @@ def test_stopped_question_leaves_the_microphone_shut(audio):
 def test_start_is_announced(bench, request_for):
     audio = AudioOutput(bench, serves_all=True)
 
-    started = request_for(audio, "hello", session_id=bench.session_id).one(STARTED)
+    for session_id in (bench.session_id, "default"):
+        started = request_for(audio, "hello", session_id=session_id).one(STARTED)
 
-    assert started.data == {}
-    assert started.session["session_id"] == bench.session_id
+        assert started.data == {}
+        assert started.session["session_id"] == session_id
+        audio.play_out()
 
 
 @pytest.mark.clause("AUDIO-1/5.1/started-once-per-run")
@@ -57,17 +59,22 @@ def test_items_in_a_row_share_one_start(audio):
 
 
 @pytest.mark.clause("AUDIO-1/5.2/output-ended")
-def test_end_is_announced_after_the_last_item(bench):
+@pytest.mark.parametrize(
+    ("session_id", "request_for"),
+    [("satellite", AudioOutput.speak), ("default", AudioOutput.queue)],
+    ids=["named-speech", "default-sounds"],
+)
+def test_end_is_announced_after_the_last_item(bench, session_id, request_for):
     audio = AudioOutput(bench, serves_all=True)
     for text in ("one", "two", "three"):
-        audio.speak(text, session_id=bench.session_id)
+        request_for(audio, text, session_id=session_id)
 
     trace = audio.play_out()
 
     ended = trace.one(ENDED)
     trace.in_order(trace.one(FINISHED, sound="three"), ended)
     assert ended.data == {}
-    assert ended.session["session_id"] == bench.session_id
+    assert ended.session["session_id"] == session_id
 
 
 @pytest.mark.clause("AUDIO-1/5.3/is-speaking-is-answered")

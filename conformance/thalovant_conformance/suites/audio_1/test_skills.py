@@ -26,13 +26,14 @@ def skill_that(bench, act):
 
 @pytest.mark.clause("AUDIO-1/2/pipeline-works-without-audio")
 @pytest.mark.needs("module:ovos_core.intent_services.service")
-def test_turn_ends_at_once_with_nobody_to_say_it(core):
+@each_listener
+def test_turn_ends_at_once_with_nobody_to_say_it(core, session_id):
     from ovos_workshop.skills import OVOSSkill
 
     skill = core.load(OVOSSkill, files={"en-US/greet.intent": "greet my zebra"})
     core.do(lambda: skill.register_intent_file("greet.intent", lambda message: skill.speak("hi")))
 
-    trace = core.say("greet my zebra", session_id="default")
+    trace = core.say("greet my zebra", session_id=session_id)
 
     speech = signal(trace, "ovos.utterance.speak")
     assert trace.after(speech).some("ovos.utterance.handled")[0].at - speech.at < 1

@@ -4,6 +4,7 @@ import pytest
 
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.base.trace import Trace
 from thalovant_conformance.drivers.components.listener import (
     FORMAT,
     TRANSCRIBED,
@@ -25,6 +26,14 @@ FAILURES = {
     "raises": RuntimeError("the decoder broke"),
 }
 each_failure = pytest.mark.parametrize("failure", FAILURES.values(), ids=list(FAILURES))
+each_opening = pytest.mark.parametrize("opening", ["wake-word", "request"])
+
+
+def capture(listener, opening, **options):
+    """One capture, with what its opening made the listener send."""
+    if opening == "wake-word":
+        return listener.hear(WAKE_WORD, **options)
+    return Trace([*listener.ask("ovos.mic.listen"), *listener.hear(**options)])
 
 
 @pytest.mark.clause("AUDIO-IN-1/3/has-stt")
@@ -83,6 +92,18 @@ def test_failed_transcription_is_no_utterance(listener, failure):
     assert not signals(trace, UTTERANCE)
 
 
+@pytest.mark.clause("AUDIO-IN-1/5/no-utterance-on-failure")
+@pytest.mark.parametrize("blank", [" ", "\n"], ids=["space", "line-break"])
+def test_blank_transcript_after_a_good_one_is_no_utterance(listener, blank):
+    signal(listener.hear(WAKE_WORD), UTTERANCE)
+    listener.transcripts = [(blank, 1.0)]
+
+    trace = listener.hear(WAKE_WORD)
+
+    trace.some(TRANSCRIBED)
+    assert not signals(trace, UTTERANCE)
+
+
 @pytest.mark.clause("AUDIO-IN-1/5/emit-stt-failed")
 @each_failure
 def test_failed_capture_is_reported(listener, failure):
@@ -95,9 +116,10 @@ def test_failed_capture_is_reported(listener, failure):
 
 
 @pytest.mark.clause("AUDIO-IN-1/5/stt-failed-is-terminal")
-def test_nothing_follows_a_failed_capture(core):
+@each_failure
+def test_nothing_follows_a_failed_capture(core, failure):
     listener = Listener(core)
-    listener.transcripts = []
+    listener.transcripts = failure
 
     trace = listener.hear(WAKE_WORD)
 
@@ -135,12 +157,25 @@ def test_utterance_with_no_session_is_handled_in_the_default_one(core):
     assert signal(trace, "ovos.intent.unmatched").session["session_id"] == "default"
 
 
-@pytest.mark.clause("AUDIO-IN-1/6.1/record-started")
-def test_start_of_capture_is_announced(listener):
-    trace = listener.hear(WAKE_WORD)
+@pytest.mark.clause("AUDIO-IN-1/5.2/missing-session-becomes-default")
+def test_handler_runs_in_the_default_session_though_another_spoke_last(core):
+    claim = core.skill().handles("greet")
+    core.stage(claim)
+    core.say("hello")
+    utterance = core.utterance("hello")
+    del utterance.context["session"]
 
-    assert trace.one(STARTED).data == {}
-    trace.in_order(STARTED, TRANSCRIBED)
+    assert core.say(utterance).one(claim.topic).session["session_id"] == "default"
+
+
+@pytest.mark.clause("AUDIO-IN-1/6.1/record-started")
+@each_opening
+def test_start_of_capture_is_announced(listener, opening):
+    for _ in range(2):
+        trace = capture(listener, opening)
+
+        assert trace.one(STARTED).data == {}
+        trace.in_order(STARTED, TRANSCRIBED)
 
 
 @pytest.mark.clause("AUDIO-IN-1/6.2/record-ended")
@@ -158,6 +193,11 @@ def test_end_of_capture_is_announced(listener, speech, transcripts):
     trace.in_order(signal(trace, STARTED), ENDED)
 
 
+@pytest.mark.clause("AUDIO-IN-1/6.2/record-ended")
+def test_end_of_a_requested_capture_is_announced(listener):
+    assert capture(listener, "request").one(ENDED).data == {}
+
+
 @pytest.mark.clause("AUDIO-IN-1/6.5/wakeword-is-announced")
 def test_wake_word_is_announced_as_a_phrase(listener):
     assert listener.hear(WAKE_WORD).one(WAKEWORD).data["wake_word"] == "hey mycroft"
@@ -171,12 +211,13 @@ def test_wake_word_is_announced_before_the_capture(listener):
 
 
 @pytest.mark.clause("AUDIO-IN-1/6.5/no-wakeword-without-detection")
-def test_requested_capture_announces_no_wake_word(bench, listener):
-    listener.ask("ovos.mic.listen")
+def test_requested_capture_announces_no_wake_word(listener):
+    signal(listener.hear(WAKE_WORD), WAKEWORD)
 
-    listener.hear().one(TRANSCRIBED)
+    trace = capture(listener, "request")
 
-    assert not signals(bench.everything(), WAKEWORD)
+    trace.one(TRANSCRIBED)
+    assert not signals(trace, WAKEWORD)
 
 
 @pytest.mark.clause("AUDIO-IN-1/6.6/mic-listen-opens-capture")

@@ -117,3 +117,15 @@ def test_leaving_sleep_is_announced(bench, listener, by):
     trace = listener.ask(WAKE) if by == "request" else listener.hear(WAKE_WORD, STAND_UP_WORD)
 
     assert trace.one(AWOKEN).data == {}
+
+
+@pytest.mark.clause("AUDIO-IN-1/6.4/awoken-on-leaving-sleep")
+def test_listen_request_ends_no_sleep_unannounced(bench, listener):
+    listener.ask(SLEEP)
+    command_after_request(listener)
+
+    is_awake = bool(command_after_wake_word(listener).all(TRANSCRIBED))
+
+    assert len(signals(bench.everything(), AWOKEN)) == int(is_awake)
+    listener.ask(WAKE)
+    command_after_wake_word(listener).one(TRANSCRIBED)

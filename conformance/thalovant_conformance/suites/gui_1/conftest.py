@@ -13,7 +13,9 @@ def gui(bench):
 def adapter(bench, gui):
     from thalovant_conformance.drivers.components.gui import Adapter
 
-    return Adapter(bench)
+    only = Adapter(bench)
+    gui.need_adapters()
+    return only
 
 
 @pytest.fixture
@@ -23,9 +25,9 @@ def screen(bench, gui):
     return Screen(bench)
 
 
-@pytest.fixture(params=["screen", "adapter"])
+@pytest.fixture
 def display(request):
-    """For a clause that asks both for a behaviour and that adapters hear of it."""
+    """The `screen` for a clause on a behaviour, the `adapter` for the one on hearing of it."""
     return request.getfixturevalue(request.param)
 
 

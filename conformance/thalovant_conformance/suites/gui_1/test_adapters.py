@@ -1,8 +1,10 @@
-"""What the service owes to the adapters that are installed."""
+"""What the service owes to the adapters that are installed.
+
+A service that loads none fails one clause, service-loads-every-adapter. The rest cannot arise.
+"""
 
 import pytest
 
-from thalovant_conformance import probes
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components.gui import LISTENING, Adapter
 
@@ -16,14 +18,6 @@ STATUS_TOPICS = [
     "ovos.intent.unmatched",
     "ovos.stt.failed",
 ]
-
-
-@pytest.fixture
-def loaded(bench, adapter):
-    """For a prohibition, which a service that loads no adapter cannot break."""
-    bench.start()
-    if not adapter.loaded:
-        probes.guard(probes.GUI_ADAPTERS, "this ovos-gui loads no adapters")
 
 
 def whole_life(bench, gui):
@@ -62,7 +56,6 @@ def test_service_keeps_state_with_no_adapter(bench, gui):
 
 
 @pytest.mark.clause("GUI-1/3.2/non-system-name-is-not-dispatched")
-@pytest.mark.usefixtures("loaded")
 def test_page_with_no_prefix_is_no_template(gui, adapter):
     gui.show("tea", TEXT, "page", index=0).one(adapter.shown, template=TEXT)
 
@@ -70,7 +63,6 @@ def test_page_with_no_prefix_is_no_template(gui, adapter):
 
 
 @pytest.mark.clause("GUI-1/4.2/non-template-first-page-is-not-dispatched")
-@pytest.mark.usefixtures("loaded")
 def test_show_that_starts_with_no_template_gives_none(gui, adapter):
     for index in (0, 1):
         gui.show("tea", "page", TEXT, index=index).none(adapter.shown)
@@ -123,6 +115,7 @@ def test_no_session_is_the_default_one(bench, adapter, context):
 @pytest.mark.clause("GUI-1/5.3/status-topics-are-forwarded")
 def test_status_topics_reach_every_adapter_unchanged(bench, gui):
     adapters = [Adapter(bench), Adapter(bench)]
+    gui.need_adapters()
 
     for topic in STATUS_TOPICS:
         trace = bench.emit(topic, {"marker": topic})
@@ -144,6 +137,7 @@ def test_each_installed_adapter_is_built_once(bench, gui):
 @pytest.mark.clause("GUI-1/6.1/broken-adapter-is-skipped")
 def test_adapters_around_a_broken_one_are_served(bench, gui):
     first, broken, last = Adapter(bench), Adapter(bench, breaks="building"), Adapter(bench)
+    gui.need_adapters()
 
     trace = gui.show("tea")
 
@@ -155,6 +149,7 @@ def test_adapters_around_a_broken_one_are_served(bench, gui):
 @pytest.mark.clause("GUI-1/6.1/broken-adapter-is-logged")
 def test_broken_adapter_is_logged(bench, gui):
     broken = Adapter(bench, breaks="building")
+    gui.need_adapters()
 
     trace = bench.everything()
 
@@ -165,6 +160,7 @@ def test_broken_adapter_is_logged(bench, gui):
 @pytest.mark.clause("GUI-1/6.2/adapter-gets-config-and-bus")
 def test_adapter_is_built_with_its_own_settings_and_the_bus(bench, gui):
     adapters = {colour: Adapter(bench, settings={"colour": colour}) for colour in ("red", "blue")}
+    gui.need_adapters()
 
     for colour, adapter in adapters.items():
         built = bench.everything().one(adapter.built, shared_bus=True)
@@ -186,6 +182,7 @@ def test_template_event_names_namespace_data_and_session(bench, gui, adapter):
 @pytest.mark.clause("GUI-1/6.4/every-adapter-gets-every-event")
 def test_all_adapters_get_the_same(bench, gui):
     adapters = [Adapter(bench, connected=report) for report in (False, True, None)]
+    gui.need_adapters()
 
     trace = whole_life(bench, gui)
 
@@ -196,6 +193,7 @@ def test_all_adapters_get_the_same(bench, gui):
 @pytest.mark.clause("GUI-1/6.4/dispatch-survives-raising-adapter")
 def test_raising_adapter_starves_nobody(bench, gui):
     first, raising, last = Adapter(bench), Adapter(bench, breaks="handling"), Adapter(bench)
+    gui.need_adapters()
 
     trace = whole_life(bench, gui)
 
@@ -208,12 +206,12 @@ def test_raising_adapter_starves_nobody(bench, gui):
 def test_one_client_anywhere_is_a_connected_display(bench, gui, second):
     Adapter(bench, connected=False)
     Adapter(bench, connected=second)
+    gui.need_adapters()
 
     assert connected(bench) is second
 
 
 @pytest.mark.clause("GUI-1/6.8/unreported-means-disconnected")
-@pytest.mark.usefixtures("loaded")
 def test_adapter_with_no_report_has_no_client(bench, adapter):
     bench.everything().one(adapter.built)
 

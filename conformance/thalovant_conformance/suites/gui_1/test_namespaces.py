@@ -5,6 +5,8 @@ import pytest
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.base.topics import off_spec
 
+clause = pytest.mark.clause
+
 TEXT, IMAGE = "SYSTEM_text", "SYSTEM_image"
 KITCHEN, GARDEN = {"session_id": "kitchen"}, {"session_id": "garden"}
 AN_HOUR = 3600
@@ -20,7 +22,7 @@ def seconds_on_screen(bench, gui, display, idle):
     return bench.everything().one(display.deactivated, skill_id="tea").at - shown.at
 
 
-@pytest.mark.clause("GUI-1/3.3/data-accumulates")
+@clause("GUI-1/3.3/data-accumulates")
 def test_keys_stay_until_the_namespace_is_cleared(gui, screen):
     gui.set("tea", {"a": 1})
     gui.set("tea", {"b": 2})
@@ -32,7 +34,19 @@ def test_keys_stay_until_the_namespace_is_cleared(gui, screen):
     assert gui.show("tea").one(screen.shown).data["data"] == {"c": 3}
 
 
-@pytest.mark.clause("GUI-1/3.3/data-is-per-session")
+@clause("GUI-1/3.3/data-accumulates")
+def test_keys_outlast_a_show_and_a_change_to_their_neighbours(gui, screen):
+    gui.set("tea", {"a": 1, "b": 2})
+    gui.show("tea")
+
+    gui.set("tea", {"a": 0})
+    gui.set("coffee", {"b": 9})
+    gui.clear("coffee")
+
+    assert gui.show("tea", IMAGE).one(screen.shown).data["data"] == {"a": 0, "b": 2}
+
+
+@clause("GUI-1/3.3/data-is-per-session")
 def test_each_session_has_its_own_data(gui, screen):
     gui.set("tea", {"a": 1}, session=KITCHEN)
     gui.set("tea", {"b": 2}, session=GARDEN)
@@ -41,7 +55,7 @@ def test_each_session_has_its_own_data(gui, screen):
     assert gui.show("tea", session=GARDEN).one(screen.shown).data["data"] == {"b": 2}
 
 
-@pytest.mark.clause("GUI-1/4.1/reserved-keys-are-stripped")
+@clause("GUI-1/4.1/reserved-keys-are-stripped")
 def test_display_gets_content_keys_only(bench, gui, screen):
     gui.set("tea", {"a": 1, "__idle": 5})
 
@@ -49,7 +63,7 @@ def test_display_gets_content_keys_only(bench, gui, screen):
     assert all(m.data["data"] == {"a": 1} for m in bench.everything().all(screen.updated))
 
 
-@pytest.mark.clause("GUI-1/4.2/null-removes-key")
+@clause("GUI-1/4.2/null-removes-key")
 def test_null_deletes_a_key(gui, screen):
     gui.set("tea", {"a": 1, "b": 2})
     gui.set("tea", {"a": None})
@@ -57,7 +71,7 @@ def test_null_deletes_a_key(gui, screen):
     assert gui.show("tea").one(screen.shown).data["data"] == {"b": 2}
 
 
-@pytest.mark.clause("GUI-1/3.2/unknown-system-name-is-logged")
+@clause("GUI-1/3.2/unknown-system-name-is-logged")
 def test_unknown_template_is_diagnosed(bench, gui, screen):
     bench.log_everything()
 
@@ -69,14 +83,14 @@ def test_unknown_template_is_diagnosed(bench, gui, screen):
     assert len(mentions("SYSTEM_bogus")) > len(mentions(TEXT))
 
 
-@pytest.mark.clause("GUI-1/3.2/unknown-name-does-not-halt-the-rest")
+@clause("GUI-1/3.2/unknown-name-does-not-halt-the-rest")
 def test_entries_after_an_unknown_one_can_be_shown(gui, screen):
     gui.show("tea", "SYSTEM_bogus", TEXT, index=0).one(screen.activated, skill_id="tea")
 
     assert templates(gui.show("tea", "SYSTEM_bogus", TEXT, index=1), screen) == [TEXT]
 
 
-@pytest.mark.clause("GUI-1/4.2/only-indexed-entry-is-active")
+@clause("GUI-1/4.2/only-indexed-entry-is-active")
 @pytest.mark.parametrize(("index", "expected"), [(1, IMAGE), (None, TEXT)])
 def test_only_the_indexed_entry_is_shown(gui, screen, index, expected):
     trace = gui.show("tea", TEXT, IMAGE, index=index)
@@ -85,12 +99,13 @@ def test_only_the_indexed_entry_is_shown(gui, screen, index, expected):
     trace.one(screen.activated)
 
 
-@pytest.mark.clause("GUI-1/4.2/index-is-clamped")
-def test_index_past_the_end_means_the_last_entry(gui, screen):
-    assert templates(gui.show("tea", TEXT, IMAGE, index=8), screen) == [IMAGE]
+@clause("GUI-1/4.2/index-is-clamped")
+@pytest.mark.parametrize("index", [2, 8], ids=["just", "far"])
+def test_index_past_the_end_means_the_last_entry(gui, screen, index):
+    assert templates(gui.show("tea", TEXT, IMAGE, index=index), screen) == [IMAGE]
 
 
-@pytest.mark.clause("GUI-1/4.2/reshow-switches-entry")
+@clause("GUI-1/4.2/reshow-switches-entry")
 def test_showing_again_switches_the_entry(bench, gui, screen):
     for index in (0, 1, 0):
         gui.show("tea", TEXT, IMAGE, index=index)
@@ -98,7 +113,14 @@ def test_showing_again_switches_the_entry(bench, gui, screen):
     assert templates(bench.everything(), screen) == [TEXT, IMAGE, TEXT]
 
 
-@pytest.mark.clause("GUI-1/4.2/clear-removes-namespace")
+@pytest.mark.parametrize(
+    "display",
+    [
+        pytest.param("screen", marks=clause("GUI-1/4.2/cleared-namespace-leaves-display")),
+        pytest.param("adapter", marks=clause("GUI-1/4.2/clear-removes-namespace")),
+    ],
+    indirect=True,
+)
 def test_clear_takes_the_namespace_off(gui, display):
     gui.show("tea")
 
@@ -106,7 +128,14 @@ def test_clear_takes_the_namespace_off(gui, display):
     gui.clear("tea").one(display.deactivated, skill_id="tea")
 
 
-@pytest.mark.clause("GUI-1/4.3/show-activates-namespace")
+@pytest.mark.parametrize(
+    "display",
+    [
+        pytest.param("screen", marks=clause("GUI-1/4.3/shown-namespace-comes-on-top")),
+        pytest.param("adapter", marks=clause("GUI-1/4.3/show-activates-namespace")),
+    ],
+    indirect=True,
+)
 def test_show_brings_its_namespace_to_the_top(gui, display):
     for name in ("tea", "coffee", "tea"):
         trace = gui.show(name)
@@ -115,7 +144,7 @@ def test_show_brings_its_namespace_to_the_top(gui, display):
         trace.one(display.shown, skill_id=name)
 
 
-@pytest.mark.clause("GUI-1/4.3/no-reactivation-when-on-top")
+@clause("GUI-1/4.3/no-reactivation-when-on-top")
 def test_namespace_on_top_is_not_activated_again(gui, screen):
     gui.show("tea").one(screen.activated)
 
@@ -125,8 +154,11 @@ def test_namespace_on_top_is_not_activated_again(gui, screen):
     again.none(screen.activated)
 
 
-@pytest.mark.clause("GUI-1/4.3/idle-true-persists")
-def test_persistent_namespace_stays_until_cleared(bench, gui, screen):
+@clause("GUI-1/4.3/idle-true-persists")
+@pytest.mark.parametrize("earlier", [[], [7]], ids=["fresh", "after-timed"])
+def test_persistent_namespace_stays_until_cleared(bench, gui, screen, earlier):
+    for seconds in earlier:
+        gui.show("tea", idle=seconds)
     gui.show("tea", idle=True)
 
     bench.elapse(AN_HOUR)
@@ -135,22 +167,29 @@ def test_persistent_namespace_stays_until_cleared(bench, gui, screen):
     gui.clear("tea").one(screen.deactivated)
 
 
-@pytest.mark.clause("GUI-1/4.3/idle-number-expires")
+@pytest.mark.parametrize(
+    "display",
+    [
+        pytest.param("screen", marks=clause("GUI-1/4.3/timed-namespace-leaves-display")),
+        pytest.param("adapter", marks=clause("GUI-1/4.3/idle-number-expires")),
+    ],
+    indirect=True,
+)
 def test_namespace_goes_after_the_seconds_it_asked_for(bench, gui, display):
     assert seconds_on_screen(bench, gui, display, 7) == pytest.approx(7, abs=1)
 
 
-@pytest.mark.clause("GUI-1/4.3/idle-false-is-not-persistent")
+@clause("GUI-1/4.3/idle-false-is-not-persistent")
 def test_false_means_the_default_time(bench, gui, screen):
     assert seconds_on_screen(bench, gui, screen, False) >= 1
 
 
-@pytest.mark.clause("GUI-1/4.3/idle-omitted-uses-default")
+@clause("GUI-1/4.3/idle-omitted-uses-default")
 def test_no_persistence_means_the_default_time(bench, gui, screen):
     assert seconds_on_screen(bench, gui, screen, None) >= 1
 
 
-@pytest.mark.clause("GUI-1/4.3/idle-default-thirty-seconds")
+@clause("GUI-1/4.3/idle-default-thirty-seconds")
 def test_default_time_is_half_a_minute(bench, gui, screen):
     # A service that cannot do without the key breaks idle-omitted-uses-default.
     if not gui.show("tea", idle=None).all(screen.shown):
@@ -162,14 +201,21 @@ def test_default_time_is_half_a_minute(bench, gui, screen):
     assert seconds == pytest.approx(30, abs=1)
 
 
-@pytest.mark.clause("GUI-1/4.3/superseded-namespace-is-deactivated")
+@pytest.mark.parametrize(
+    "display",
+    [
+        pytest.param("screen", marks=clause("GUI-1/4.3/superseded-namespace-leaves-display")),
+        pytest.param("adapter", marks=clause("GUI-1/4.3/superseded-namespace-is-deactivated")),
+    ],
+    indirect=True,
+)
 def test_displaced_namespace_is_taken_off(gui, display):
     gui.show("tea")
 
     assert gui.show("coffee").one(display.deactivated).data["skill_id"] == "tea"
 
 
-@pytest.mark.clause("GUI-1/4.3/stacks-are-per-session")
+@clause("GUI-1/4.3/stacks-are-per-session")
 def test_another_session_leaves_a_stack_alone(bench, gui, screen):
     gui.show("tea", session=KITCHEN)
 
@@ -180,7 +226,7 @@ def test_another_session_leaves_a_stack_alone(bench, gui, screen):
     gui.clear("tea", session=KITCHEN).one(screen.deactivated, skill_id="tea")
 
 
-@pytest.mark.clause("GUI-1/6.9/service-has-no-home-registry")
+@clause("GUI-1/6.9/service-has-no-home-registry")
 def test_nothing_takes_the_place_of_the_last_namespace(bench, gui, screen):
     bench.configure({"gui": {"idle_display_skill": "wallpaper"}})
     bench.emit("homescreen.manager.add", {"id": "wallpaper", "name": "wallpaper", "class": "W"})

@@ -92,10 +92,13 @@ def test_keys_have_their_types(app):
 
 
 @pytest.mark.clause("GUI-1/3.3/value-types")
-def test_numbers_are_finite(client):
-    trace = client.attempt("show_weather", math.nan, -math.inf, 25, "Sunny")
+def test_numbers_are_finite(bench, client):
+    client.attempt("show_weather", math.nan, -math.inf, 25, "Sunny")
+    client.attempt("show_map", math.nan, math.inf)
+    client.attempt("show_timer", math.inf)
 
-    numbers = [v for m in trace.some(SET) for v in m.data.values() if isinstance(v, float)]
+    updates = bench.everything().some(SET)
+    numbers = [v for m in updates for v in m.data.values() if isinstance(v, float)]
     assert all(map(math.isfinite, numbers)), numbers
 
 
@@ -107,6 +110,17 @@ def test_null_is_sent_only_to_delete(app):
 
     never_set.every(SET, lambda m: "title" not in m.data)
     dropped.some(SET, title=None)
+
+
+@pytest.mark.clause("GUI-1/3.3/null-only-removes")
+def test_no_template_sends_null_for_a_key_never_set(app):
+    ever_set, needless = {"__idle"}, set()
+
+    for update in all_traffic(app).some(SET):
+        ever_set |= {key for key, value in update.data.items() if value is not None}
+        needless |= set(update.data) - ever_set
+
+    assert sorted(needless) == []
 
 
 @pytest.mark.clause("GUI-1/3.3/idle-is-never-null")
@@ -133,10 +147,12 @@ def test_showing_and_releasing_never_ask_for_the_resting_display(app):
 @pytest.mark.clause("GUI-1/3.4/table-rows-match-columns")
 def test_ragged_table_never_reaches_the_bus(client):
     good = client.attempt("show_table", ["tea", "minutes"], [["green", 2]])
-    ragged = client.attempt("show_table", ["tea", "minutes"], [["green", 2], ["black"]])
-
     assert content(good)["rows"] == [["green", 2]]
-    ragged.every(SET, lambda m: all(len(row) == 2 for row in m.data.get("rows", [])))
+
+    for odd in (["black"], ["black", 4, "milk"], []):
+        ragged = client.attempt("show_table", ["tea", "minutes"], [["green", 2], odd])
+
+        ragged.every(SET, lambda m: all(len(row) == 2 for row in m.data.get("rows", [])))
 
 
 @pytest.mark.clause("GUI-1/3.4/reserved-templates-are-not-emitted")
@@ -148,9 +164,9 @@ def test_prompts_use_no_reserved_template(bench, app):
     assert not {"SYSTEM_confirm", "SYSTEM_select"} & set(pages(bench.everything()))
 
 
-@pytest.mark.clause("GUI-1/3.5/images-are-urls-or-data-uris")
-def test_no_file_path_stands_for_an_image(bench, app, picture):
-    for source in (PICTURE, picture):
+def images_sent(bench, app, *sources):
+    """The image keys' values, once each source has been given to each call that takes one."""
+    for source in sources:
         app.attempt("show_image", source)
         app.attempt("show_animated_image", source)
         app.attempt("show_weather", 20, 15, 25, "Sunny", icon=source)
@@ -159,7 +175,13 @@ def test_no_file_path_stands_for_an_image(bench, app, picture):
 
     updates = [update.data for update in bench.everything().some(SET)]
     holders = [*updates, *(item for data in updates for item in data.get("items", []))]
-    images = {holder.get(key) for holder in holders for key in ("image", "icon")} - {None}
+    return {holder.get(key) for holder in holders for key in ("image", "icon")} - {None}
+
+
+@pytest.mark.clause("GUI-1/3.5/images-are-urls-or-data-uris")
+def test_no_file_path_stands_for_an_image(bench, app, picture):
+    images = images_sent(bench, app, PICTURE, picture)
+
     assert PICTURE in images
     assert not [i for i in images if not i.startswith(("http://", "https://", "data:"))]
 
@@ -170,6 +192,13 @@ def test_local_picture_travels_inline(app, picture):
 
     assert image.startswith("data:image/png;base64,")
     assert b64decode(image.partition(",")[2]) == PNG
+
+
+@pytest.mark.clause("GUI-1/3.5/local-asset-becomes-data-uri")
+def test_every_call_inlines_a_local_picture(bench, app, picture):
+    inlined = {image.startswith("data:") for image in images_sent(bench, app, picture)}
+
+    assert inlined == {True}
 
 
 @pytest.mark.clause("GUI-1/3.6/prefer-semantic-templates")

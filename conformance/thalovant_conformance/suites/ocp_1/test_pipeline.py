@@ -7,6 +7,7 @@ from thalovant_conformance.drivers.components.media import OCP, PAUSED, STOPPED,
 from thalovant_conformance.drivers.components.media_search import PLUGIN, SEARCHED
 
 clause = pytest.mark.clause
+on_entries = pytest.mark.one_session("The form of an entry does not depend on the session.")
 
 ENTRY_TYPES = {
     **dict.fromkeys(["title", "artist", "image", "skill_id"], str),
@@ -45,6 +46,11 @@ def test_search_ends_after_the_providers(core, found):
     trace.in_order(trace.some(SEARCHED)[-1], trace.one(f"{OCP}.search.end"))
 
 
+@clause("OCP-1/4/every-message-has-session")
+def test_messages_of_a_search_have_a_session(core):
+    search(core).every(f"{OCP}.*", lambda message: isinstance(message.session, dict))
+
+
 @clause("OCP-1/4.2.1/play-has-media")
 def test_play_request_holds_an_entry(core):
     media = search(core).one(f"{OCP}.play").data["media"]
@@ -53,6 +59,7 @@ def test_play_request_holds_an_entry(core):
 
 
 @clause("OCP-1/4.2.1/media-is-in-playlist")
+@on_entries
 def test_requested_entry_is_in_the_playlist(core):
     play = search(core).one(f"{OCP}.play").data
 
@@ -60,6 +67,7 @@ def test_requested_entry_is_in_the_playlist(core):
 
 
 @clause("OCP-1/4.5/entry-has-uri-or-playlist")
+@on_entries
 def test_entries_are_well_formed(core):
     for entry in entries_of(search(core).one(f"{OCP}.play")):
         assert entry.get("playlist") or isinstance(entry["uri"], str)
@@ -68,12 +76,14 @@ def test_entries_are_well_formed(core):
 
 
 @clause("OCP-1/4.5/omit-entry-status")
+@on_entries
 def test_entries_have_no_status(core):
     for entry in entries_of(search(core).one(f"{OCP}.play")):
         assert "status" not in entry
 
 
 @clause("OCP-1/4.4/consumers-do-not-poll")
+@pytest.mark.one_session("Whether the plugin polls does not depend on the session.")
 def test_plugin_learns_of_a_pause_from_the_report(core):
     search(core).one(f"{OCP}.play")
 
@@ -85,6 +95,7 @@ def test_plugin_learns_of_a_pause_from_the_report(core):
 
 
 @clause("OCP-1/4.4.1/types-meaningless-without-media")
+@pytest.mark.one_session("It calls match itself, and compares two statuses.")
 def test_media_type_of_an_idle_player_makes_no_difference(core):
     media_search.use_pipeline(core)
     media_search.load_skill(core)
@@ -97,6 +108,7 @@ def test_media_type_of_an_idle_player_makes_no_difference(core):
 
 
 @clause("OCP-1/4.2.2/seek-has-one-field")
+@pytest.mark.one_session("The form of the request does not depend on the session.")
 def test_seek_request_has_one_field(bench):
     requester = media_search.requester(bench)
     cause = bench.message("test.cause")

@@ -5,6 +5,7 @@ import pytest
 from thalovant_conformance.drivers.components.media import album, code, member, names, played, track
 
 clause = pytest.mark.clause
+pytestmark = pytest.mark.one_session("The player, as shipped, serves the default session alone.")
 
 A, B, C, D = "abcd"
 
@@ -36,6 +37,8 @@ def test_queue_is_the_playlist_or_the_one_entry(player):
 
 @clause("OCP-1/4.2.1/disambiguation-defaults-to-playlist")
 def test_playlist_stands_in_for_candidates(player):
+    player.play(D, disambiguation=[track(D), track("e")])
+
     player.play(A, "abc")
 
     assert sorted(names(candidates(player))) == [A, B, C]
@@ -68,6 +71,15 @@ def test_best_candidate_comes_first(player):
     player.play(scored[A], disambiguation=[scored[A], track(B), scored[C], scored[D]])
 
     assert names(candidates(player)) == [C, D, A, B]
+
+
+@clause("OCP-1/4.4.2/disambiguation-is-sorted")
+def test_score_of_zero_comes_before_no_score(player):
+    entries = [track(A, match_confidence=100), track(B), track(C, match_confidence=0)]
+
+    player.play(entries[0], disambiguation=entries)
+
+    assert names(candidates(player)) == [A, C, B]
 
 
 @clause("OCP-1/4.4.2/like-adds-entry")

@@ -5,6 +5,7 @@ import pytest
 from thalovant_conformance.drivers.components import media_search
 from thalovant_conformance.drivers.components.media import (
     OCP,
+    PAUSED,
     PLAYING,
     STOPPED,
     Player,
@@ -13,6 +14,9 @@ from thalovant_conformance.drivers.components.media import (
 )
 
 clause = pytest.mark.clause
+pytestmark = pytest.mark.one_session(
+    "Each test names the sessions that it sets against each other."
+)
 
 OTHER = "elsewhere"
 
@@ -43,10 +47,28 @@ def test_control_in_another_session_changes_nothing_here(player):
     player.play("a", "ab")
     before = player.status
 
-    for verb in ("pause", "next", "shuffle.set", "repeat.set", "stop"):
+    modes = ("shuffle.set", "shuffle.toggle", "repeat.set", "repeat.toggle")
+    for verb in ("pause", "next", "previous", "duck", "cork", *modes, "stop"):
         player.request(verb, session_id=OTHER).none("@tape.*")
+        assert player.status == before, verb
+    player.request("seek", seconds=5, session_id=OTHER).none("@tape.*")
+    player.play("x", "xyz", session_id=OTHER).none("@tape.*")
 
     assert before["player_state"] == PLAYING
+    assert player.status == before
+
+
+@clause("OCP-1/5/sessions-are-isolated")
+def test_another_session_undoes_nothing_here(player):
+    player.play("a", "ab")
+    for verb in ("shuffle.set", "repeat.set", "cork"):
+        player.request(verb)
+    before = player.status
+
+    for verb in ("shuffle.unset", "repeat.unset", "uncork", "resume"):
+        player.request(verb, session_id=OTHER).none("@tape.*")
+
+    assert before["player_state"] == PAUSED
     assert player.status == before
 
 
@@ -81,8 +103,11 @@ def test_stop_dispatch_stops_playback(core):
 
 
 @clause("OCP-1/7/global-stop-stops-playback")
-def test_global_stop_stops_playback(player):
+@pytest.mark.parametrize("paused", [False, True], ids=["playing", "paused"])
+def test_global_stop_stops_playback(player, paused):
     player.play("a", "ab")
+    if paused:
+        player.request("pause")
 
     trace = player.emit("ovos.stop")
 

@@ -6,6 +6,7 @@ from thalovant_conformance.drivers.components.media import OCP, code, track
 from thalovant_conformance.drivers.components.media_search import load_skill
 
 clause = pytest.mark.clause
+pytestmark = pytest.mark.one_session("The player, as shipped, serves the default session alone.")
 
 RADIO = "radio.test"
 
@@ -18,7 +19,7 @@ def play_on_skill(player, **announced):
 def render(bench):
     """Take a real skill through a playback, as a player would, and give all that it sent."""
     skill = load_skill(bench)
-    for verb in ("play", "pause", "resume", "stop"):
+    for verb in ("play", "pause", "resume", "next", "previous", "stop"):
         bench.emit(f"{OCP}.{skill.skill_id}.{verb}", track("s") if verb == "play" else {})
     return skill, bench.everything()
 
@@ -40,8 +41,10 @@ def test_seek_goes_to_a_skill_that_declared_it(player):
 
 
 @clause("OCP-1/4.3.1/no-seek-without-declaration")
-def test_seek_is_kept_from_other_skills(player):
-    play_on_skill(player)
+@pytest.mark.parametrize("declared", [{}, {"can_seek": False}], ids=["absent", "false"])
+def test_seek_is_kept_from_other_skills(player, declared):
+    player.request("announce", skill_id="tape.test", skill_name="Tape", can_seek=True)
+    play_on_skill(player, **declared)
 
     for data in ({"seekValue": 30_000}, {"seconds": 10}):
         player.request("seek", **data).none(f"{OCP}.{RADIO}.seek")
@@ -61,7 +64,7 @@ def test_skill_announces_itself_and_claims_no_seek_that_it_lacks(bench):
 def test_skill_acts_on_its_own_verbs(bench):
     _, trace = render(bench)
 
-    trace.in_order("@skill.pause", "@skill.resume", "@skill.stop")
+    trace.in_order("@skill.pause", "@skill.resume", "@skill.next", "@skill.previous", "@skill.stop")
 
 
 @clause("OCP-1/4.3.1/skill-does-not-emit-own-verbs")

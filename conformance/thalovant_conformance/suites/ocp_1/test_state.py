@@ -1,5 +1,7 @@
 """The state axes, their reports, and the status query."""
 
+from itertools import groupby
+
 import pytest
 
 from thalovant_conformance.drivers.components.media import (
@@ -17,6 +19,7 @@ from thalovant_conformance.drivers.components.media import (
 )
 
 clause = pytest.mark.clause
+pytestmark = pytest.mark.one_session("The player, as shipped, serves the default session alone.")
 
 STATUS_AXES = {
     "player_state": "player",
@@ -32,6 +35,21 @@ STATUS_TYPES = {
     "next_track_hint": (str, type(None)),
 }
 LOADED = ("LOADED_MEDIA", "BUFFERED_MEDIA")
+
+
+def track_starts(player):
+    """Each way in which a track comes to play."""
+    yield player.play("a", "abc", disambiguation=[track("a"), track("b")])
+    yield player.request("next")
+    yield player.finish_track()
+    yield player.request("previous")
+    player.request("stop")
+    yield player.play("d")
+
+
+def families(trace):
+    """The reported track states without their kind of back end, a repeated one counted once."""
+    return [name for name, _ in groupby(state.split("_")[0] for state in reported(trace, "track"))]
 
 
 def whole_cycle(player):
@@ -55,6 +73,16 @@ def test_every_reported_value_is_on_its_axis(player):
     for status in trace.some(f"{OCP}.status.response"):
         for field, axis in STATUS_AXES.items():
             member(axis, status.data[field])
+
+
+@clause("OCP-1/3/values-stay-on-their-axis")
+def test_value_from_a_request_is_not_reported_off_its_axis(player):
+    player.play(track("a", playback=999))
+
+    status = player.status
+
+    for field, axis in STATUS_AXES.items():
+        member(axis, status[field])
 
 
 @clause("OCP-1/3/unknown-value-is-neutral")
@@ -134,10 +162,11 @@ def test_playing_track_state_waits_for_the_back_end(player, bench):
 
 
 @clause("OCP-1/3.4/pause-is-no-track-state")
-def test_pause_leaves_the_track_axis_alone(player):
+@pytest.mark.parametrize("verb", ["pause", "cork"])
+def test_pause_leaves_the_track_axis_alone(player, verb):
     player.play("a")
 
-    trace = player.request("pause")
+    trace = player.request(verb)
 
     assert player_states(trace) == [PAUSED]
     trace.none(f"{OCP}.track.state")
@@ -145,12 +174,8 @@ def test_pause_leaves_the_track_axis_alone(player):
 
 @clause("OCP-1/3.4/track-transitions-in-order")
 def test_track_is_queued_and_then_playing(player):
-    trace = player.play("a", disambiguation=[track("a"), track("b")])
-
-    families = list(dict.fromkeys(state.split("_")[0] for state in reported(trace, "track")))
-
-    assert families in (["QUEUED", "PLAYING"], ["DISAMBIGUATION", "QUEUED", "PLAYING"])
-    assert reported(trace, "track")[-1] == "PLAYING_AUDIO"
+    for trace in track_starts(player):
+        assert families(trace) in (["QUEUED", "PLAYING"], ["DISAMBIGUATION", "QUEUED", "PLAYING"])
 
 
 @clause("OCP-1/4/every-message-has-session")
@@ -172,9 +197,43 @@ def test_media_states_are_announced(player):
     assert "END_OF_MEDIA" in reported(player.finish_track(), "media")
 
 
+@clause("OCP-1/4.4/announce-media-state")
+def test_state_during_a_slow_load_was_announced(player, bench):
+    player.tape.load_time = 5
+    player.play("a")
+
+    state = member("media", player.status["media_state"])
+
+    assert ["NO_MEDIA", *reported(bench.everything(), "media")][-1] == state
+
+
+@pytest.mark.parametrize(
+    "axis",
+    [
+        pytest.param("media", marks=clause("OCP-1/4.4/announce-media-state")),
+        pytest.param("player", marks=clause("OCP-1/4.4/announce-player-state")),
+    ],
+)
+@pytest.mark.parametrize("ending", ["stop", "end", "failure"])
+def test_last_reports_agree_with_the_status(player, bench, axis, ending):
+    player.tape.unloadable.add(track("x")["uri"])
+    endings = {
+        "stop": lambda: player.request("stop"),
+        "end": player.finish_track,
+        "failure": lambda: player.play("x"),
+    }
+
+    for step in (lambda: player.play("a"), endings[ending], lambda: player.play("b")):
+        step()
+
+        status, trace = player.status, bench.everything()
+        assert reported(trace, axis)[-1:] == [member(axis, status[f"{axis}_state"])]
+
+
 @clause("OCP-1/4.4/announce-track-state")
 def test_track_state_is_announced(player):
-    assert "PLAYING_AUDIO" in reported(player.play("a"), "track")
+    for trace in track_starts(player):
+        assert {"QUEUED_AUDIO", "PLAYING_AUDIO"} <= set(reported(trace, "track"))
 
 
 @clause("OCP-1/4.4.1/status-is-answered")

@@ -16,6 +16,7 @@ from thalovant_conformance.drivers.components.media import (
 )
 
 clause = pytest.mark.clause
+pytestmark = pytest.mark.one_session("The player, as shipped, serves the default session alone.")
 
 
 @clause("OCP-1/2/one-player-per-session")
@@ -66,6 +67,14 @@ def test_seek_value_is_a_position(player, also):
     player.tape.position = 60_000
 
     player.request("seek", seekValue=30_000, **also).one("@tape.seek", position=30_000)
+
+
+@clause("OCP-1/4.2.2/absolute-seek")
+def test_seek_value_of_zero_is_the_start(player):
+    player.play("a")
+    player.tape.position = 60_000
+
+    player.request("seek", seekValue=0, seconds=5).one("@tape.seek", position=0)
 
 
 @clause("OCP-1/4.2.2/relative-seek")
@@ -143,7 +152,7 @@ def test_previous(player):
 @clause("OCP-1/4.3/shuffle-requests")
 def test_shuffle_requests(player):
     player.play("a", "ab")
-    steps = [("set", True), ("set", True), ("unset", False), ("toggle", True), ("toggle", False)]
+    steps = [("set", True)] * 2 + [("unset", False)] * 2 + [("toggle", True), ("toggle", False)]
 
     for verb, expected in steps:
         player.request(f"shuffle.{verb}")
@@ -154,7 +163,7 @@ def test_shuffle_requests(player):
 def test_repeat_requests(player):
     player.play("a", "ab")
 
-    for verb, looping in [("set", True), ("unset", False), ("toggle", True)]:
+    for verb, looping in [("set", True)] * 2 + [("unset", False)] * 2 + [("toggle", True)]:
         player.request(f"repeat.{verb}")
         assert (member("loop", player.status["loop_state"]) != "NONE") is looping, verb
 
@@ -209,7 +218,9 @@ def test_cork_pauses_until_uncork(player):
 
 
 @clause("OCP-1/4.3/uncork-leaves-user-pause")
-@pytest.mark.parametrize("verbs", ["pause", "pause-cork", "cork-pause", "duck-pause"])
+@pytest.mark.parametrize(
+    "verbs", ["pause", "pause-cork", "cork-pause", "duck-pause", "cork-resume-pause"]
+)
 def test_uncork_leaves_a_requested_pause(player, verbs):
     player.play("a")
     for verb in verbs.split("-"):
@@ -244,6 +255,14 @@ def test_entry_without_a_uri_reaches_no_back_end(player):
     assert played(player.play("a")) == ["a"]
 
 
+@clause("OCP-1/8/play-without-uri-is-rejected")
+def test_entry_without_a_uri_does_not_borrow_the_last_one(player):
+    assert played(player.play("a")) == ["a"]
+    nowhere = {key: value for key, value in track("x").items() if key != "uri"}
+
+    player.play(nowhere).none("@*.load")
+
+
 @clause("OCP-1/8/load-failure-is-invalid-media")
 def test_load_failure_is_reported(player):
     player.tape.unloadable.add(track("a")["uri"])
@@ -251,8 +270,14 @@ def test_load_failure_is_reported(player):
     assert "INVALID_MEDIA" in reported(player.play("a"), "media")
 
 
-@clause("OCP-1/8/backend-death-is-stopped")
-def test_death_of_the_back_end_is_reported(player):
-    assert played(player.play("a")) == ["a"]
+@clause("OCP-1/8/load-failure-is-invalid-media")
+def test_entry_that_no_back_end_takes_is_reported(player):
+    assert "INVALID_MEDIA" in reported(player.play(track("a", scheme="wax")), "media")
 
-    assert player_states(player.do(player.tape.die)) == [STOPPED]
+
+@clause("OCP-1/8/backend-death-is-stopped")
+@pytest.mark.parametrize("queue", ["a", "ab"], ids=["last", "more-queued"])
+def test_death_of_the_back_end_is_reported(player, queue):
+    assert played(player.play("a", queue)) == ["a"]
+
+    assert player_states(player.do(player.tape.die))[:1] == [STOPPED]

@@ -1,0 +1,1 @@
+SPEC_TOPICS = True

@@ -41,6 +41,17 @@ def test_schedule_is_on_disk_when_it_is_acknowledged(scheduler):
     assert scheduler.listed() == ["x"]
 
 
+@clause("SCHEDULER-1/5.1/schedule-saved-before-answer")
+def test_replacement_is_on_disk_when_it_is_acknowledged(scheduler):
+    stores = scheduler.stores_at("ovos.scheduler.schedule.response")
+    for due in (10, 20):
+        scheduler.schedule({"at": at(due)})
+
+    scheduler.restart(store=stores[1])
+
+    assert dues(scheduler.elapse(30)) == [20]
+
+
 @clause("SCHEDULER-1/5.1/cancel-saved-before-answer")
 def test_cancellation_is_on_disk_when_it_is_acknowledged(scheduler):
     stores = scheduler.stores_at("ovos.scheduler.cancel.response")
@@ -75,6 +86,19 @@ def test_restart_inside_the_grace_repeats_nothing(scheduler):
     scheduler.elapse(100)
 
     assert dues(scheduler.everything()) == [99, 100, 200]
+
+
+@clause("SCHEDULER-1/5.1/no-refire-after-restart")
+def test_owner_that_asks_again_after_a_restart_gets_no_repeat(scheduler):
+    scheduler.schedule(SERIES)
+    scheduler.elapse(101)
+
+    scheduler.restart(1)
+    scheduler.schedule(SERIES)
+    scheduler.restart(1)
+    scheduler.elapse(100)
+
+    assert dues(scheduler.everything()) == [100, 200]
 
 
 @clause("SCHEDULER-1/5.1/crash-repeats-one-fire-at-most")
@@ -165,6 +189,17 @@ def test_ephemeral_schedule_lives_in_memory(scheduler):
     assert dues(scheduler.elapse(101)) == [100]
     assert not any(b"zebra" in content for content in scheduler.stored().values())
     scheduler.restart(500).none(TICK, MISSED)
+    assert scheduler.listed() == ["kept"]
+
+
+@clause("SCHEDULER-1/5.3/ephemeral-is-never-saved")
+def test_ephemeral_replacement_leaves_nothing_saved(scheduler):
+    scheduler.schedule({"id": "kept", "at": at(9999)})
+    scheduler.schedule(SERIES)
+
+    scheduler.schedule({**SERIES, "ephemeral": True})
+    scheduler.restart(1)
+
     assert scheduler.listed() == ["kept"]
 
 

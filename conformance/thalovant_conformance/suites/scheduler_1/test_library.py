@@ -164,3 +164,15 @@ def test_replacement_takes_over_from_the_old_handler(bench, library):
 
     trace.one("@new")
     trace.none("@old")
+
+
+@clause("SCHEDULER-1/8/replacement-leaves-one-handler")
+def test_replacement_under_another_event_drops_the_old_handler(bench, library):
+    answering(bench)
+    for name in ("tick", "tock"):
+        bench.do(
+            lambda n=name: library.schedule(n, handler(bench, n), in_seconds=5, schedule_id="x")
+        )
+
+    bench.emit(TICK, skill_id=OWNER).none("@tick")
+    bench.emit(f"{OWNER}.tock", skill_id=OWNER).one("@tock")

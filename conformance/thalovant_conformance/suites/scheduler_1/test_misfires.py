@@ -145,21 +145,27 @@ def test_report_names_the_instant_fired_late(scheduler):
 
 
 @clause("SCHEDULER-1/4.3/missed-precedes-late-fire")
-def test_report_comes_before_the_late_fire(scheduler):
-    scheduler.schedule(ONCE)
+@every_cause
+@pytest.mark.parametrize("record", [SERIES, ONCE], ids=["series", "once"])
+def test_report_comes_before_the_late_fire(scheduler, cause, record):
+    scheduler.schedule(record)
 
-    scheduler.stall(350).in_order(MISSED, TICK)
+    getattr(scheduler, cause)(350).in_order(MISSED, TICK)
 
 
 @clause("SCHEDULER-1/4.3/one-shot-is-deleted")
 def test_one_shot_is_gone_once_fired_or_missed(scheduler):
     scheduler.schedule({"id": "fired", "at": at(5)})
     scheduler.schedule({**ONCE, "id": "missed", "misfire": "skip"})
+    scheduler.schedule({**ONCE, "id": "late"})
+    scheduler.schedule({"id": "delay", "in": {"seconds": 5}})
     scheduler.schedule({"id": "later", "at": at(HOUR)})
 
     scheduler.elapse(6)
     scheduler.stall(350)
 
+    assert scheduler.listed() == ["later"]
+    scheduler.restart()
     assert scheduler.listed() == ["later"]
 
 

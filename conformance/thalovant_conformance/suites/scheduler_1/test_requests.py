@@ -1,6 +1,7 @@
 """The four requests, their answers, and who may make them."""
 
 import json
+from itertools import combinations
 
 import pytest
 
@@ -62,13 +63,16 @@ def test_each_request_is_answered_once(any_scheduler, requests):
 
 
 @clause("SCHEDULER-1/4/answer-is-response-derived")
-def test_answer_goes_back_to_the_requester(scheduler):
+@pytest.mark.parametrize("session_id", ["kitchen", "default"])
+def test_answer_goes_back_to_the_requester(scheduler, session_id):
+    scheduler.session_id = session_id
+
     for verb, data in [*SOUND, *FAULTY]:
         trace = scheduler.request(verb, data, source="sat-7", destination="hub")
 
         answer = trace.some(f"ovos.scheduler.{verb}.response")[0]
         assert (answer.context["source"], answer.context["destination"]) == ("hub", "sat-7")
-        assert answer.session["session_id"] == scheduler.session_id
+        assert answer.session["session_id"] == session_id
 
 
 @clause("SCHEDULER-1/4/response-envelope")
@@ -123,8 +127,10 @@ def test_missing_field_is_an_invalid_record(scheduler, verb, data):
 
 @clause("SCHEDULER-1/3.1/exactly-one-timing-field")
 def test_record_needs_one_timing(scheduler):
-    for timings in ({}, {**ONCE, **SERIES}, {"in": {"seconds": 5}, "local": DAILY}):
-        assert_refused(scheduler.offer_record(timings), "invalid_record")
+    kinds = {**ONCE, **SERIES, "in": {"seconds": 5}, "local": DAILY}
+
+    for timings in ((), *combinations(kinds.items(), 2)):
+        assert_refused(scheduler.offer_record(dict(timings)), "invalid_record")
 
 
 @clause("SCHEDULER-1/3.1/bounds-only-for-recurrences")
@@ -172,6 +178,10 @@ def test_instant_without_an_offset_is_refused(scheduler, text):
 @clause("SCHEDULER-1/4/bad-recurrence")
 @cases(
     zero_period={"every": {"seconds": 0}},
+    negative_period={"every": {"seconds": -1}},
+    no_period={"every": {"start": at(5)}},
+    no_time={"local": {"zone": "Asia/Tokyo"}},
+    minute_60={"local": {**DAILY, "time": "07:60"}},
     no_zone={"local": {"time": "07:30"}},
     unknown_zone={"local": {**DAILY, "zone": "No/Where"}},
     hour_25={"local": {**DAILY, "time": "25:00"}},
@@ -250,7 +260,7 @@ def test_list_gives_what_get_gives(scheduler):
 
 @clause("SCHEDULER-1/4.1/replacement-is-atomic")
 def test_replacement_leaves_nothing_of_the_old_record(scheduler):
-    scheduler.schedule({"in": {"seconds": 2}, "data": {"v": "old"}})
+    scheduler.schedule({"in": {"seconds": 2}, "data": {"v": "old", "stale": True}})
     scheduler.schedule({"in": {"seconds": 4}, "data": {"v": "new"}})
 
     trace = scheduler.elapse(10)
@@ -262,6 +272,7 @@ def test_replacement_leaves_nothing_of_the_old_record(scheduler):
 @clause("SCHEDULER-1/3.3/identity-is-owner-and-id")
 def test_two_owners_can_use_one_id(scheduler):
     answers = [scheduler.schedule(ONCE, skill_id=owner) for owner in (OWNER, "b.test")]
+    scheduler.restart()
     scheduler.ask("cancel", {"id": "x"})
 
     trace = scheduler.elapse(20)

@@ -16,7 +16,10 @@ REMOTE = {
     "session": {"session_id": "kitchen", "lang": "pt-PT", "x": [1]},
     "custom": {"deep": [1, None]},
 }
+LOCAL = {"skill_id": OWNER, "session": {"session_id": "default", "lang": "pt-PT", "x": [1]}}
 instant = datetime.fromisoformat
+
+each_asker = pytest.mark.parametrize("context", [REMOTE, LOCAL], ids=["named", "default"])
 
 
 def due_moments(trace):
@@ -49,11 +52,29 @@ def test_series_ends_at_until(scheduler):
     assert dues(scheduler.elapse(100)) == [10, 20, 30]
 
 
+@clause("SCHEDULER-1/3.1/until-ends-series")
+def test_wall_clock_series_ends_at_until_across_a_restart(scheduler):
+    scheduler.schedule({"local": {"time": "13:00", "zone": "UTC"}, "until": at(2 * DAY + 3599)})
+    scheduler.restart()
+
+    assert dues(scheduler.elapse(4 * DAY)) == [3600, DAY + 3600]
+
+
 @clause("SCHEDULER-1/3.1/count-limits-series")
 def test_series_ends_after_count(scheduler):
     scheduler.schedule({"every": {"seconds": 10}, "count": 3})
 
     assert len(scheduler.elapse(100).all(TICK)) == 3
+
+
+@clause("SCHEDULER-1/3.1/count-limits-series")
+def test_wall_clock_series_keeps_count_across_a_restart(scheduler):
+    scheduler.schedule({"local": {"time": "13:00", "zone": "UTC"}, "count": 2})
+    scheduler.elapse(7200)
+    scheduler.restart()
+    scheduler.elapse(4 * DAY)
+
+    assert dues(scheduler.everything()) == [3600, DAY + 3600]
 
 
 @clause("SCHEDULER-1/3.2/offset-fixes-the-moment")
@@ -95,6 +116,8 @@ def test_same_period_keeps_its_phase(scheduler):
     scheduler.schedule({"every": {"seconds": 600}})
     scheduler.elapse(50)
 
+    assert second(scheduler.schedule({"every": {"seconds": 600}})["next"]) == 600
+    scheduler.restart()
     assert second(scheduler.schedule({"every": {"seconds": 600}})["next"]) == 600
     assert second(scheduler.schedule({"every": {"seconds": 601}})["next"]) == 651
 
@@ -142,6 +165,14 @@ def test_repeated_time_occurs_the_first_time(scheduler):
     assert due_moments(scheduler.elapse(DAY)) == [instant("2031-10-26T01:30:00+01:00")]
 
 
+@clause("SCHEDULER-1/3.4.2/dst-overlap")
+def test_request_between_the_two_times_waits_for_the_next_day(scheduler):
+    scheduler.starts_at = instant("2031-10-26T01:10:00+00:00")
+    scheduler.schedule({"local": {"time": "01:30", "zone": "Europe/Lisbon"}})
+
+    assert due_moments(scheduler.elapse(DAY + 3600)) == [instant("2031-10-27T01:30:00+00:00")]
+
+
 @clause("SCHEDULER-1/3.4.2/zone-rule-changes-apply")
 def test_new_zone_rules_move_the_occurrences(scheduler):
     scheduler.define_zone("Test/Island", hours=1)
@@ -174,18 +205,22 @@ def test_each_occurrence_is_one_message_with_the_data(scheduler):
 
 
 @clause("SCHEDULER-1/3.5/context-stored-verbatim")
-def test_record_holds_the_requests_context(scheduler):
-    scheduler.schedule({"at": at(10)}, **REMOTE)
+@each_asker
+def test_record_holds_the_requests_context(scheduler, context):
+    scheduler.schedule({"at": at(10)}, stale=True)
 
-    assert scheduler.ask("get", {"id": "x"})["record"]["context"] == REMOTE
+    scheduler.schedule({"at": at(10)}, **context)
+
+    assert scheduler.ask("get", {"id": "x"})["record"]["context"] == context
 
 
 @clause("SCHEDULER-1/4.2/fire-replays-context")
-def test_fire_has_the_requests_context(scheduler):
-    scheduler.schedule({"every": {"seconds": 10}}, **REMOTE)
+@each_asker
+def test_fire_has_the_requests_context(scheduler, context):
+    scheduler.schedule({"every": {"seconds": 10}}, **context)
 
     for fire in scheduler.elapse(25).some(TICK):
-        assert fire.context == {**REMOTE, "scheduler": fire.context["scheduler"]}
+        assert fire.context == {**context, "scheduler": fire.context["scheduler"]}
 
 
 @clause("SCHEDULER-1/3.5/context-not-from-body")
@@ -198,13 +233,14 @@ def test_body_cannot_aim_the_fire(scheduler):
 
 
 @clause("SCHEDULER-1/3.5/context-survives-restart")
-def test_fire_after_a_restart_still_finds_the_satellite(scheduler):
-    scheduler.schedule({"at": at(10)}, **REMOTE)
+@each_asker
+def test_fire_after_a_restart_still_finds_the_asker(scheduler, context):
+    scheduler.schedule({"at": at(10)}, **context)
     scheduler.restart(5)
 
     fire = scheduler.elapse(10).one(TICK)
 
-    assert {key: fire.context[key] for key in REMOTE} == REMOTE
+    assert {key: fire.context[key] for key in context} == context
 
 
 @clause("SCHEDULER-1/4.2/scheduler-block")

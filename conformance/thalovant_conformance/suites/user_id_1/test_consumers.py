@@ -39,10 +39,11 @@ def said(trace):
 
 
 @clause("USER-ID-1/7.1/missing-user-is-guest")
-def test_guest_is_served(core):
+@pytest.mark.parametrize("session_id", ["default", "satellite"])
+def test_guest_is_served(core, session_id):
     load_greeter(core)
 
-    assert said(core.say(HELLO)) == ["hi"]
+    assert said(core.say(HELLO, session_id=session_id)) == ["hi"]
 
 
 @clause("USER-ID-1/7.1/no-failure-without-identity")
@@ -57,6 +58,15 @@ def test_round_with_fields_missing_ends_well(core, fields):
     assert said(trace) == ["hi"]
     trace.none(*ERRORS)
     trace.some(END_MARKER)
+
+
+@clause("USER-ID-1/7.1/no-failure-without-identity")
+def test_no_path_fails_for_a_guest(tour):
+    rounds = tour().rounds
+    rounds.pop("handler error")
+
+    for trace in rounds.values():
+        trace.none(*ERRORS)
 
 
 @clause("USER-ID-1/7.1/no-failure-without-identity")
