@@ -68,11 +68,12 @@ def _count(text: str) -> tuple[str, int]:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="thalovant-skillkit", description="Start an OpenVoiceOS skill, and check any."
+        prog="thalovant-skillkit", description="Test or check any OpenVoiceOS skill; start one."
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, run, add_arguments, summary in (
+        ("test", _test, _test_arguments, "try a skill's wheel on OVOS, with no test code"),
         ("new", _new, _new_arguments, "write a skill, with its tests and workflow"),
         ("check", _check, _check_arguments, "check a skill's checkout without importing it"),
         ("check-artifacts", _artifacts, _artifact_arguments, "compare archives with the checkout"),
@@ -80,12 +81,45 @@ def _parser() -> argparse.ArgumentParser:
     ):
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=run)
-        if name != "new":
+        if name not in ("new", "test"):
             command.add_argument(
                 "directory", nargs="?", default=".", type=_folder, help="the checkout (default: .)"
             )
         add_arguments(command)
     return parser
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < float("inf"):
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+
+
+def _test_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("target", nargs="?", default=".", help="a checkout or a PyPI requirement (default: .)")
+    for flag, name, metavar, summary in (
+        ("--stack", "stacks", "NAME", "such as alpha, release or stable (default: current)"),
+        ("--lang", "langs", "TAGS", "languages to audit and explore, as in en-US,de"),
+        ("--with", "extra", "REQUIREMENT", "install this too"),
+    ):
+        text = f"{summary}; repeatable"
+        add(flag, dest=name, action="append", default=[], metavar=metavar, help=text)
+    add("--seed", type=int, metavar="N", help="repeat an exploration")
+    add("--budget", type=_seconds, metavar="SECONDS", help="bound each stack's exploration")
+    add("--report", type=Path, metavar="FILE.html", help="write the findings as one page")
+    add("--all", action="store_true", help="show every finding, whole")
+
+
+def _test(options: argparse.Namespace) -> int:
+    from thalovant_skillkit._trial import command
+
+    try:
+        request = command.request_from(options)
+    except ValueError as error:
+        raise _UsageError(error) from error
+    return _OK if command.run(request, _print) else _FAILED
 
 
 def _new_arguments(parser: argparse.ArgumentParser) -> None:

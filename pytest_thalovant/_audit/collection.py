@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_thalovant._audit import KNOWN_MISSES, is_audited
+from pytest_thalovant._audit import KNOWN_MISSES, intents, is_audited
 from pytest_thalovant._audit import items as _items
 from pytest_thalovant._audit.datafiles import read_rows, why_unread
 from pytest_thalovant._audit.summary import Summary
 from pytest_thalovant._options import options_from
 from pytest_thalovant._project import subjects
+from pytest_thalovant._project.installed import in_checkout
 from pytest_thalovant._project.known import Key, KnownMisses
 from pytest_thalovant._project.locale import Locale
 from pytest_thalovant._project.rows import Row, language
@@ -100,14 +101,25 @@ class Audit:
             return self._plan_templates(path, *self._templates[path])
         if path == self._own[0].module_file:
             checks = ((_items.Loads, "loads"), (_items.ShutsDown, "shuts_down"))
-            return [
+            plans: list[_Plan] = [
                 (kind, Row(1, name, lang), (lang, name), {})
                 for lang in sorted(self._langs)
                 for kind, name in checks
             ]
+            return plans + [plan for subject in self._own for plan in self._plan_intents(subject)]
         if why := self._why_unread(path):
             return [(_items.Unread, Row(1, "", unread=why), ("not_read",), {})]
         return self._plan_rows(path) if path.suffix != ".intent" and is_audited(path) else ()
+
+    def _plan_intents(self, subject: subjects.Subject) -> Iterator[_Plan]:
+        about = intents.Inventory(subject)
+        for lang in sorted(subject.locales or self._langs):
+            for name in about.templates_lacking_in(lang):
+                row = Row(1, intents.TRANSLATED, lang, name, subject.skill_id)
+                yield intents.Untranslated, row, (lang, name, row.text), {"about": about}
+            if about.may_have_keywords:
+                row = Row(1, intents.KEYWORDS, lang, None, subject.skill_id)
+                yield intents.Keywords, row, (lang, "keyword_intents"), {"about": about}
 
     def _why_unread(self, path: Path) -> str | None:
         return None if is_audited(path) else why_unread(self._name_of(path))
@@ -148,6 +160,8 @@ class Audit:
             for _, row, _, _ in self.plans(path)
         }
         for key in sorted(self.known.entries.keys() - live):
+            if key.text == intents.KEYWORDS and key._replace(intent="") in live:
+                continue  # Only a boot tells which keyword intents there are.
             # A neighbour's rows can be judged only when it is there.
             owner = key.file.partition("/")[0].removeprefix("@")
             if not key.file.startswith("@") or owner in self.skill_ids:
@@ -179,8 +193,9 @@ class Audit:
     def _name_of(self, path: Path) -> str:
         """The same on every machine: a file that is not the project's goes by its skill."""
         subject, locale = self._templates.get(path, (self._own[0], None))
-        if subject.skill_id in self.own_ids and path.is_relative_to(self._config.rootpath):
-            return path.relative_to(self._config.rootpath).as_posix()
+        source = in_checkout(path)
+        if subject.skill_id in self.own_ids and source.is_relative_to(self._config.rootpath):
+            return source.relative_to(self._config.rootpath).as_posix()
         inner = path.relative_to(locale.folder.parent).as_posix() if locale else path.name
         return f"@{subject.skill_id}/{inner}"
 
@@ -240,8 +255,9 @@ class Audit:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
-        if report.when == "call" and isinstance(item, _items.Check) and item.outcome:
-            report.ovos_audit = {**vars(item.outcome), "key": tuple(item.outcome.key)}
+        if report.when == "call" and isinstance(item, _items.Check):
+            report.ovos_audit = [{**vars(one), "key": tuple(one.key)} for one in item.outcomes]
+            report.ovos_untried = item.untried
         return report
 
     @pytest.hookimpl(tryfirst=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -23,8 +23,12 @@ if TYPE_CHECKING:
     from pytest_thalovant._voice.routing import Match
 
 # What a stage with no intents reports as its match.
-_NOT_INTENTS = ("fallback", "common_query", "stop", "global_stop", "converse", "get_response")
+NOT_INTENTS = ("fallback", "common_query", "stop", "global_stop", "converse", "get_response")
 _MAX_SHOWN = 300
+_BROKEN_SLOT = (
+    ". The installed ovos-padatious drops the } of a slot that ends a line: put a word after the "
+    "slot, or use a newer stack"
+)
 
 
 class AuditFailure(Exception):
@@ -36,13 +40,16 @@ class Outcome:
     """What the summary needs of an item. It travels on the report, as a dict."""
 
     key: Key
-    #: What it counts as: `templates`, `rows`, `unreviewed`, `neighbours` or `stale`.
+    #: What it counts as: `templates`, `keywords`, `rows`, `unreviewed`, `neighbours` or `stale`.
     tally: str | None = None
     missed: bool = False
     recordable: bool = True
     #: Who took its sentences: the thief, the owner, and a sentence.
     theft: tuple[str, str, str] | None = None
     text: str = ""
+    #: With this, a miss counts against its language and fails nothing.
+    excuse: str = ""
+    untranslated: bool = False
 
 
 class AuditRun(Protocol):
@@ -68,7 +75,9 @@ class Check(pytest.Item):
         self.file = file
         self.lang = row.lang or ""
         self.key = Key(file, self.lang, row.intent or "", row.text)
-        self.outcome: Outcome | None = None
+        self.outcomes: list[Outcome] = []
+        #: What it left out, each with the reason.
+        self.untried: list[str] = []
         self.add_marker("ovos_audit")
 
     def problems(self, outcome: Outcome) -> Iterator[str]:
@@ -76,29 +85,42 @@ class Check(pytest.Item):
 
     def runtest(self) -> None:
         outcome = Outcome(self.key)
+        self.weigh(outcome, self.problems(outcome))
+        self.conclude()
+
+    def weigh(self, outcome: Outcome, found: Iterable[str]) -> None:
         try:
-            problems = list(self.problems(outcome))
+            problems = list(found)
         except (SkillError, SetupError) as error:
             problems = [str(error)]
-        self.outcome = outcome
         outcome.missed = bool(problems)
-        where = f"{self.file}:{self.row.line}"
-        outcome.text = "\n".join(f"{where}: {problem}" for problem in problems)
-        known = self.audit.known.entries.get(self.key) if outcome.recordable else None
+        outcome.text = "\n".join(f"{self.file}:{self.row.line}: {one}" for one in problems)
+        self.outcomes.append(outcome)
+
+    def conclude(self) -> None:
+        failures, expected = [], []
         recording = self.config.option.ovos_record_misses
-        if outcome.tally == "unreviewed":
-            outcome.recordable = False
-            if problems:
-                pytest.xfail(f"needs_manual: {outcome.text}")
-        elif problems and (known or (recording and outcome.recordable)):
-            pytest.xfail(f"known miss: {outcome.text}")
-        elif problems:
-            raise AuditFailure(outcome.text)
-        elif known and not (recording or known.get("flaky")):
-            raise AuditFailure(
-                f"{where}: {self.row.text!r} passes now: take it out of {KNOWN_MISSES}, or run "
-                "with --ovos-record-misses"
-            )
+        for outcome in self.outcomes:
+            if outcome.excuse:
+                outcome.recordable = False
+                expected += [f"{outcome.excuse}: {outcome.text}"] * outcome.missed
+                continue
+            known = self.audit.known.entries.get(outcome.key) if outcome.recordable else None
+            if outcome.missed and (known or (recording and outcome.recordable)):
+                expected.append(f"known miss: {outcome.text}")
+            elif outcome.missed:
+                failures.append(outcome.text)
+            elif known and not (recording or known.get("flaky")):
+                key = outcome.key
+                name = f"{key.intent}: {key.text}" if key != self.key else key.text
+                failures.append(
+                    f"{self.file}:{self.row.line}: {name!r} passes now: take it out of "
+                    f"{KNOWN_MISSES}, or run with --ovos-record-misses"
+                )
+        if failures:
+            raise AuditFailure("\n".join(failures))
+        if expected:
+            pytest.xfail("\n".join(expected))
 
     def stage(self) -> Stage:
         stage = self.audit.stage(self.lang)
@@ -127,6 +149,8 @@ class Loads(Check):
             if not isinstance(failure, SkillError):
                 raise AuditFailure(f"OVOS did not start in {self.lang}: {failure}") from failure
             yield f"in {self.lang}, {failure}"
+        else:
+            self.untried = self.audit.stage(self.lang).beyond_the_audit()
 
 
 class ShutsDown(Check):
@@ -161,10 +185,11 @@ class Sentence(Check):
     def problems(self, outcome: Outcome) -> Iterator[str]:
         row, stage = self.row, self.stage()
         outcome.tally = "unreviewed" if row.needs_manual else "rows"
+        outcome.excuse = "needs_manual" if row.needs_manual else ""
         match = stage.match(row.text, self.contexts(stage))
         if row.intent is None:
             if self.is_ours(match) and (not row.high_only or str(match.stage).endswith("high")):
-                yield f"{_shown(row.text)} must match no intent, but {_taker(match)}"
+                yield f"{shown(row.text)} must match no intent, but {taker(match)}"
         elif not self.reaches(match):
             yield self.miss(row.text, match, outcome) + self._unknown_intent(stage)
         elif row.intent == "common_query":
@@ -182,7 +207,7 @@ class Sentence(Check):
         return match.intent == self.row.intent and match.skill_id in self.owners
 
     def is_ours(self, match: Match) -> bool:
-        return match.skill_id in self.audit.own_ids and match.intent not in _NOT_INTENTS
+        return match.skill_id in self.audit.own_ids and match.intent not in NOT_INTENTS
 
     def contexts(self, stage: Stage) -> Collection[str]:
         """What the session needs for the intent to be open to it. Skips a disabled intent."""
@@ -194,15 +219,15 @@ class Sentence(Check):
         return ()
 
     def miss(self, sentence: str, match: Match, outcome: Outcome) -> str:
-        if match.skill_id in self.audit.skill_ids and match.intent not in _NOT_INTENTS:
+        if match.skill_id in self.audit.skill_ids and match.intent not in NOT_INTENTS:
             thief, owner = f"{match.skill_id}:{match.intent}", f"{self.owners[0]}:{self.row.intent}"
             if match.skill_id not in self.owners:
                 outcome.theft = outcome.theft or (thief, owner, sentence)
-        return f"{_shown(sentence)} should reach {self.row.intent}, but {_taker(match)}"
+        return f"{shown(sentence)} should reach {self.row.intent}, but {taker(match)}"
 
     def _unknown_intent(self, stage: Stage) -> str:
         names = [name for owner, name in stage.registered if owner in self.owners]
-        if self.row.intent in (*names, *_NOT_INTENTS):
+        if self.row.intent in (*names, *NOT_INTENTS):
             return ""
         hint = near_misses(self.row.intent or "", names, noun="intents")
         return f". The skill has no such intent in {self.lang}. {hint}"
@@ -210,9 +235,9 @@ class Sentence(Check):
     def _slot_problems(self, slots: dict[str, Any]) -> Iterator[str]:
         for name, wanted in self.row.slots.items():
             if slots.get(name) is None:
-                yield f"{_shown(self.row.text)} gave no {name!r}, only {slots}"
+                yield f"{shown(self.row.text)} gave no {name!r}, only {slots}"
             elif wanted is not None and str(slots[name]).casefold() != wanted.casefold():
-                yield f"{_shown(self.row.text)} gave {name}={slots[name]!r}, not {wanted!r}"
+                yield f"{shown(self.row.text)} gave {name}={slots[name]!r}, not {wanted!r}"
 
     def _answer_problems(self, stage: Stage) -> Iterator[str]:
         answer = next((one for one in stage.answers if one.get("skill_id") in self.owners), {})
@@ -221,7 +246,7 @@ class Sentence(Check):
             conf = answer.get("conf")
             if not (isinstance(conf, int | float) and limits[0] <= conf <= limits[1]):
                 low, high = limits
-                yield f"{_shown(self.row.text)} has confidence {conf}, not {low} to {high}"
+                yield f"{shown(self.row.text)} has confidence {conf}, not {low} to {high}"
 
 
 class Template(Sentence):
@@ -236,7 +261,7 @@ class Template(Sentence):
         own = row.skill_id in self.audit.own_ids
         outcome.tally = "templates" if own else "neighbours"
         if row.fault:
-            yield f"OVOS cannot use {_shown(row.text) if row.text else 'the file'}: {row.fault}"
+            yield f"OVOS cannot use {shown(row.text) if row.text else 'the file'}: {row.fault}"
             return
         stage = self.stage()
         registered = stage.registered.get((row.skill_id or "", row.intent or ""))
@@ -254,7 +279,19 @@ class Template(Sentence):
                     break
                 misses.append((sentence, match))
             else:
-                yield from (self.miss(*miss, outcome) for miss in misses[:1])
+                for sentence, match in misses[:1]:
+                    yield self.miss(sentence, match, outcome) + self._hint(sentence, stage)
+
+    def _hint(self, sentence: str, stage: Stage) -> str:
+        wordings = self.locale.wordings(
+            self.row.text, self.config.option.ovos_samples, self.row.text
+        )
+        ends_in_a_slot = any(
+            re.search(r"\}\W*$", wording) and sentence.startswith(wording.partition("{")[0])
+            for wording in wordings
+        )
+        own = self.row.skill_id in self.audit.own_ids
+        return _BROKEN_SLOT if own and ends_in_a_slot and stage.breaks_last_slots else ""
 
 
 class Registered(Check):
@@ -287,10 +324,10 @@ class Stale(Check):
 
     def runtest(self) -> None:
         if self.config.option.ovos_record_misses:
-            self.outcome = Outcome(self.key, tally="stale")
+            self.outcomes = [Outcome(self.key, tally="stale")]
             return
         raise AuditFailure(
-            f"{KNOWN_MISSES}: {self.key.file} no longer has {_shown(self.key.text)}: take the "
+            f"{KNOWN_MISSES}: {self.key.file} no longer has {shown(self.key.text)}: take the "
             "entry out, or run with --ovos-record-misses"
         )
 
@@ -299,11 +336,11 @@ def _has_phrase(sentence: str, phrase: str) -> bool:
     return f" {phrase} " in f" {sentence.lower()} "
 
 
-def _shown(text: str) -> str:
+def shown(text: str) -> str:
     return repr(text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]}...")
 
 
-def _taker(match: Match) -> str:
+def taker(match: Match) -> str:
     if not match.matched:
         return "nothing matched"
     name = f"{match.skill_id}:{match.intent}" if match.skill_id else match.intent

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import inspect
+import re
+import sys
 import warnings
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import pytest
+from ovos_config import Configuration
 
 from pytest_thalovant._errors import SkillError
 from pytest_thalovant._options import options_from
+from pytest_thalovant._project.keywords import keyword_intents
 from pytest_thalovant._project.registrations import registrations
+from pytest_thalovant._project.rows import bare
 from pytest_thalovant._project.subjects import Subject
 from pytest_thalovant._seeding import seeded
 from pytest_thalovant._voice.boot import open_voice
@@ -21,6 +28,16 @@ from pytest_thalovant._voice.routing import Match
 # The engines compile a skill's templates while it loads, which is slow for a large one.
 _LOAD_TIMEOUT = 600
 _ANSWERS = ("ovos.common_query.response", "question:query.response")
+_KEYWORD_ENGINES = ("adapt", "palavreado")
+#: Each with the marks of its decorator, and the topics that announce it.
+_OTHER_WAYS = (
+    (
+        "the fallback",
+        {"fallback_priority", "ovos.skills.fallback.register", "ovos.fallback.register"},
+    ),
+    ("the common query", {"common_query", "ovos.common_query.pong"}),
+    ("the media search", {"is_ocp_search_handler", "ovos.common_play.announce"}),
+)
 
 
 class Stage:
@@ -30,6 +47,7 @@ class Stage:
         self, config: pytest.Config, own: Sequence[Subject], others: Sequence[Subject], lang: str
     ) -> None:
         self.lang = lang
+        self._own = own
         self.failure: BaseException | None = None
         #: The common-query answers to the last sentence.
         self.answers: list[dict[str, Any]] = []
@@ -50,6 +68,52 @@ class Stage:
             return
         self._records = self._voice.bus.recorder.records
         self.registered = registrations(self._records)
+        self.keyword_intents = keyword_intents(self._records, lang)
+        self._stages = " ".join(Configuration()["intents"]["pipeline"])
+        self.matches_keywords = any(engine in self._stages for engine in _KEYWORD_ENGINES)
+
+    @cached_property
+    def breaks_last_slots(self) -> bool:
+        """ovos-padatious 1.4 strips a line's last punctuation, a slot's brace included."""
+        normalise = getattr(sys.modules.get("ovos_padatious.opm"), "normalize_utterances", None)
+        if normalise is None or "padatious" not in self._stages:
+            return False
+        return bool(normalise(["a {b}"], self.lang) == ["a {b"])
+
+    def misnames_group(self, skill_id: str, group: str) -> bool:
+        """ovos-workshop 9.8 puts the skill's id twice before the groups of an `.rx` file."""
+        twice = f"(?P<{re.sub(r'[^A-Za-z0-9]', '_', skill_id) * 2}{group}>"
+        return any(twice in str(record.frame.data.get("regex")) for record in self._records)
+
+    def beyond_the_audit(self) -> list[str]:
+        """What the audited skills answer to that has no sentences in their files."""
+        found = []
+        for subject in self._own:
+            marks = {mark for one in self._methods(subject.skill_id) for mark in vars(one)}
+            marks |= {
+                record.frame.topic
+                for record in self._records
+                if record.frame.data.get("skill_id") == subject.skill_id
+            }
+            found += [f"{what} has no sentences" for what, signs in _OTHER_WAYS if marks & signs]
+            filed = {p.stem for one in subject.locales.values() for p in one.files(".intent")}
+            found += [
+                f"{name} has no .intent file in the locale folder"
+                for owner, name in self.registered.keys() - self.keyword_intents.keys()
+                if owner == subject.skill_id and name not in filed
+            ]
+        return found
+
+    def share_a_handler(self, skill_id: str, names: Collection[str | None]) -> bool:
+        for method in self._methods(skill_id):
+            intents = vars(method).get("intents", ())
+            if set(names) <= {bare(str(getattr(one, "name", one))) for one in intents}:
+                return True
+        return False
+
+    def _methods(self, skill_id: str) -> list[Any]:
+        bases = type(self._voice.skill(skill_id)).__mro__
+        return [one for base in bases for one in vars(base).values() if inspect.isfunction(one)]
 
     def match(self, sentence: str, contexts: Collection[str] = ()) -> Match:
         fields = {"intent_context": {key: {"value": None} for key in contexts}} if contexts else {}

@@ -13,12 +13,13 @@ import pytest
 
 from pytest_thalovant._errors import SetupError
 from pytest_thalovant._options import options_from
+from pytest_thalovant._project.installed import find_skills
 from pytest_thalovant._project.locale import Locale
 from pytest_thalovant._project.rows import language
 from pytest_thalovant._wording import near_misses
 from pytest_thalovant.rig import installed_skills
 from thalovant_skillkit._runtime.languages import same_language
-from thalovant_skillkit._tools.discovery import NoSkillError, Skill, find_skills
+from thalovant_skillkit._tools.discovery import NoSkillError, Skill
 from thalovant_skillkit._tools.locale_tree import folder_names, primary
 
 _NOT_THE_PROJECTS = frozenset({"build", "dist", "node_modules", "site-packages", "__pycache__"})

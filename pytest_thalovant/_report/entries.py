@@ -12,6 +12,8 @@ import pytest
 KINDS = ("failure", "fault", "note", "explored")
 #: On an item: what its next report will carry. On the config: what the page will show.
 ENTRIES = pytest.StashKey["list[Entry]"]()
+#: On the config: the lines of a summary that are no card, for `thalovant-skillkit test`.
+REMARKS = pytest.StashKey["list[str]"]()
 _LONGEST_TITLE, _LONGEST_TEXT = 400, 8000
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Controls, lone surrogates, and the marks that would turn the text around them backwards.

@@ -47,6 +47,16 @@ class Writer:
         self._failures: dict[str, Entry] = {}
         self._last_word = ""
 
+    @property
+    def outcomes(self) -> list[str]:
+        return list(self._outcomes.values())
+
+    @property
+    def cards(self) -> list[Entry]:
+        # Workers finish in any order.
+        failures = [card for _, card in sorted(self._failures.items())]
+        return [*failures, *self._config.stash.get(ENTRIES, [])]
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed and report.nodeid not in self._failures:
             self._outcomes[report.nodeid] = "failed"
@@ -84,15 +94,13 @@ class Writer:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        # Workers finish in any order.
-        failures = [card for _, card in sorted(self._failures.items())]
         run = page.Run(
             name=self._config.rootpath.name,
-            outcomes=list(self._outcomes.values()),
+            outcomes=self.outcomes,
             complete=exitstatus in _COMPLETE and not (session.shouldfail or session.shouldstop),
             failed=session.exitstatus == pytest.ExitCode.TESTS_FAILED,
         )
-        text = page.render(run, [*failures, *self._config.stash.get(ENTRIES, [])])
+        text = page.render(run, self.cards)
         try:
             atomic.write_text(self._path, text)
             self._last_word = f"OVOS report: {self._path}"

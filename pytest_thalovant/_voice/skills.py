@@ -17,10 +17,11 @@ from typing import Any
 
 from pytest_thalovant._errors import SetupError, SkillError
 from pytest_thalovant._home import process_home
+from pytest_thalovant._project.installed import find_skills
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant._wording import near_misses, summary_of
 from pytest_thalovant.rig import installed_skills, upstream
-from thalovant_skillkit._tools.discovery import NoSkillError, Skill, find_skills
+from thalovant_skillkit._tools.discovery import NoSkillError, Skill
 
 _PLUGIN = f"{Path(__file__).parents[1]}{os.sep}"
 

@@ -75,6 +75,9 @@ def test_installed_outside_the_checkout(source, tmp_path):
     assert "3 passed" in run(programs / "python", "-m", "pytest", cwd=elsewhere)
     assert "1.0.0" in run(programs / "thalovant-skillkit", "--version", cwd=elsewhere)
 
+    refused = [programs / "thalovant-skillkit", "test", "some-skill", "--stack=none"]
+    assert "release, stable" in subprocess.run(refused, capture_output=True, text=True).stderr
+
     # The runner must ignore whatever pytest configuration lies about.
     (elsewhere / "pytest.ini").write_text("[pytest]\naddopts = --no-such-option\n")
     runner = programs / "thalovant-conformance"

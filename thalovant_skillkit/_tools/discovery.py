@@ -6,14 +6,18 @@ import ast
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from thalovant_skillkit._tools import sources
 from thalovant_skillkit._tools.entry_points import SKILL_ENTRY_GROUPS, EntryPoint, EntryPoints
 from thalovant_skillkit._tools.packaging import Packaging
 from thalovant_skillkit._tools.setup_py import last_name
 from thalovant_skillkit._tools.sources import SourceError
+
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution
 
 _TARGET = re.compile(r"\s*(\w+(?:\.\w+)*)\s*(?::\s*(\w+)[\w.]*)?\s*(?:\[.*\])?\s*")
 _SKILL_FOLDER = re.compile(r"(thalovant|ovos|neon|mycroft)_skill_\w+|skill_\w+|\w+_skill")
@@ -69,7 +73,7 @@ class Checkout:
             target = _TARGET.fullmatch(entry.target)
             located = self._locate(target[1], entry) if target else None
             if target and located:
-                self.skills.append(self._skill(target[1], target[2], *located, entry))
+                self.skills.append(_skill(self.root, target[1], target[2], *located, entry))
             else:
                 self.dangling.append(entry)
         if not self.skills and self.root.is_dir():
@@ -117,40 +121,59 @@ class Checkout:
             class_name = _skill_class(file)
             if class_name or named_like_one or (folder / "locale").is_dir():
                 module = re.sub(r"\W|^(?=\d)", "_", folder.name)
-                yield self._skill(module, class_name, file, folder, module, None)
+                yield _skill(self.root, module, class_name, file, folder, module, None)
                 if folder == self.root:
                     return
 
-    def _skill(
-        self,
-        module: str,
-        name: str | None,
-        file: Path,
-        folder: Path,
-        package: str,
-        entry: EntryPoint | None,
-    ) -> Skill:
-        if file == folder / f"{module}.py":
-            import_root: Path | None = folder
-        else:
-            import_root = folder.parent if folder.name == package else None
-        class_file = _defining_file(file, name, package, folder) if name else None
-        # OVOS looks beside the file that defines the class; the others are for `check` to judge.
-        homes = ((class_file or file).parent, folder, self.root)
-        locales = (home / "locale" for home in homes)
-        return Skill(
-            root=self.root,
-            skill_id=entry.name if entry else package,
-            module=module,
-            class_name=name,
-            module_file=file,
-            class_file=class_file,
-            package_dir=folder,
-            import_root=import_root,
-            locale_dir=next((locale for locale in locales if locale.is_dir()), None),
-            entry_point=entry,
-            package=package,
-        )
+
+def _skill(
+    root: Path,
+    module: str,
+    name: str | None,
+    file: Path,
+    folder: Path,
+    package: str,
+    entry: EntryPoint | None,
+) -> Skill:
+    if file == folder / f"{module}.py":
+        import_root: Path | None = folder
+    else:
+        import_root = folder.parent if folder.name == package else None
+    class_file = _defining_file(file, name, package, folder) if name else None
+    # OVOS looks beside the file that defines the class; the others are for `check` to judge.
+    homes = ((class_file or file).parent, folder, root)
+    locales = (home / "locale" for home in homes)
+    return Skill(
+        root=root,
+        skill_id=entry.name if entry else package,
+        module=module,
+        class_name=name,
+        module_file=file,
+        class_file=class_file,
+        package_dir=folder,
+        import_root=import_root,
+        locale_dir=next((locale for locale in locales if locale.is_dir()), None),
+        entry_point=entry,
+        package=package,
+    )
+
+
+def skills_of(distribution: Distribution, root: Path) -> list[Skill]:
+    """An installed distribution's skills, standing for those of the checkout at `root`."""
+    site = Path(str(distribution.locate_file("")))
+    found = {}
+    for point in distribution.entry_points:
+        if point.group not in SKILL_ENTRY_GROUPS:
+            continue
+        file = _module_file(site.joinpath(*point.module.split(".")))
+        if file is None:
+            raise NoSkillError(f"{point.name!r} names {point.module}, which is not in the wheel")
+        package = point.module.partition(".")[0]
+        folder = site / package if (site / package).is_dir() else site
+        name = point.attr and point.attr.partition(".")[0]
+        skill = _skill(folder, point.module, name, file, folder, package, None)
+        found[point.name] = replace(skill, root=root, skill_id=point.name)
+    return list(found.values())
 
 
 def find_skills(path: str | Path) -> list[Skill]:

@@ -105,3 +105,9 @@ def run(capsys):
         return Result(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def trial_cache(tmp_path_factory, monkeypatch):
+    """The environments of `thalovant-skillkit test`, made once by each worker."""
+    monkeypatch.setenv("THALOVANT_TEST_CACHE", str(tmp_path_factory.getbasetemp() / "stacks"))

@@ -85,7 +85,7 @@ def test_the_kit_comes_from_where_the_author_says(empty, run, given, source):
     assert ['"thalovant-skillkit[testing] @ $SKILLKIT_SOURCE"' in i for i in installs] == [True] * 2
 
 
-def test_a_new_skill_installs_checks_builds_and_passes_its_tests(tmp_path):
+def test_a_new_skill_installs_checks_builds_and_passes_its_tests(tmp_path, trial_cache):
     """Runs the workflow's own steps, in an environment that only borrows our dependencies."""
     environment = tmp_path / "venv"
     venv.create(environment, symlinks=True)
@@ -112,9 +112,8 @@ def test_a_new_skill_installs_checks_builds_and_passes_its_tests(tmp_path):
     assert "0 errors, 0 warnings" in sh(steps["Check"])
     sh(f"{uv} build --python {shlex.quote(str(environment))}")
     assert sh(steps["Check the archives"]).startswith("ok")
-    sh(f"{install} dist/*.whl")
-    assert (packages / "thalovant_skill_garden_tips/locale/fr-FR/skill.json").is_file()
-    assert "5 passed" in sh(steps["Test"])
+    assert re.search(r"\ncurrent .* no fault.* 5 passed\nok", sh(steps["Test"]))
+    assert (folder / "report.html").is_file()
 
     (folder / "thalovant_skill_garden_tips/locale/en-US/new.voc").write_text("unbuilt\n")
     assert sh(f"! {steps['Check the archives']}").count("new.voc is missing") == 2
