@@ -102,6 +102,7 @@ def _merge(one: Report, other: Report, path: Path) -> Report:
         tests={n: r for n, r in tests.items() if n not in imported or r.outcome != "not-run"},
         problems=list(dict.fromkeys([*one.problems, *other.problems])),
         seconds=one.seconds + other.seconds,
+        started=min(filter(None, (one.started, other.started)), default=""),
     ).judged()
 
 
@@ -160,6 +161,7 @@ def _report(document: Table) -> Report:
         engine=mode.get("engine", str, None),
         problems=document.texts("problems"),
         seconds=document.get("seconds", NUMBER, 0.0),
+        **_texts(document, "harness", "started"),
     )
 
 

@@ -11,6 +11,8 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from thalovant_skillkit.version import __version__
+
 from .. import probes
 from ..judging import verdict
 from ..judging.catalogue import Catalogue
@@ -87,6 +89,10 @@ class Report:
     engine: str | None = None
     problems: Sequence[str] = ()
     seconds: float = 0.0
+    #: The version of this package that made the run, and when it began (ISO 8601, UTC).
+    #: Both are empty in a report from before they were recorded.
+    harness: str = ""
+    started: str = ""
 
     @property
     def label(self) -> str:
@@ -182,6 +188,7 @@ class Report:
         document = {
             "schema": SCHEMA,
             "complete": self.complete,
+            **_unless_empty(harness=self.harness, started=self.started),
             "catalogue": self.catalogue,
             "stack": {
                 "name": self.name,
@@ -227,7 +234,13 @@ def build(catalogue: Catalogue, choice: Choice, job: Job, run: Run) -> Report:
         engine=job.engine,
         problems=run.problems,
         seconds=run.seconds,
+        harness=__version__,
+        started=run.started,
     ).judged()
+
+
+def _unless_empty(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value}
 
 
 def _stored(record: Entry | Result, always: str) -> dict[str, Any]:

@@ -19,6 +19,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,9 @@ class Run:
     interrupted: bool = False
     complete: bool = False
     seconds: float = 0.0
+    started: str = field(
+        default_factory=lambda: datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    )
 
     def pending(self) -> list[str]:
         return [name for name in self.selected if self.results[name].outcome == "not-run"]

@@ -1,0 +1,1 @@
+"""The commands that run the suites and compare runs: their options, output and exit codes."""
