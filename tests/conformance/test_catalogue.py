@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from thalovant_conformance import ROOT, probes
@@ -18,6 +20,16 @@ def test_the_shipped_catalogue_is_whole():
     files = (ROOT / "clauses").glob("*.toml")
     keys = {key for path in files for entry in read_toml(path)["clause"] for key in entry}
     assert keys <= set(catalogue.Clause.__dataclass_fields__)
+
+
+def test_every_spec_links_to_its_text_at_a_commit():
+    specs = catalogue.load().specs
+    link = r"https://github\.com/OpenVoiceOS/architecture/blob/[0-9a-f]{40}/[\w-]+\.md"
+
+    unlinked = {name for name, spec in specs.items() if not re.fullmatch(link, spec.url())}
+    assert unlinked == {name for name, spec in specs.items() if spec.kind == "behaviour"}
+    assert specs["BUS-MESSAGE"].url("abc") == ""
+    assert specs["AUDIO-1"].url('a/"b').endswith("/blob/a%2F%22b/audio-out.md")
 
 
 def test_the_shipped_ledgers_are_valid():

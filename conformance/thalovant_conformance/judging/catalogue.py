@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from .. import ROOT
 from ..refusal import Refused, unknown
@@ -19,6 +20,7 @@ from .schema import Table
 LEVELS = ("MUST", "SHOULD")
 KINDS = ("spec", "proposal", "behaviour")
 OBSERVATIONS = ("bus", "call", "wire", "log", "none")
+SPECS_REPOSITORY = "https://github.com/OpenVoiceOS/architecture"
 _PLACEHOLDER = re.compile(r"<[^<>]+>|\{[^{}]+\}")
 
 
@@ -70,6 +72,15 @@ class Spec:
     commit: str
     shapes: tuple[Shape, ...]
     clauses: tuple[Clause, ...]
+    #: Its file in the specs' repository.
+    path: str = ""
+
+    def url(self, commit: str = "") -> str:
+        """The text at the catalogued commit, or at the one that a report names; "" if none."""
+        commit = commit or self.commit
+        if not (self.path and commit):
+            return ""
+        return f"{SPECS_REPOSITORY}/blob/{quote(commit, safe='')}/{quote(self.path)}"
 
 
 @dataclass(frozen=True)
@@ -181,6 +192,7 @@ def _read_spec(path: Path) -> Spec:
         commit=head.get("commit", str, ""),
         shapes=tuple(Shape(**_fields(Shape, values)) for values in shapes),
         clauses=tuple(clauses.values()),
+        path=head.get("path", str, ""),
     )
 
 
