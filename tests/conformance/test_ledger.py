@@ -1,10 +1,14 @@
 """Reading and choosing ledgers, and `update-gaps`."""
 
+import re
+
 import pytest
 
 from thalovant_conformance.judging import catalogue
+from thalovant_conformance.judging.labels import Labels
 from thalovant_conformance.judging.ledger import Ledgers
 from thalovant_conformance.refusal import Refused
+from thalovant_conformance.report import files
 
 BASE = '[stack]\npresent = ["ovos-core"]\nversions = {ovos-core = "3.1a1", ovos_audio = ">=2"}'
 
@@ -136,3 +140,97 @@ def test_update_gaps_asks_for_a_file_when_the_run_had_no_ledger(project):
     assert "--gaps FILE" in project.cli("update-gaps", run).err
     assert project.cli("update-gaps", run, "--gaps", path).code == 0
     assert entries(ledgers(project).read(path, allow_blanks=True).gaps) == [(["alfa"], [])]
+
+
+LABELLED = """
+schema = 2
+
+[stack]
+present = ["ovos-core"]
+model_labelled = true
+
+[[gap]]
+component = "ovos-core"
+reason = "One cause."
+impact = "user"
+effect = "Nothing is said."
+where = ["ovos_core/stop.py::Stop.match", "ovos_core/locale"]
+cases = ["x", "y"]
+clauses = [
+    "A-1/1/alfa",
+    { id = "A-1/1/bravo", cases = ["p", "q"] },  # My note.
+    "A-1/1/charlie",
+    { id = "A-1/1/delta", cases = ["p"] },
+]
+
+[[gap]]
+component = "ovos-core"
+reason = "Not labelled."
+clauses = ["A-1/1/echo"]
+"""
+LABELS = Labels(
+    "user", "Nothing is said.", ("ovos_core/stop.py::Stop.match", "ovos_core/locale"), True
+)
+PARTLY_CLOSED = {
+    **dict.fromkeys(["alfa[x]", "bravo[p]", "delta[p]"], "passed"),
+    **dict.fromkeys(["alfa[y]", "bravo[q]", "charlie[x]", "charlie[y]", "echo"], "failed"),
+}
+
+
+def test_one_entry_may_give_each_clause_its_own_cases(project):
+    gaps = ledgers(project).read(project.write("mine.toml", LABELLED)).gaps
+
+    assert entries(gaps) == [
+        (["alfa", "charlie"], ["x", "y"]),
+        (["bravo"], ["p", "q"]),
+        (["delta"], ["p"]),
+        (["echo"], []),
+    ]
+    assert [gap.labels for gap in gaps] == [LABELS, LABELS, LABELS, Labels()]
+    assert tuple(files.read_report(project.report({}, gaps)).gaps) == gaps
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"user"', '"high"', "`impact` is 'high', not one of user, author, letter"),
+        ("::Stop.match", ":120", "with no line number"),
+        ("ovos_core/locale", "ovos_core/../../secret.py", "as package/file.py::Class.method"),
+        ("ovos_core/locale", "/etc/passwd", "as package/file.py::Class.method"),
+        ('cases = ["p"]', "cases = []", "`cases` is empty"),
+        ('cases = ["p"]', 'case = ["p"]', "the nearest is 'cases'"),
+        ('id = "A-1/1/delta", ', "", "`id` is missing"),
+        ("1/delta", "1/detla", "the nearest is 'A-1/1/delta'"),
+        ("= true", '= "yes"', "`model_labelled` must be true or false"),
+    ],
+)
+def test_bad_labels_and_cases_are_refused(project, old, new, message):
+    path = project.write("mine.toml", LABELLED.replace(old, new))
+
+    with pytest.raises(Refused, match=re.escape(message)):
+        ledgers(project).read(path)
+
+
+def test_update_gaps_narrows_a_labelled_entry_without_splitting_it(project):
+    path = project.write("mine.toml", LABELLED)
+    run = project.report(PARTLY_CLOSED, ledgers(project).read(path).gaps, ledgers=[path])
+
+    assert "3 closed, 0 new" in project.cli("update-gaps", run).out
+
+    first, second = ledgers(project).read(path).entries
+    assert entries(first) == [(["alfa"], ["y"]), (["bravo"], ["q"]), (["charlie"], ["x", "y"])]
+    assert {gap.labels for gap in first} == {LABELS}
+    assert entries(second) == [(["echo"], [])]
+    assert "# My note." in path.read_text()
+
+
+def test_update_gaps_restates_an_inherited_gap_with_its_labels(project):
+    project.write("gaps/base.toml", LABELLED)
+    known, path = ledgers(project), project.root / "branch.toml"
+    run = project.report(PARTLY_CLOSED, known.known("base").gaps, ledgers=["gaps/base.toml"])
+
+    project.cli("update-gaps", run, "--gaps", path)
+
+    own = known.read(path).own
+    assert entries(own) == [(["alfa"], ["y"]), (["bravo"], ["q"])]
+    assert {gap.labels for gap in own} == {LABELS}

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
@@ -13,11 +12,15 @@ from packaging.version import InvalidVersion
 
 from ..refusal import Refused, unknown
 from ..text_files import read_toml
+from . import labels
 from .schema import Table, is_probe
 from .verdict import Gap, Ways
 
 SCHEMA = 2
-_STACK_KEYS = ("name", "description", "extends", "drop", "present", "requires", "versions")
+_STACK_KEYS = (
+    *("name", "description", "extends", "drop"),
+    *("present", "requires", "versions", "model_labelled"),
+)
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,14 @@ class Ledger:
     path: Path
     stack: Stack | None
     inherited: tuple[Gap, ...]
-    own: tuple[Gap, ...]
+    #: Each of the file's own entries, as one gap for each set of cases that it has.
+    entries: tuple[tuple[Gap, ...], ...]
     #: The ways that the file itself records.
     ways: Ways = field(default_factory=dict)
+
+    @property
+    def own(self) -> tuple[Gap, ...]:
+        return tuple(gap for entry in self.entries for gap in entry)
 
     @property
     def gaps(self) -> tuple[Gap, ...]:
@@ -84,9 +92,13 @@ class Ledgers:
         entries = document.values.get("gap", [])
         if not isinstance(entries, list):
             raise document.refusal("write each entry as [[gap]], with two brackets")
-        gaps = [self._gap(e, f"{path}: gap {n}", allow_blanks) for n, e in enumerate(entries, 1)]
         stack = self._stack(path)
         head = Table(document.values.get("stack", {}), f"{path}: [stack]")
+        by_model = head.get("model_labelled", bool, False)
+        own = [
+            self._entry(Table(values, f"{path}: gap {n}"), allow_blanks, by_model)
+            for n, values in enumerate(entries, 1)
+        ]
         inherited = self.known(head.text("extends")).gaps if "extends" in head.values else ()
         # The parent may since have closed a dropped gap, so only the id is checked.
         dropped = [head.must_know("clause", name, self._clauses) for name in head.names("drop")]
@@ -106,7 +118,7 @@ class Ledgers:
                 if gap.clauses
             )
 
-        return Ledger(path, stack, with_ways(kept), with_ways(gaps), own_ways)
+        return Ledger(path, stack, with_ways(kept), tuple(map(with_ways, own)), own_ways)
 
     def choose(
         self, packages: Mapping[str, str], files: Sequence[Path] = (), name: str | None = None
@@ -181,16 +193,35 @@ class Ledgers:
             versions={**parent.versions, **_versions(head.table("versions", {}))},
         )
 
-    def _gap(self, values: Any, where: str, allow_blanks: bool) -> Gap:
-        entry = Table(values, where).allow("component", "reason", "clauses", "cases")
-        clauses = entry.names("clauses", required=True)
+    def _entry(self, entry: Table, allow_blanks: bool, by_model: bool) -> list[Gap]:
+        entry.allow("component", "reason", "clauses", "cases", *labels.KEYS)
+        items = [
+            Table(item if isinstance(item, dict) else {"id": item}, f"{entry.where}: `clauses`")
+            for item in entry.get("clauses", list, [])
+        ]
+        if not items:
+            raise entry.refusal("`clauses` is missing or empty")
+        clauses = [item.allow("id", "cases").get("id", str) for item in items]
         for clause in clauses:
             entry.must_know("clause", clause, self._clauses)
-        entry = Table(values, f"{where} ({clauses[0]})")
-        if values.get("cases") == []:
-            raise entry.refusal("`cases` is empty; leave it out to mean every case")
+        entry = Table(entry.values, f"{entry.where} ({clauses[0]})")
+        usual = _cases(entry)
+        by_cases: dict[tuple[str, ...], dict[str, None]] = {}
+        for clause, item in zip(clauses, items, strict=True):
+            by_cases.setdefault(_cases(item) or usual, {})[clause] = None
         reason = " ".join(entry.text("reason", allow_blanks).split())
-        return Gap(entry.text("component", allow_blanks), reason, clauses, entry.names("cases"))
+        component = entry.text("component", allow_blanks)
+        said = labels.read_labels(entry, by_model)
+        return [
+            Gap(component, reason, tuple(ids), cases, labels=said)
+            for cases, ids in by_cases.items()
+        ]
+
+
+def _cases(table: Table) -> tuple[str, ...]:
+    if table.values.get("cases") == []:
+        raise table.refusal("`cases` is empty; leave it out to mean every case")
+    return table.names("cases")
 
 
 def read_ways(table: Table) -> Ways:

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from .labels import Labels
+
 RED = ("error", "fail", "gap-closed")
 DECIDED = ("green", "xfail")
 EXEMPT = ("unobservable", "withdrawn", "disputed")
@@ -68,6 +70,7 @@ class Gap:
     cases: tuple[str, ...] = ()
     #: A clause that has none is excused however it fails.
     ways: Ways = field(default_factory=dict, hash=False)
+    labels: Labels = field(default_factory=Labels)
 
     def covers(self, clause: str, result: Result) -> bool:
         return clause in self.clauses and (not self.cases or any(map(result.is_case, self.cases)))

@@ -10,6 +10,7 @@ from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
+from ..judging.labels import read_labels
 from ..judging.ledger import read_ways
 from ..judging.schema import NUMBER, Table
 from ..judging.verdict import OUTCOMES, STATUSES, Gap, Result
@@ -168,7 +169,7 @@ def _report(document: Table) -> Report:
 def _gap(record: Table) -> Gap:
     cause = record.get("component", str), record.get("reason", str)
     ways = read_ways(record.table("ways", {}))
-    return Gap(*cause, record.texts("clauses"), record.texts("cases"), ways)
+    return Gap(*cause, record.texts("clauses"), record.texts("cases"), ways, read_labels(record))
 
 
 def _entry(name: str, record: Table) -> Entry:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -38,22 +38,25 @@ def update(report: Report, path: Path, ledgers: Ledgers, accept: bool = False) -
     base = ledgers.used_by(report.ledgers)
     if path.exists():
         ledger = ledgers.read(path, allow_blanks=True)
-        text, inherited, own = read_text(path), ledger.inherited, ledger.own
+        text, inherited, entries = read_text(path), ledger.inherited, ledger.entries
         own_ways = ledger.ways
     else:
-        text, own, own_ways = _new_ledger(report, base), (), {}
+        text, entries, own_ways = _new_ledger(report, base), (), {}
         inherited = ledgers.known(base).gaps if base else ()
     document, change = tomlkit.parse(text), Update()
     new: list[tuple[Gap, str]] = []
 
-    for index, gap in reversed(list(enumerate(own))):
-        narrowed = _narrowed(gap, report, change)
+    own = [gap for parts in entries for gap in parts]
+    # Schema 1 has no cases for one clause, so there what stays open gets an entry of its own.
+    in_place = document["schema"] != 1
+    for index, parts in reversed(list(enumerate(entries))):
         entry = document["gap"][index]
-        for clause in narrowed:
-            entry["clauses"].remove(clause)
+        narrowings = {gap.cases: (gap, _narrowed(gap, report, change)) for gap in parts}
+        _narrow_entry(entry, {cases: n for cases, (_, n) in narrowings.items()}, in_place)
         if not entry["clauses"]:
             del document["gap"][index]
-        new += _remainders(gap, narrowed)
+        if not in_place:
+            new += [rest for narrowing in narrowings.values() for rest in _remainders(*narrowing)]
 
     # `drop` takes a clause out of every inherited entry, so what is still open is restated.
     inherits = [(gap, _narrowed(gap, report, change)) for gap in inherited]
@@ -73,7 +76,7 @@ def update(report: Report, path: Path, ledgers: Ledgers, accept: bool = False) -
     before = {clause: tests for gap in gaps for clause, tests in gap.ways.items()}
     after = recorded_ways.brought_up(report, gaps, before, accept)
     change.changed = list(recorded_ways.changes(report, gaps, before))
-    listed = {clause for entry in document.get("gap", []) for clause in entry["clauses"]}
+    listed = {_id(item) for entry in document.get("gap", []) for item in entry["clauses"]}
     listed |= {clause for gap, _ in new + failures for clause in gap.clauses}
     listed |= {clause for gap in inherited for clause in gap.clauses if clause not in dropped}
     ways = {
@@ -108,8 +111,27 @@ def _with_entries(text: str, specs: list[str], new: Sequence[tuple[Gap, str]]) -
     return "\n".join(block.rstrip("\n") + "\n" for block in [head, *blocks])
 
 
-def _spec(clauses: Sequence[str]) -> str:
-    return clauses[0].partition("/")[0]
+def _spec(clauses: Sequence[Any]) -> str:
+    return _id(clauses[0]).partition("/")[0]
+
+
+def _id(item: Any) -> str:
+    """An item of `clauses` is an id, or a table of an id and its cases."""
+    return str(item["id"] if isinstance(item, dict) else item)
+
+
+def _narrow_entry(
+    entry: Any, narrowed: Mapping[tuple[str, ...], Mapping[str, Sequence[str]]], in_place: bool
+) -> None:
+    """`narrowed` has the cases that stay open, by the cases that were listed and the clause."""
+    items = entry["clauses"]
+    for index, item in reversed(list(enumerate(items))):
+        holder = item if isinstance(item, dict) and "cases" in item else entry
+        left = narrowed[tuple(dict.fromkeys(holder.get("cases", ())))].get(_id(item))
+        if left and in_place:
+            items[index] = tomlkit.inline_table().add("id", _id(item)).add("cases", list(left))
+        elif left is not None:
+            del items[index]
 
 
 def _narrowed(gap: Gap, report: Report, change: Update) -> dict[str, tuple[str, ...]]:
@@ -168,6 +190,7 @@ def _new_ledger(report: Report, base: str | None) -> str:
 
 def _entry(gap: Gap, seen: str) -> str:
     fields: dict[str, Any] = {"component": gap.component, "reason": gap.reason}
+    fields |= gap.labels.stored()
     fields["clauses"] = _array(gap.clauses)
     if gap.cases:
         fields["cases"] = list(gap.cases)

@@ -203,9 +203,7 @@ class Report:
             "specs": self.specs,
             "clauses": {name: _stored(e, "tests") for name, e in self.clauses.items()},
             "tests": {name: _stored(self.tests[name], "clauses") for name in sorted(self.tests)},
-            "gaps": [
-                {k: v for k, v in asdict(gap).items() if v or k != "ways"} for gap in self.gaps
-            ],
+            "gaps": [_stored_gap(gap) for gap in self.gaps],
         }
         return json.dumps(document, indent=1) + "\n"
 
@@ -241,6 +239,11 @@ def build(catalogue: Catalogue, choice: Choice, job: Job, run: Run) -> Report:
 
 def _unless_empty(**values: Any) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value}
+
+
+def _stored_gap(gap: Gap) -> dict[str, Any]:
+    fields = {k: v for k, v in asdict(gap).items() if k != "labels" and (v or k != "ways")}
+    return fields | gap.labels.stored()
 
 
 def _stored(record: Entry | Result, always: str) -> dict[str, Any]:
