@@ -33,3 +33,21 @@ def test_anything_else_is_refused(host):
 @pytest.mark.parametrize("host", ["", "0.0.0.0"])
 def test_every_interface_becomes_loopback(host):
     assert loopback.guard_binding(echo)(TCP, (host, 8181)) == ("127.0.0.1", 8181)
+
+
+def test_named_peer_alone_is_let_through(monkeypatch):
+    monkeypatch.setenv(loopback.PEER_SETTING, "192.0.2.1 8181")
+    stream, datagram = (
+        SimpleNamespace(family=socket.AF_INET, type=kind)
+        for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM)
+    )
+    send = loopback.guard_sending(echo)
+
+    assert send(stream, ("192.0.2.1", 8181)) == ("192.0.2.1", 8181)
+    for sender, peer in (
+        (stream, ("192.0.2.1", 818)),
+        (stream, ("192.0.2.11", 8181)),
+        (datagram, ("192.0.2.1", 8181)),
+    ):
+        with pytest.raises(OSError, match="loopback-only"):
+            send(sender, peer)

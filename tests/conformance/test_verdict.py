@@ -11,6 +11,9 @@ def results(**outcomes):
     return [Result(f"f::t[{case}]", ["C"], outcome, [case]) for case, outcome in outcomes.items()]
 
 
+UNREACHED = Result("f::t[b]", ["C"], "skipped", ["b"], unreached=True)
+
+
 def gap(*cases):
     return [Gap("component", "reason", ("C",), cases)]
 
@@ -20,6 +23,10 @@ def gap(*cases):
     [
         (results(a="passed", b="skipped"), [], "green"),
         (results(a="skipped"), gap(), "skip-guarded"),
+        ([*results(a="passed"), UNREACHED], [], "skip-guarded"),
+        ([*results(a="passed"), UNREACHED], gap(), "skip-guarded"),
+        ([*results(a="passed"), UNREACHED], gap("a"), "gap-closed"),
+        ([*results(a="failed"), UNREACHED], gap(), "xfail"),
         (results(a="passed", b="failed"), gap(), "xfail"),
         (results(a="failed", b="failed"), gap("a"), "fail"),
         (results(a="failed", b="error"), gap(), "error"),

@@ -40,6 +40,8 @@ class Result:
     properties: dict[str, Any] = field(default_factory=dict)
     #: Of a failed test: the assertion and what it saw, the same in every run.
     way: str = ""
+    #: Skipped because a live run cannot do it, though the stack may well fail it.
+    unreached: bool = False
 
     @property
     def case(self) -> str:
@@ -131,10 +133,13 @@ def judge(
     if "not-run" in having:
         others = ", ".join(sorted({r.id.partition("::")[0] for r in having["not-run"]}))
         return "not-run", f"tests in {others} did not run" if len(having) > 1 else ""
+    if unreached := sorted({result.headline for result in results if result.unreached}):
+        return "skip-guarded", "\n".join(unreached)
     if "green" in having:
         return "green", ""
     return "skip-guarded", "\n".join(sorted({result.headline for result in results}))
 
 
 def _all_pass(results: Sequence[Result]) -> bool:
-    return {result.outcome for result in results} - {"skipped"} == {"passed"}
+    outcomes = {r.outcome for r in results if r.outcome != "skipped" or r.unreached}
+    return outcomes == {"passed"}

@@ -160,6 +160,7 @@ def _report(document: Table) -> Report:
         python=stack.get("python", str, ""),
         topic_mirror=mode.get("topic_mirror", bool, True),
         engine=mode.get("engine", str, None),
+        bus=mode.get("bus", str, ""),
         problems=document.texts("problems"),
         seconds=document.get("seconds", NUMBER, 0.0),
         **_texts(document, "harness", "started"),
@@ -190,6 +191,7 @@ def _result(name: str, record: Table) -> Result:
         outcome=record.one_of("outcome", OUTCOMES),
         parts=list(record.texts("parts")),
         seconds=record.get("seconds", NUMBER, 0.0),
+        unreached=record.get("unreached", bool, False),
         **_texts(record, "message", "detail", "trace", "way"),
     )
 

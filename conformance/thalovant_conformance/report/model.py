@@ -87,6 +87,8 @@ class Report:
     python: str = ""
     topic_mirror: bool = True
     engine: str | None = None
+    #: The address of the running stack that was judged, whose packages are unknown.
+    bus: str = ""
     problems: Sequence[str] = ()
     seconds: float = 0.0
     #: The version of this package that made the run, and when it began (ISO 8601, UTC).
@@ -99,6 +101,7 @@ class Report:
         """The stack's name, and the mode when it is not the usual one."""
         notes = ["no topic mirror"] * (not self.topic_mirror)
         notes += [f"engine {self.engine}"] * bool(self.engine)
+        notes += ["live"] * bool(self.bus)
         return f"{self.name} ({', '.join(notes)})" if notes else self.name
 
     @property
@@ -167,6 +170,8 @@ class Report:
             words.append("--no-topic-mirror")
         if self.engine:
             words += ["--engine", self.engine]
+        if self.bus:
+            words += ["--bus", self.bus]
         return shlex.join(words)
 
     def judged(self) -> Report:
@@ -197,7 +202,11 @@ class Report:
                 "unplayed_roles": self.unplayed_roles,
                 "packages": self.packages,
             },
-            "mode": {"topic_mirror": self.topic_mirror, "engine": self.engine},
+            "mode": {
+                "topic_mirror": self.topic_mirror,
+                "engine": self.engine,
+                **_unless_empty(bus=self.bus),
+            },
             "seconds": self.seconds,
             "problems": self.problems,
             "specs": self.specs,
@@ -215,7 +224,7 @@ def build(catalogue: Catalogue, choice: Choice, job: Job, run: Run) -> Report:
         clauses[c.id] = Entry(c.id, c.spec, c.level, c.role, c.says, status, reason)
     return Report(
         name=choice.stack.name,
-        packages=probes.installed(),
+        packages={} if job.bus else probes.installed(),
         catalogue=catalogue.digest,
         specs={
             s.id: {"title": s.title, "kind": s.kind, "version": s.version, "commit": s.commit}
@@ -226,10 +235,11 @@ def build(catalogue: Catalogue, choice: Choice, job: Job, run: Run) -> Report:
         tests={n: r for n, r in run.results.items() if clauses.keys() >= set(r.clauses)},
         gaps=choice.gaps,
         ledgers=choice.sources,
-        unplayed_roles=probes.unplayed_roles(),
+        unplayed_roles=[] if job.bus else probes.unplayed_roles(),
         python=platform.python_version(),
         topic_mirror=job.topic_mirror,
         engine=job.engine,
+        bus=job.bus,
         problems=run.problems,
         seconds=run.seconds,
         harness=__version__,

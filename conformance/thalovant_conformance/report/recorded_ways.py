@@ -28,7 +28,8 @@ def brought_up(report: Report, gaps: Sequence[Gap], recorded: Ways, accept: bool
             if (report.engine and test not in report.tests)
             or any(test == r.id or (r.is_file and test.startswith(r.id)) for r in undecided)
         }
-        is_whole = not report.engine and all(r.outcome != "not-run" for r in results)
+        left_out = any(r.outcome == "not-run" or r.unreached for r in results)
+        is_whole = not report.engine and not left_out
         if before and not accept:
             # A clause left with no ways would be excused whatever it did.
             ways[clause] = kept or dict(before)

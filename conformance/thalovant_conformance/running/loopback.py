@@ -8,9 +8,13 @@ from __future__ import annotations
 
 import errno
 import ipaddress
+import os
 import socket
 from collections.abc import Callable
 from typing import Any
+
+#: Names the one outside peer that may be reached, as `IP PORT`: the bus of `run --bus`.
+PEER_SETTING = "THALOVANT_CONFORMANCE_PEER"
 
 _REFUSAL = "conformance runs are loopback-only"
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
@@ -30,13 +34,18 @@ def is_local(host: Any) -> bool:
     return address is not None and (address.is_loopback or address.is_unspecified)
 
 
+def _may_reach(sender: socket.socket, peer: Any) -> bool:
+    is_named = os.environ.get(PEER_SETTING) == f"{peer[0]} {peer[1]}"
+    return is_local(peer[0]) or (is_named and sender.type == socket.SOCK_STREAM)
+
+
 def guard_sending(send: Callable[..., Any]) -> Callable[..., Any]:
     """Guard a socket method whose last argument, if a tuple, is the peer."""
 
     def guarded(self: socket.socket, *args: Any) -> Any:
         peer = args[-1] if args else None
         is_address = isinstance(peer, tuple) and len(peer) > 1 and isinstance(peer[1], int)
-        if self.family in _INTERNET and is_address and not is_local(args[-1][0]):
+        if self.family in _INTERNET and is_address and not _may_reach(self, peer):
             raise OSError(errno.ENETUNREACH, f"{_REFUSAL}: {args[-1][0]}")
         return send(self, *args)
 

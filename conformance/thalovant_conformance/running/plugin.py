@@ -236,6 +236,7 @@ class Reporter:
                 return "error", f"a suite may skip only through a probe, and never xfail: {error}"
             if probe in self.job["requires"]:
                 return "error", f"this stack must have it, but {error}"
+            self.result.unreached = probe == probes.WAY_IN
             return "skipped", str(error)
         if call.when == "call" and isinstance(error, AssertionError | pytest.fail.Exception):
             return "failed", str(error) or type(error).__name__

@@ -59,6 +59,8 @@ class Job:
     shuffle: int | None = None
     engine: str | None = None
     topic_mirror: bool = True
+    #: For the report: the running stack at which `plugins` and `env` aim the tests.
+    bus: str = ""
     #: Probes that must hold: a test that needs a missing one is an error, not a skip.
     requires: Sequence[str] = ()
     #: Only so that `-x` passes over known gaps. Outcomes never depend on them.

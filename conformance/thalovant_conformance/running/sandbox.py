@@ -23,6 +23,7 @@ _DROPPED = (
     "BUILD_NUMBER",
     "THALOVANT_CONFORMANCE_ENGINE",
     "THALOVANT_CONFORMANCE_TOPIC_MIRROR",
+    loopback.PEER_SETTING,
 )
 # OVOS puts its named locks and its speech cache in /dev/shm, where they would outlive the run
 # and be shared with a live assistant. With no such place to choose, it uses TMPDIR.
