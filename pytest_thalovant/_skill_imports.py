@@ -70,7 +70,7 @@ class SkillImports:
             return None
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]
         specs = (one.find_spec(name, path, target) for one in later if hasattr(one, "find_spec"))
-        spec = next(filter(None, specs), None)
+        spec = next(filter(None, specs), None) or self._uninstalled(name)
         # A test module has pytest's loader. This kind serves one module, so it may be changed.
         if spec and type(spec.loader) is importlib.machinery.SourceFileLoader:
             loader = spec.loader
@@ -82,6 +82,15 @@ class SkillImports:
             elif self._is_a_skills(name, Path(loader.path)):
                 _run_within(loader, lambda: self._alone(self._on_the_device()))
         return spec
+
+    def _uninstalled(self, name: str) -> Any:
+        """`voice` loads a checkout that is not installed, so its tests may import it too."""
+        root = self._config.rootpath
+        if "." in name or not _declares_a_skill(root):
+            return None
+        with self._alone(nullcontext()):
+            folder = _import_roots(root).get(name)
+        return folder and importlib.machinery.PathFinder.find_spec(name, [str(folder)])
 
     def _is_a_skills(self, name: str, file: Path) -> bool:
         package = name.partition(".")[0]
@@ -148,6 +157,16 @@ def _any_has(pattern: re.Pattern[bytes], files: Iterable[Path]) -> bool:
 @functools.cache
 def _declares_a_skill(root: Path) -> bool:
     return _any_has(_DECLARES_A_SKILL, (root / name for name in _PACKAGING))
+
+
+@functools.cache
+def _import_roots(root: Path) -> dict[str, Path | None]:
+    from thalovant_skillkit._tools.discovery import NoSkillError, find_skills
+
+    try:
+        return {skill.package.partition(".")[0]: skill.import_root for skill in find_skills(root)}
+    except NoSkillError:
+        return {}
 
 
 @functools.cache

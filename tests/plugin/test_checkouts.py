@@ -40,6 +40,19 @@ def test_layouts(boot, tea_checkout, layout):
     assert sys.modules.get(module.__name__) is not module
 
 
+@pytest.mark.parametrize("layout", [lambda checkout: checkout, as_src_layout])
+def test_a_test_imports_the_skill_that_voice_loads(pytester, tea_checkout, layout):
+    root = layout(tea_checkout)
+    (root / "elsewhere").mkdir()
+    (root / "elsewhere/test_import.py").write_text(
+        "import tea_skill\n"
+        "def test_it(voice):\n"
+        "    assert isinstance(voice.skill(), tea_skill.TeaSkill)\n"
+    )
+    ran = pytester.runpytest_subprocess(root / "elsewhere", "-o", "pythonpath=")
+    ran.assert_outcomes(passed=1)
+
+
 def test_nothing_keeps_a_finished_voice_alive(boot, tea_checkout):
     def bus_of_a_finished_voice():
         with boot(skills=tea_checkout) as voice:
