@@ -100,10 +100,12 @@ def _update_gaps(options: argparse.Namespace) -> int:
     from .report import ledger_update
 
     report = files.read_report(options.run)
-    ledgers = Ledgers(options.root / "gaps", catalogue.load(options.root / "clauses").clauses)
+    # The run may have had clauses of the user's own.
+    clauses = {*catalogue.load(options.root / "clauses").clauses, *report.clauses}
+    ledgers = Ledgers(options.root / "gaps", clauses)
     path = options.gaps or _ledger_of(report, ledgers)
     update = ledger_update.update(report, path, ledgers, options.accept_ways)
-    if not path.exists() or update.closed or update.added or update.recorded:
+    if not path.exists() or update.closed or update.added or update.recorded or update.skips:
         write_text(path, update.text)
     for change in update.changed:
         terminal.show(f"{'accepted' if options.accept_ways else 'fails in a new way'}: {change}")
@@ -112,6 +114,8 @@ def _update_gaps(options: argparse.Namespace) -> int:
     terminal.show(f"{path}: {len(update.closed)} closed, {update.added} new.")
     if update.recorded:
         terminal.show(f"Clauses whose ways of failing were brought up to date: {update.recorded}.")
+    if update.skips:
+        terminal.show("The record of the tests that skip was brought up to date.")
     if update.changed and not options.accept_ways:
         terminal.show("New ways stay red. If a gap's reason explains them, add --accept-ways.")
     if update.added:

@@ -34,12 +34,23 @@ _PROVIDERS = {
     "ovos-padacioso-pipeline-plugin": "padacioso",
     "ovos-padatious-pipeline-plugin": "ovos-padatious",
     "ovos-persona-pipeline-plugin": "ovos-persona",
+    "opm.transformer.intent": "keyword-template-matcher",
+    "opm.transformer.typed_slots": "ovos-typed-slots-transformer",
+    "ovos-ahocorasick-ner-plugin": "ahocorasick-ner",
+    "ovos-dialog-translation-plugin": "ovos-bidirectional-translation-plugin",
+    "ovos-keyword-template-matcher": "keyword-template-matcher",
+    "ovos-markov-utterance-transformer": "markovonnx",
+    "ovos-utterance-cancel-plugin": "ovos-utterance-plugin-cancel",
+    "ovos-utterance-translation-plugin": "ovos-bidirectional-translation-plugin",
 }
 _NAMESAKES = (
     "ovos-common-query-pipeline-plugin",
     "ovos-m2v-pipeline",
     "ovos-markov-pipeline-plugin",
     "ovos-ocp-pipeline-plugin",
+    "ovos-typed-slots-transformer",
+    "ovos-utterance-corrections-plugin",
+    "ovos-utterance-normalizer",
     "palavreado",
 )
 
@@ -103,9 +114,13 @@ def missing(name: str) -> str | None:
     names = metadata.entry_points(group=group).names
     if entry in names if entry else names:
         return None
-    namesake = entry if entry in _NAMESAKES else "a package that provides it"
-    package = _PROVIDERS.get(entry, namesake)
+    package = provider_of(entry) or "a package that provides it"
     return f"no entry point {entry + ' ' if entry else ''}in {group}: install {package}"
+
+
+def provider_of(entry_point: str) -> str:
+    """The distribution that is known to publish this entry point or group, or nothing."""
+    return _PROVIDERS.get(entry_point, entry_point if entry_point in _NAMESAKES else "")
 
 
 def holds(name: str) -> bool:
@@ -117,17 +132,31 @@ def need(*names: str) -> None:
     __tracebackhide__ = True
     for name in names:
         if reason := missing(name):
-            guard(name, reason)
+            guard(name, reason, provider=_provider(name))
 
 
-def guard(absent: str, reason: str) -> NoReturn:
-    """Make the running test skip-guarded, for something that a driver found to be absent."""
+def _provider(probe: str) -> str:
+    kind, _, subject = probe.partition(":")
+    if kind == "module":
+        package = subject.partition(".")[0]
+        return "" if importlib.util.find_spec(package) else canonicalize_name(package)
+    if kind == "entry-point":
+        return provider_of(subject.rpartition(":")[2])
+    return "" if kind == "session" and subject else probe
+
+
+def guard(absent: str, reason: str, *, provider: str = "") -> NoReturn:
+    """Make the running test skip-guarded, for something that a driver found to be absent.
+
+    If the distribution `provider` is not installed, the gate does not count the skip as a break.
+    """
     import pytest
 
     __tracebackhide__ = True
     skip = pytest.skip.Exception(reason)
     # This is how the plugin tells a guarded skip from any other.
     skip.probe = absent  # type: ignore[attr-defined]
+    skip.absent = "" if canonicalize_name(provider) in installed() else provider  # type: ignore[attr-defined]
     raise skip
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from ..judging.verdict import RED
 from ..refusal import Refused, require
-from ..report import files, markdown, terminal
+from ..report import files, gate, markdown, terminal
 from ..text_files import check_writable, is_regular_file, read_text, write_texts
 
 
@@ -18,12 +19,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--html", type=Path, metavar="FILE", help="write one self-contained page")
     add("--badge", type=Path, metavar="FILE", help="write an SVG badge for the first run's stack")
     add("--json", type=Path, metavar="FILE", help="write one stack's shards as one run report")
+    add("--gate", action="store_true", help="give the gate's verdict, as for runs made with --gate")
+    add("--summary", type=Path, metavar="FILE", help="write the gate's verdict for a job summary")
     add("--check", action="store_true", help="write nothing; exit 1 if the files on disk differ")
 
 
 def run(options: argparse.Namespace) -> int:
     matrix = files.read_matrix(options.runs)
+    for report in matrix.reports:
+        files.check_no_shard_missing(report)
+    is_gate = options.gate or options.summary
+    verdicts = [gate.Verdict(report) for report in matrix.reports if report.gate or is_gate]
+    if is_gate and (not verdicts or any(report.bus for report in matrix.reports)):
+        raise Refused("the gate judges runs of an installed stack")
     outputs: dict[Path, str] = {}
+    if options.summary:
+        outputs[options.summary] = "\n".join(verdict.markdown() for verdict in verdicts)
     if options.markdown:
         outputs[options.markdown] = markdown.document(matrix)
     if options.markdown_dir:
@@ -50,13 +61,24 @@ def run(options: argparse.Namespace) -> int:
     write_texts(outputs)
     for path in filter(is_regular_file, outputs):
         terminal.show(f"Wrote {path}")
-    if not outputs:
-        for report in matrix.reports:
-            terminal.show(f"{report.label}\n{terminal.table(report)}\n{terminal.summary(report)}\n")
-        for cell in matrix.mixed:
-            checks = ", ".join(f"{name} {status}" for name, (status, _) in cell.checks.items())
-            terminal.show(f"skill of {cell.skill}, core of {cell.core}: {checks}")
-    return 0
+    is_red = not outputs and _show_tables(matrix, is_gate)
+    # The gate's last line is the command's, so one that fails goes last.
+    for verdict in sorted(verdicts, key=lambda verdict: not verdict.passes):
+        if all(map(is_regular_file, outputs)):
+            terminal.show(f"{verdict.report.label}\n{verdict.text()}")
+    return int(is_red or not all(verdict.passes for verdict in verdicts))
+
+
+def _show_tables(matrix: files.Matrix, is_gate: bool) -> bool:
+    """Print what no gate judges, and say whether any of it is red."""
+    plain = [report for report in matrix.reports if not report.gate and not is_gate]
+    for report in plain:
+        terminal.show(f"{report.label}\n{terminal.table(report)}\n{terminal.summary(report)}\n")
+    for cell in matrix.mixed:
+        checks = ", ".join(f"{name} {status}" for name, (status, _) in cell.checks.items())
+        terminal.show(f"skill of {cell.skill}, core of {cell.core}: {checks}")
+    statuses = {status for cell in matrix.mixed for status, _ in cell.checks.values()}
+    return any(report.is_red for report in plain) or not statuses.isdisjoint(RED)
 
 
 def _check(outputs: dict[Path, str]) -> int:

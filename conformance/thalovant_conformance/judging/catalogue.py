@@ -151,10 +151,10 @@ class Catalogue:
 
 
 @functools.cache
-def load(folder: Path = ROOT / "clauses") -> Catalogue:
-    """Read every `*.toml` of `folder`, by default the catalogue that ships in the package."""
+def load(folder: Path = ROOT / "clauses", *more: Path) -> Catalogue:
+    """Read every `*.toml` of the folders, by default the catalogue that ships in the package."""
     specs: dict[str, Spec] = {}
-    for path in sorted(folder.glob("*.toml")):
+    for path in [path for each in (folder, *more) for path in sorted(each.glob("*.toml"))]:
         spec = _read_spec(path)
         if specs.setdefault(spec.id, spec) is not spec:
             raise Refused(f"{path}: another file already defines {spec.id}")

@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion
 
 from ..refusal import Refused, unknown
 from ..text_files import read_toml
-from . import labels
+from . import labels, nearest
 from .schema import Table, is_probe
 from .verdict import Gap, Ways
 
@@ -51,6 +51,9 @@ class Ledger:
     entries: tuple[tuple[Gap, ...], ...]
     #: The ways that the file itself records.
     ways: Ways = field(default_factory=dict)
+    #: The tests that skip on the stack, and on the one that it extends. None if not recorded.
+    skips: frozenset[str] | None = None
+    inherited_skips: frozenset[str] | None = None
 
     @property
     def own(self) -> tuple[Gap, ...]:
@@ -69,6 +72,7 @@ class Choice:
     gaps: tuple[Gap, ...]
     sources: tuple[str, ...]
     hint: str = ""
+    skips: frozenset[str] | None = None
 
 
 class Ledgers:
@@ -99,7 +103,8 @@ class Ledgers:
             self._entry(Table(values, f"{path}: gap {n}"), allow_blanks, by_model)
             for n, values in enumerate(entries, 1)
         ]
-        inherited = self.known(head.text("extends")).gaps if "extends" in head.values else ()
+        base = self.known(head.text("extends")) if "extends" in head.values else None
+        inherited = base.gaps if base else ()
         # The parent may since have closed a dropped gap, so only the id is checked.
         dropped = [head.must_know("clause", name, self._clauses) for name in head.names("drop")]
         kept = [
@@ -118,7 +123,9 @@ class Ledgers:
                 if gap.clauses
             )
 
-        return Ledger(path, stack, with_ways(kept), tuple(map(with_ways, own)), own_ways)
+        base_skips = base.skips if base else None
+        skips = _skips(document, base_skips), base_skips
+        return Ledger(path, stack, with_ways(kept), tuple(map(with_ways, own)), own_ways, *skips)
 
     def choose(
         self, packages: Mapping[str, str], files: Sequence[Path] = (), name: str | None = None
@@ -130,32 +137,41 @@ class Ledgers:
         elif name not in self.paths:
             raise Refused(unknown("stack", name, self.paths))
         stack = (self._stack(self.paths[name]) if name else None) or Stack(name or "unknown")
-        if not files:
-            gaps = self.known(name).gaps if name else ()
-            return Choice(stack, gaps, (f"gaps/{name}.toml",) if name else (), hint)
-        own = [self.read(path) for path in files]
+        if not files and not name:
+            return Choice(stack, (), (), hint)
+        own = [self.read(path) for path in files] or [self.known(str(name))]
+        skips = [ledger.skips for ledger in own if ledger.skips is not None]
         return Choice(
             stack=next((ledger.stack for ledger in own if ledger.stack), stack),
             gaps=tuple(dict.fromkeys(gap for ledger in own for gap in ledger.gaps)),
-            sources=tuple(str(path.absolute()) for path in files),
+            sources=tuple(str(path.absolute()) for path in files) or (f"gaps/{name}.toml",),
+            skips=frozenset[str]().union(*skips) if skips else None,
         )
+
+    def nearest(self, packages: Mapping[str, str]) -> tuple[str, Stack] | None:
+        """The known stack that `packages` are, or else are most like."""
+        stacks = {n: s for n, path in self.paths.items() if (s := self._stack(path)) and s.present}
+        votes = nearest.votes(packages, {name: stack.versions for name, stack in stacks.items()})
+
+        def remoteness(name: str) -> tuple[int, ...]:
+            present, differences = stacks[name].present, stacks[name].differences(packages)
+            lacking = len(set(present) - set(packages))
+            return lacking, -votes[name] if differences else -len(packages) - 1, len(differences)
+
+        ranked = sorted(stacks, key=lambda name: (remoteness(name), -len(stacks[name].present)))
+        return (ranked[0], stacks[ranked[0]]) if ranked else None
 
     def _recognise(self, packages: Mapping[str, str]) -> tuple[str | None, str]:
         """The matching stack's name, or None and a hint about the nearest."""
-        ranked = sorted(
-            (len(differences := stack.differences(packages)), -len(stack.present), n, differences)
-            for n, path in self.paths.items()
-            if (stack := self._stack(path)) and stack.present
-        )
-        if not ranked:
+        found = self.nearest(packages)
+        if not found:
             return None, ""
-        count, _, name, differences = ranked[0]
-        if not count:
+        name, stack = found
+        if not (differences := stack.differences(packages)):
             return name, ""
-        more = f"; {count - 3} more" if count > 3 else ""
         return None, (
-            f"The nearest known stack is {name} ({'; '.join(differences[:3])}{more}). "
-            f"Use its ledger with `--stack {name}`, or `diff` a run of it against this one."
+            f"The nearest known stack is {name} ({some_of(differences)}). "
+            f"Use its ledger with `--gate` or `--stack {name}`."
         )
 
     def _document(self, path: Path) -> Table:
@@ -163,7 +179,7 @@ class Ledgers:
         document.check_schema(SCHEMA)
         if "extends" in document.values:
             raise document.refusal("`extends` belongs in the [stack] table")
-        return document.allow("schema", "stack", "gap", "ways")
+        return document.allow("schema", "stack", "gap", "ways", "skips")
 
     def _ways(self, document: Table) -> dict[str, Mapping[str, str]]:
         table = Table(document.get("ways", dict, {}), f"{document.where}: [ways]")
@@ -222,6 +238,19 @@ def _cases(table: Table) -> tuple[str, ...]:
     if table.values.get("cases") == []:
         raise table.refusal("`cases` is empty; leave it out to mean every case")
     return table.names("cases")
+
+
+def _skips(document: Table, inherited: frozenset[str] | None) -> frozenset[str] | None:
+    if "skips" not in document.values:
+        # As with ways, a ledger from before they were recorded inherits none.
+        return inherited if document.values["schema"] > 1 else None
+    own = Table(document.values["skips"], f"{document.where}: [skips]").allow("tests", "drop")
+    return (inherited or frozenset()).union(own.names("tests")).difference(own.names("drop"))
+
+
+def some_of(texts: Sequence[str], limit: int = 3, separator: str = "; ") -> str:
+    more = [f"{len(texts) - limit} more"] if len(texts) > limit else []
+    return separator.join([*texts[:limit], *more])
 
 
 def read_ways(table: Table) -> Ways:

@@ -42,6 +42,10 @@ class Result:
     way: str = ""
     #: Skipped because a live run cannot do it, though the stack may well fail it.
     unreached: bool = False
+    #: Of a skipped test: the distribution or model that is not installed, if that is why.
+    absent: str = ""
+    #: Of a per-engine test: the engine's case id.
+    engine: str = ""
 
     @property
     def case(self) -> str:
@@ -54,6 +58,11 @@ class Result:
     @property
     def headline(self) -> str:
         return self.message.strip().partition("\n")[0]
+
+    @property
+    def gist(self) -> str:
+        """The headline; or, where that is only bare values, the statement that saw them."""
+        return self.way if self.way and self.headline.startswith("assert ") else self.headline
 
     def is_case(self, case: str) -> bool:
         """Whether `case` is the parametrize id, one of its parts, or several in a row."""

@@ -15,8 +15,9 @@ from ..judging.ledger import read_ways
 from ..judging.schema import NUMBER, Table
 from ..judging.verdict import OUTCOMES, STATUSES, Gap, Result
 from ..refusal import Refused
+from ..running.shards import MOST_SHARDS
 from ..text_files import read_text
-from .model import SCHEMA, Entry, Report
+from .model import SCHEMA, Entry, Report, Shards
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,14 @@ def read_matrix(paths: Sequence[Path]) -> Matrix:
     return Matrix(reports, [cells[key] for key in sorted(cells)])
 
 
+def check_no_shard_missing(report: Report) -> None:
+    if report.shards and (missing := report.shards.missing):
+        raise Refused(
+            f"the run of {report.label} lacks shard {', '.join(missing)}: "
+            "give `report` all of them; its --json joins them in one file"
+        )
+
+
 def check_same_catalogue(path: Path, report: Report, other_path: Path, other: Report) -> None:
     apart = sorted(report.clauses.keys() ^ other.clauses.keys())
     if apart or report.catalogue != other.catalogue or report.specs.keys() != other.specs.keys():
@@ -89,7 +98,7 @@ def _merge(one: Report, other: Report, path: Path) -> Report:
             f"{path}: another run is also called {one.label!r}, but differs in {apart[0][0]}; "
             "tell them apart with `run --name`"
         )
-    if set(one.gaps) != set(other.gaps):
+    if _excuses(one) != _excuses(other):
         raise Refused(f"{path}: another run of {one.label!r} used a different ledger")
     tests = dict(one.tests)
     for name, result in other.tests.items():
@@ -102,9 +111,29 @@ def _merge(one: Report, other: Report, path: Path) -> Report:
         one,
         tests={n: r for n, r in tests.items() if n not in imported or r.outcome != "not-run"},
         problems=list(dict.fromkeys([*one.problems, *other.problems])),
-        seconds=one.seconds + other.seconds,
+        seconds=round(one.seconds + other.seconds, 1),
+        shards=_joined_shards(one, other, path),
+        gate=one.gate or other.gate,
         started=min(filter(None, (one.started, other.started)), default=""),
     ).judged()
+
+
+def _excuses(report: Report) -> object:
+    return set(report.gaps), report.skips
+
+
+def _joined_shards(one: Report, other: Report, path: Path) -> Shards | None:
+    first, second = one.shards, other.shards
+    if not first or not second:
+        return first or second
+    if first.count != second.count:
+        raise Refused(f"{path}: is one of {second.count} shards, and another is of {first.count}")
+    if (first.selection, one.suites) != (second.selection, other.suites):
+        raise Refused(
+            f"{path}: another shard was cut from other tests; "
+            "run all with the same options and release of thalovant-conformance"
+        )
+    return replace(first, held=tuple(sorted({*first.held, *second.held})))
 
 
 def _join(one: CellResult | None, other: CellResult, path: Path) -> CellResult:
@@ -163,8 +192,20 @@ def _report(document: Table) -> Report:
         bus=mode.get("bus", str, ""),
         problems=document.texts("problems"),
         seconds=document.get("seconds", NUMBER, 0.0),
-        **_texts(document, "harness", "started"),
+        shards=_shards(document.table("shards")) if "shards" in document.values else None,
+        gate=mode.get("gate", bool, False),
+        skips=frozenset(stack.texts("skips")) if "skips" in stack.values else None,
+        options=mode.texts("options"),
+        **_texts(document, "harness", "started", "suites"),
     )
+
+
+def _shards(record: Table) -> Shards:
+    count, held = record.values.get("count"), record.get("held", list)
+    is_count = type(count) is int and 0 < count <= MOST_SHARDS
+    if not is_count or not all(type(number) is int for number in held):
+        raise record.refusal("`shards` must have a `count` and the numbers that are `held`")
+    return Shards(record.values["count"], tuple(held), record.get("selection", str))
 
 
 def _gap(record: Table) -> Gap:
@@ -192,7 +233,7 @@ def _result(name: str, record: Table) -> Result:
         parts=list(record.texts("parts")),
         seconds=record.get("seconds", NUMBER, 0.0),
         unreached=record.get("unreached", bool, False),
-        **_texts(record, "message", "detail", "trace", "way"),
+        **_texts(record, "message", "detail", "trace", "way", "absent", "engine"),
     )
 
 

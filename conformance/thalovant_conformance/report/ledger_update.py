@@ -14,7 +14,7 @@ from ..judging import verdict
 from ..judging.ledger import SCHEMA, Ledgers
 from ..judging.verdict import Gap, Result
 from ..text_files import read_text
-from . import recorded_ways
+from . import recorded_skips, recorded_ways
 from .model import Report
 
 # Tests use fresh ids, which would make every assertion line different.
@@ -31,6 +31,8 @@ class Update:
     recorded: int = 0
     #: The excused tests that fail in a new way.
     changed: list[str] = field(default_factory=list)
+    #: How many tests were written into the skips or taken out; 1 for a new and empty record.
+    skips: int = 0
 
 
 def update(report: Report, path: Path, ledgers: Ledgers, accept: bool = False) -> Update:
@@ -39,10 +41,12 @@ def update(report: Report, path: Path, ledgers: Ledgers, accept: bool = False) -
     if path.exists():
         ledger = ledgers.read(path, allow_blanks=True)
         text, inherited, entries = read_text(path), ledger.inherited, ledger.entries
-        own_ways = ledger.ways
+        own_ways, old_skips, base_skips = ledger.ways, ledger.skips, ledger.inherited_skips
     else:
         text, entries, own_ways = _new_ledger(report, base), (), {}
-        inherited = ledgers.known(base).gaps if base else ()
+        parent = ledgers.known(base) if base else None
+        inherited = parent.gaps if parent else ()
+        old_skips = base_skips = parent.skips if parent else None
     document, change = tomlkit.parse(text), Update()
     new: list[tuple[Gap, str]] = []
 
@@ -86,12 +90,16 @@ def update(report: Report, path: Path, ledgers: Ledgers, accept: bool = False) -
         and (clause in own_ways or clause in dropped or tests != before.get(clause))
     }
     change.recorded = sum(ways.get(c) != own_ways.get(c) for c in {*ways, *own_ways})
+    skips = recorded_skips.brought_up(report, old_skips, base_skips)
+    if skips is not None and skips != old_skips:
+        change.skips = len(skips ^ (old_skips or set())) or 1
     document.pop("ways", None)
-    if ways:
+    document.pop("skips", None)
+    if ways or skips is not None:
         document["schema"] = SCHEMA
     specs = [_spec(entry["clauses"]) for entry in document.get("gap", [])]
     text = _with_entries(tomlkit.dumps(document), specs, new + failures)
-    change.text = text + recorded_ways.as_toml(ways)
+    change.text = text + recorded_ways.as_toml(ways) + recorded_skips.as_toml(skips, base_skips)
     return change
 
 

@@ -170,6 +170,10 @@ def _text(text: str) -> str:
     return escaped.replace("&", "&amp;").replace("<", "&lt;")
 
 
+#: For the job summaries.
+escaped = _text
+
+
 def _table(head: Sequence[str], rows: Iterable[Sequence[str]], numeric: bool = False) -> str:
     rule = "|---|" + ("--:|" if numeric else "---|") * (len(head) - 1)
     lines = [f"| {' | '.join(row)} |" for row in (head, *rows)]

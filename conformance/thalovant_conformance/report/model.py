@@ -18,6 +18,7 @@ from ..judging import verdict
 from ..judging.catalogue import Catalogue
 from ..judging.ledger import Choice
 from ..judging.verdict import DECIDED, EXEMPT, RED, Gap, Result
+from ..running import suite_files
 from ..running.runner import Job, Run
 
 SCHEMA = 1
@@ -73,6 +74,20 @@ class Figures:
 
 
 @dataclass(frozen=True)
+class Shards:
+    """The parts of a split run that a report holds."""
+
+    count: int
+    held: tuple[int, ...]
+    #: A digest of the tests that were split.
+    selection: str
+
+    @property
+    def missing(self) -> list[str]:
+        return [f"{n}/{self.count}" for n in range(1, self.count + 1) if n not in self.held]
+
+
+@dataclass(frozen=True)
 class Report:
     name: str
     packages: Mapping[str, str]
@@ -95,6 +110,15 @@ class Report:
     #: Both are empty in a report from before they were recorded.
     harness: str = ""
     started: str = ""
+    #: A digest of the tests and drivers; empty likewise.
+    suites: str = ""
+    shards: Shards | None = None
+    #: Whether it was run with `--gate`.
+    gate: bool = False
+    #: The tests that skip on the ledger's stack, if it records them.
+    skips: frozenset[str] | None = None
+    #: More options of `run` that it takes to run a test again.
+    options: Sequence[str] = ()
 
     @property
     def label(self) -> str:
@@ -103,6 +127,10 @@ class Report:
         notes += [f"engine {self.engine}"] * bool(self.engine)
         notes += ["live"] * bool(self.bus)
         return f"{self.name} ({', '.join(notes)})" if notes else self.name
+
+    @property
+    def ran(self) -> list[Result]:
+        return [result for result in self.tests.values() if result.outcome != "not-run"]
 
     @property
     def is_red(self) -> bool:
@@ -172,7 +200,7 @@ class Report:
             words += ["--engine", self.engine]
         if self.bus:
             words += ["--bus", self.bus]
-        return shlex.join(words)
+        return shlex.join([*words, *self.options])
 
     def judged(self) -> Report:
         """This report with every clause's status worked out afresh from its tests."""
@@ -193,7 +221,8 @@ class Report:
         document = {
             "schema": SCHEMA,
             "complete": self.complete,
-            **_unless_empty(harness=self.harness, started=self.started),
+            **_unless_empty(harness=self.harness, started=self.started, suites=self.suites),
+            **_unless_empty(shards=self.shards and asdict(self.shards)),
             "catalogue": self.catalogue,
             "stack": {
                 "name": self.name,
@@ -201,11 +230,12 @@ class Report:
                 "ledgers": self.ledgers,
                 "unplayed_roles": self.unplayed_roles,
                 "packages": self.packages,
+                **({} if self.skips is None else {"skips": sorted(self.skips)}),
             },
             "mode": {
                 "topic_mirror": self.topic_mirror,
                 "engine": self.engine,
-                **_unless_empty(bus=self.bus),
+                **_unless_empty(bus=self.bus, gate=self.gate, options=self.options),
             },
             "seconds": self.seconds,
             "problems": self.problems,
@@ -244,6 +274,9 @@ def build(catalogue: Catalogue, choice: Choice, job: Job, run: Run) -> Report:
         seconds=run.seconds,
         harness=__version__,
         started=run.started,
+        suites=suite_files.digest(job.root),
+        shards=Shards(job.shard[1], job.shard[:1], run.selection) if job.shard else None,
+        skips=choice.skips,
     ).judged()
 
 

@@ -15,7 +15,7 @@ from .model import Entry, Figures, Report
 
 COLUMNS = (
     *("MUST", "green", "xfail", "red", "skip", "untested", "not-run"),
-    *("coverage", "unplayed", "exempt", "SHOULD"),
+    *("decided", "unplayed", "exempt", "SHOULD"),
 )
 _MARKS = {"error": "E", "fail": "F", "xfail": "x", "green": ".", "skip-guarded": "s"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -31,12 +31,13 @@ class Progress:
 
     def __init__(self, gaps: Sequence[Gap]) -> None:
         self._gaps, self._count = gaps, 0
+        self._run: Run | None = None
         self._width = max(20, min(shutil.get_terminal_size().columns, 100) - 14)
 
     def __call__(self, result: Result, run: Run) -> None:
         statuses = {status_of_test(clause, result, self._gaps) for clause in result.clauses}
         mark = next((mark for status, mark in _MARKS.items() if status in statuses), "?")
-        self._count += 1
+        self._count, self._run = self._count + 1 if run is self._run else 1, run
         if self._count % self._width == 0 or self._count == len(run.selected):
             mark += f" {self._count}/{len(run.selected)}\n"
         print(mark, end="", file=sys.stderr, flush=True)
@@ -55,7 +56,7 @@ def cells(figures: Figures) -> list[str]:
 
 def table(report: Report, only_run: bool = False) -> str:
     """The table by spec; with `only_run`, without the specs of which no test ran."""
-    ran = {c for r in report.tests.values() if r.outcome != "not-run" for c in r.clauses}
+    ran = {clause for result in report.ran for clause in result.clauses}
     touched = {report.clauses[clause].spec for clause in ran}
     rows: list[list[str]] = []
     for behaviour, heading in ((False, "spec"), (True, "behaviour")):
@@ -65,6 +66,11 @@ def table(report: Report, only_run: bool = False) -> str:
             rows += [[report.spec_label(s), *cells(report.figures([s]))] for s in specs]
         if len(specs) > 1:
             rows.append(["total", *cells(report.figures(specs))])
+    return aligned(rows)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Columns, all but the first flush right. An empty row is a blank line."""
     widths = [max(map(len, column)) for column in zip(*filter(None, rows), strict=True)]
     return "\n".join(
         "  ".join(
@@ -91,7 +97,7 @@ def failures(report: Report, brief: bool = False, show_gaps: bool = False) -> It
         if brief:
             for status, entry in entries:
                 change = new_way(entry.id, result, report.gaps).replace("\n", "; ")
-                yield f"{status} {entry.id}{case}: {change or result.headline[:200]}"
+                yield f"{status} {entry.id}{case}: {change or result.gist[:300]}"
             continue
         lines = [""]
         for status, entry in entries:
@@ -112,26 +118,33 @@ def failures(report: Report, brief: bool = False, show_gaps: bool = False) -> It
             yield f"{'gap-closed' if brief else chr(10) + 'GAP-CLOSED'} {entry.id}: {entry.reason}"
 
 
-def summary(report: Report) -> str:
-    outcomes = Counter(r.outcome for r in report.tests.values() if r.outcome != "not-run")
+def summary(report: Report, advice: str = "") -> str:
+    """The counts, and a last line that starts with PASS or FAIL and ends with `advice`."""
     statuses = Counter(entry.status for entry in report.clauses.values())
     lines = [f"problem: {problem}" for problem in report.problems]
     partly = sum(e.status == "not-run" and bool(e.reason) for e in report.clauses.values())
     if partly:
         lines.append(f"Clauses left not-run because only some of their tests ran: {partly}.")
     if statuses["gap-closed"]:
-        lines.append("Take closed gaps out of the ledger; `update-gaps RUN.json` does it.")
-    red = ", ".join(f"{statuses[status]} {status}" for status in RED if statuses[status])
-    if red:
-        ending = f"RED: {red}"
-    elif report.problems:
-        ending = "RED: see the problems above"
-    else:
-        ending = "nothing unexpected"
+        lines.append(
+            "`--gate` passes a closed gap. To take it out of a copy of the ledger, add "
+            "`--json run.json`, then run `update-gaps run.json --gaps FILE`."
+        )
+    outcomes = Counter(_outcome(report, result) for result in report.ran)
     tests = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes.items()))
     lines.append(
-        f"{'INCOMPLETE run. ' * (not report.complete)}"
-        f"Tests: {tests or 'none ran'} in {report.seconds} s. "
-        f"Clauses: {statuses['green']} green, {statuses['xfail']} xfail; {ending}."
+        f"Tests: {tests or 'none ran'}, in {report.seconds} s. "
+        f"Clauses that hold: {statuses['green']}. Known gaps: {statuses['xfail']}."
     )
-    return "\n".join(lines)
+    red = ", ".join(f"{statuses[status]} {status}" for status in RED if statuses[status])
+    faults = ["INCOMPLETE run"] * (not report.complete)
+    faults += [f"RED: {red or 'see the problems above'}"] * report.is_red
+    ending = f"FAIL ({'; '.join(faults)})." if faults else "PASS (nothing unexpected)."
+    return "\n".join([*lines, f"{ending} {advice}".strip()])
+
+
+def _outcome(report: Report, result: Result) -> str:
+    if result.outcome != "failed":
+        return result.outcome
+    is_known = all(status_of_test(c, result, report.gaps) == "xfail" for c in result.clauses)
+    return "met a known gap" if is_known else "failed"

@@ -28,7 +28,7 @@ from ..judging.schema import is_probe
 from ..judging.verdict import OUTCOMES, Gap, Result, status_of_test
 from ..refusal import unknown
 from ..text_files import read_text
-from . import ways
+from . import shards, ways
 from .runner import claim_name
 
 _TEXT_LIMIT = 8000
@@ -59,7 +59,7 @@ class Reporter:
     def __init__(self, job: dict[str, Any]) -> None:
         self.job = job
         self.targets = set(job["targets"])
-        self.catalogue = catalogue.load(Path(job["clauses"]))
+        self.catalogue = catalogue.load(*map(Path, job["clauses"]))
         self.gaps = [Gap(**gap) for gap in job["gaps"]]
         self.events = os.open(job["events"], os.O_WRONLY | os.O_APPEND)
         self.collected: list[Result] = []
@@ -67,7 +67,8 @@ class Reporter:
         self.result = Result("", [])
         self.comparison: ways.Comparison | None = None
         self.deadline = 0.0
-        self.is_tainted = False
+        self.is_tainted = self.has_debugged = False
+        self.selection = ""
         self.leaders: list[subprocess.Popen[Any]] = []
 
     def emit(self, event: str, **fields: Any) -> None:
@@ -102,6 +103,10 @@ class Reporter:
             self.refusals += [f"{where}: {fault}" for fault in self._faults(item)]
         yield
         items[:] = [] if self.refusals else [item for item in items if self._is_selected(item)]
+        self.selection = shards.digest(item.nodeid for item in items)
+        if self.job["shard"]:
+            mine = shards.files_of((item.nodeid for item in items), *self.job["shard"])
+            items[:] = [item for item in items if item.nodeid.partition("::")[0] in mine]
         if self.job["shuffle"] is not None:
             items[:] = _shuffled(items, random.Random(self.job["shuffle"]))
 
@@ -135,6 +140,7 @@ class Reporter:
             "collected",
             tests=[asdict(result) for result in self.collected],
             selected=[] if session.config.option.collectonly else [i.nodeid for i in session.items],
+            selection=self.selection,
             refusals=list(dict.fromkeys(self.refusals)),
         )
         if session.config.option.collectonly:
@@ -168,7 +174,14 @@ class Reporter:
         limit, started = _time_limit(item), perf_counter()
         self.deadline = started + limit if limit else float("inf")
         self.emit("started", id=item.nodeid, limit=limit)
-        item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        try:
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        except pytest.exit.Exception:
+            if not self.has_debugged:
+                raise
+            item.session.shouldstop = "the debugger was quit"
+            if result.outcome == "not-run":
+                return
         result.seconds = round(perf_counter() - started, 3)
         result.properties = {k: v for k, v in item.user_properties if k != "trace"}
         if result.outcome != "passed":
@@ -189,13 +202,17 @@ class Reporter:
         self.comparison = None
         self.emit("called")
 
+    def pytest_enter_pdb(self) -> None:
+        self.has_debugged, self.deadline = True, float("inf")
+        self.emit("debugging")
+
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
         """The values themselves: pytest's account of them is cut short, and varies with `-v`."""
         self.comparison = op, left, right
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
-        self, call: pytest.CallInfo[None]
+        self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         result = self.result
@@ -206,6 +223,8 @@ class Reporter:
                 error, suites = call.excinfo.value, Path(self.job["suites"])
                 result.detail = _assertion_site(error, suites)
                 result.way = ways.of(error, suites, self.comparison)
+            elif call.excinfo and outcome == "skipped":
+                result.absent = getattr(call.excinfo.value, "absent", "")
             elif outcome == "error":
                 output = "\n".join(text for _, text in report.sections)[-2000:]
                 result.detail = f"{_bounded(report.longreprtext)}\n{output}".strip()
@@ -213,8 +232,10 @@ class Reporter:
         if outcome == "error":
             report.outcome = "failed"
             report.longrepr = message
-        elif outcome == "failed" and all(
-            status_of_test(clause, result, self.gaps) == "xfail" for clause in result.clauses
+        elif (
+            outcome == "failed"
+            and not item.config.getoption("usepdb")
+            and all(status_of_test(c, result, self.gaps) == "xfail" for c in result.clauses)
         ):
             report.outcome, report.wasxfail = "skipped", "known gap"
         return report
@@ -248,13 +269,16 @@ def _arguments(item: pytest.Item, marker: str) -> list[Any]:
 
 
 def _blank_result(item: pytest.Item) -> Result:
-    parts = []
+    parts, engine = [], None
     if callspec := getattr(item, "callspec", None):
+        engine = callspec.params.get("engine")
         # A parameter such as "linha-fina" is one part, dash and all.
         whole = {value for value in callspec.params.values() if isinstance(value, str) and value}
         choices = [re.escape(value) for value in sorted(whole, key=len, reverse=True)]
         parts = re.findall(f"(?:^|(?<=-))({'|'.join([*choices, '[^-]*'])})(?=-|$)", callspec.id)
-    return Result(item.nodeid, clauses_of(item), parts=parts)
+    return Result(
+        item.nodeid, clauses_of(item), parts=parts, engine=engine if isinstance(engine, str) else ""
+    )
 
 
 def _time_limit(item: pytest.Item) -> float:

@@ -24,17 +24,18 @@ from pathlib import Path
 from typing import Any
 
 from .. import ROOT
+from ..judging import catalogue
 from ..judging.verdict import Gap, Result
 from ..refusal import Refused, unknown
-from . import sandbox, suite_files
+from . import pytest_options, sandbox, suite_files
 
 DEFAULT_TIMEOUT = 120.0
+FIXTURES = "thalovant_conformance.fixtures"
 # Seconds that a worker may spend on collection or between tests, and on leaving when told to.
 _IDLE_LIMIT = 300.0
 _EXIT_LIMIT = 5.0
 # A file whose set-up kills this many workers in a row is given up.
 _SETUP_DEATHS = 2
-_SHOWS_OUTPUT = {"-s", "-xs", "-sx", "-sv", "-vs", "--capture=no", "--co", "--collect-only"}
 _PYTEST_INI = """\
 [pytest]
 python_files = test_*.py
@@ -66,6 +67,18 @@ class Job:
     #: Only so that `-x` passes over known gaps. Outcomes never depend on them.
     gaps: Sequence[Gap] = ()
     root: Path = ROOT
+    #: The catalogue's folders, if it is more than that of `root`.
+    clause_folders: Sequence[Path] = ()
+    #: Only this part of the selection: its number from 1, and how many there are.
+    shard: tuple[int, int] | None = None
+
+    @property
+    def catalogue_folders(self) -> list[Path]:
+        return [folder.resolve() for folder in self.clause_folders or [self.root / "clauses"]]
+
+    @property
+    def catalogue(self) -> catalogue.Catalogue:
+        return catalogue.load(*self.catalogue_folders)
 
 
 @dataclass
@@ -78,6 +91,8 @@ class Run:
     interrupted: bool = False
     complete: bool = False
     seconds: float = 0.0
+    #: A digest of the tests that were selected, in all shards; empty if there were none.
+    selection: str = ""
     started: str = field(
         default_factory=lambda: datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
     )
@@ -91,6 +106,7 @@ def run_suites(job: Job, on_result: Callable[[Result, Run], None] | None = None)
 
     Raises `Refused` for a target that does not exist, a wrong marker or a bad pytest argument.
     """
+    pytest_options.check(job.args, job.workers)
     started = time.monotonic()
     with _interruption() as interrupt, tempfile.TemporaryDirectory(prefix="tc-") as folder:
         supervisor = _Supervisor(job, Path(folder), on_result or (lambda *_: None))
@@ -98,7 +114,7 @@ def run_suites(job: Job, on_result: Callable[[Result, Run], None] | None = None)
     run = supervisor.run
     run.interrupted = interrupt.is_set()
     run.complete = supervisor.has_collected and not run.interrupted and not run.pending()
-    run.results.update(suite_files.stand_ins(run.results, job.root))
+    run.results.update(suite_files.stand_ins(run.results, job.root, job.catalogue))
     run.seconds = round(time.monotonic() - started, 1)
     return run
 
@@ -121,7 +137,7 @@ class _Worker:
         self._events = (folder / "events").open("w+b", buffering=0)
         (folder / "job").write_text(json.dumps(work | {"events": str(folder / "events")}))
         (folder / "pytest.ini").write_text(_PYTEST_INI)
-        fixtures = ["thalovant_conformance.fixtures"] if job.root == ROOT else []
+        fixtures = [FIXTURES] if job.root == ROOT else []
         plugins = [
             "pytest_timeout",
             f"{__package__}.plugin",
@@ -134,17 +150,18 @@ class _Worker:
             *("-c", str(folder / "pytest.ini"), f"--conformance-job={folder / 'job'}"),
             *(f"--rootdir={work['suites']}", f"--confcutdir={work['suites']}"),
             *(word for plugin in plugins for word in ("-p", plugin)),
-            f"--timeout={job.timeout}",
+            f"--timeout={0 if pytest_options.debugs(job.args) else job.timeout}",
             *(str(Path(work["suites"], path)) for path in paths),
             *job.args,
         ]
         with self._log.open("wb") as log:
-            output = log if _SHOWS_OUTPUT.isdisjoint(job.args) else None
+            is_shown = pytest_options.uses_terminal(job.args)
+            output = None if is_shown else log
             self.process = subprocess.Popen(
                 command,
                 cwd=env["HOME"],
                 env=env,
-                stdin=subprocess.DEVNULL,
+                stdin=None if is_shown and job.workers == 1 else subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 pass_fds=[lifeline],
@@ -212,13 +229,14 @@ class _Supervisor:
         work = {
             "worker": name,
             "suites": str(self.suites),
-            "clauses": str((job.root / "clauses").resolve()),
+            "clauses": list(map(str, job.catalogue_folders)),
             "claims": str(self.folder / "claims"),
             "targets": self.targets,
             "selected": None if job.clauses is None else sorted(job.clauses),
             "done": sorted(self.done),
             "engine": job.engine,
             "shuffle": job.shuffle,
+            "shard": job.shard,
             "requires": list(job.requires),
             "gaps": [asdict(gap) for gap in job.gaps],
         }
@@ -283,6 +301,8 @@ class _Supervisor:
                     worker.deadline = time.monotonic() + limit + min(2 * limit, 30)
                 case "called":
                     worker.in_setup = False
+                case "debugging":
+                    worker.deadline = float("inf")
                 case "finished":
                     result = Result(**event["result"])
                     self.setup_deaths.pop(result.id.partition("::")[0], None)
@@ -291,7 +311,7 @@ class _Supervisor:
                 case "groups":
                     worker.groups = event["ids"]
                 case "stopped":
-                    self.is_stopped = True
+                    worker.test, self.is_stopped = None, True
 
     def _collected(self, event: dict[str, Any]) -> None:
         for test in event["tests"]:
@@ -304,7 +324,7 @@ class _Supervisor:
         if event["refusals"]:
             raise Refused("\n".join(event["refusals"]))
         self.has_collected = True
-        self.run.selected = event["selected"]
+        self.run.selected, self.run.selection = event["selected"], event["selection"]
         broken = tuple(result.id for result in self.run.results.values() if result.is_file)
         for target in self.targets:
             found = (name.startswith(target) for name in self.run.results)
@@ -315,7 +335,8 @@ class _Supervisor:
         """A file or folder that does not import is an error for the clauses that it names."""
         if self.has_collected:
             return
-        named = suite_files.named_by(self.suites / event["id"].partition("::")[0], self.job.root)
+        place = self.suites / event["id"].partition("::")[0]
+        named = suite_files.named_by(place, self.job.catalogue)
         result = self.run.results[event["id"]] = Result(event["id"], named)
         if self.job.clauses is None or not named or set(named) & set(self.job.clauses):
             result.outcome, result.detail = "error", event["detail"]

@@ -22,6 +22,7 @@ _DROPPED = (
     "CI",
     "BUILD_NUMBER",
     "THALOVANT_CONFORMANCE_ENGINE",
+    "THALOVANT_CONFORMANCE_ENGINE_SETTINGS",
     "THALOVANT_CONFORMANCE_TOPIC_MIRROR",
     loopback.PEER_SETTING,
 )
@@ -34,6 +35,16 @@ except ImportError:
     pass
 else:
     SUITABLE_PATHS.clear()
+"""
+#: Names a file, to which every Python process of a run adds the paths that it opens or imports.
+OPENED_SETTING = "THALOVANT_CONFORMANCE_OPENED"
+_NOTING_OPENED = f"""
+import os, sys
+def _note_opened(event, args, seen=set(), notes=open(os.environ["{OPENED_SETTING}"], "ab", 0)):
+    if event == "open" and not isinstance(args[0], int) and args[0] not in seen:
+        seen.add(args[0])
+        notes.write(os.fsencode(args[0]) + b"\\n")
+sys.addaudithook(_note_opened)
 """
 
 
@@ -49,7 +60,8 @@ def environment(folder: Path) -> dict[str, str]:
         env[M2V_SETTING] = os.path.abspath(os.path.expanduser(model))
     (folder / "site").mkdir()
     guard = read_text(Path(loopback.__file__))
-    (folder / "site" / "sitecustomize.py").write_text(guard + _WITHOUT_SHARED_MEMORY, "utf-8")
+    source = guard + _NOTING_OPENED * (OPENED_SETTING in env) + _WITHOUT_SHARED_MEMORY
+    (folder / "site" / "sitecustomize.py").write_text(source, "utf-8")
     inherited = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     return env | {
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",

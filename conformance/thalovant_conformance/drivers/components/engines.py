@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import os
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -116,6 +117,7 @@ class Engine:
         self._answered: set[str] = set()
         self._is_trained = True
         settings = dict(row.config(core.folder / "engine-cache"))
+        settings |= json.loads(os.environ.get("THALOVANT_CONFORMANCE_ENGINE_SETTINGS", "{}"))
         core.configure({"intents": dict.fromkeys((row.plugin_id, row.name), settings)})
         core.use_pipeline(*self.stages)
 

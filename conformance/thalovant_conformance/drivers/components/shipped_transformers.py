@@ -88,7 +88,8 @@ def _entry_point(chain: str, plugin_id: str) -> Any:
     base_class(chain)
     known = {**installed("neon.plugin.text"), **installed(entry_point_group(chain))}
     if plugin_id not in known:
-        probes.guard(plugin_id, f"the transformer {plugin_id} is not installed")
+        reason = f"the transformer {plugin_id} is not installed"
+        probes.guard(plugin_id, reason, provider=probes.provider_of(plugin_id))
     return known[plugin_id]
 
 

@@ -1,0 +1,76 @@
+"""Which suites a change to one package can affect.
+
+`scripts/components.py` measures, on a locked stack, the packages whose files each suite imports
+or opens. Wherever that says nothing about this install, the answer is every suite.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from .. import probes
+from ..judging.ledger import Stack
+from ..refusal import Refused, unknown
+from ..text_files import read_text
+from . import suite_files
+
+
+@dataclass(frozen=True)
+class Concern:
+    #: None for all of them.
+    suites: Sequence[str] | None
+    why: str
+
+
+def concern(names: Sequence[str], stack: Stack | None, root: Path) -> Concern:
+    packages = probes.installed()
+    wanted: list[str] = [canonicalize_name(name) for name in names]
+    for name in wanted:
+        if name not in packages:
+            raise Refused(f"--component: not installed, or {unknown('package', name, packages)}")
+    path = root / "measured" / f"components-{stack.name if stack else ''}.json"
+    if stack is None or not path.exists():
+        return Concern(None, "every suite, since none was measured on a stack like this")
+    measured = json.loads(read_text(path))
+    uses: dict[str, list[str]] = measured["suites"]
+    for name in wanted:
+        if not any(name in used for used in uses.values()):
+            return Concern(None, f"every suite, since none is known to use {name}")
+        if not _entry_points(name) <= set(measured["entry_points"][name]):
+            return Concern(None, f"every suite, since {name} has a new entry point")
+    moved = stack.moved(packages)
+    involved = {*wanted, *(other for other in moved if _are_linked(other, wanted))}
+    every = suite_files.names(root)
+    suites = [name for name in every if name not in uses or not involved.isdisjoint(uses[name])]
+    why = f"the {len(suites)} of {len(every)} suites that use {', '.join(sorted(involved))}"
+    return Concern(suites, why)
+
+
+def _entry_points(name: str) -> set[str]:
+    return {f"{point.group}:{point.name}" for point in metadata.distribution(name).entry_points}
+
+
+def _are_linked(other: str, names: Collection[str]) -> bool:
+    """The change may be what moved a package that it needs; one that needs it may use it anew."""
+    return any(other in _requirements(name) or name in _requirements(other) for name in names)
+
+
+def _requirements(name: str) -> set[str]:
+    """All that is installed of what `name` may need, directly or not, extras included."""
+    found: set[str] = set()
+    unread = [name]
+    while unread:
+        needed = {
+            canonicalize_name(Requirement(r).name) for r in metadata.requires(unread.pop()) or ()
+        }
+        new = (needed & probes.installed().keys()) - found
+        found |= new
+        unread += new
+    return found
