@@ -9,7 +9,7 @@ from typing import Any
 
 from pytest_thalovant.rig import upstream
 from pytest_thalovant.rig.following import following_threads
-from pytest_thalovant.rig.plugins import PIPELINE_GROUP, offering
+from pytest_thalovant.rig.plugins import PIPELINE_GROUP, installed, offering
 from pytest_thalovant.rig.upstream.state import fresh_ovos, merged
 
 OFFLINE_AND_SYNCHRONOUS = {
@@ -100,10 +100,30 @@ def booted(
                 only=only,
             )
         )
-        service = upstream.start_intent_service(opened, wanted)
-        stack.callback(service.shutdown)
-        settle()
+        with upstream.noting_pipeline_errors() as errors:
+            service = upstream.start_intent_service(opened, wanted)
+            stack.callback(service.shutdown)
+            settle()
         pipelines = upstream.loaded_pipelines(service)
         if missing := sorted(set(wanted) - set(pipelines)):
-            raise BootError(f"pipeline plugins did not load (see the log): {', '.join(missing)}")
+            causes = {name: errors.get(name) or _import_error(name) for name in missing}
+            told = "; ".join(f"{name} ({_told(name, error)})" for name, error in causes.items())
+            cause = next(filter(None, causes.values()), None)
+            raise BootError(f"pipeline plugins did not load: {told}") from cause
         yield BootedCore(opened, service, pipelines)
+
+
+def _import_error(plugin_id: str) -> Exception | None:
+    """Upstream logs it once in a process, and after that drops the plugin in silence."""
+    try:
+        if point := installed(PIPELINE_GROUP).get(plugin_id):
+            point.load()
+    except Exception as error:
+        return error
+    return None
+
+
+def _told(plugin_id: str, error: Exception | None) -> str:
+    if error is not None:
+        return f"{type(error).__name__}: {error}"
+    return "the core left it out" if plugin_id in installed(PIPELINE_GROUP) else "not installed"

@@ -65,8 +65,7 @@ def test_the_badge_says_what_holds_and_what_is_red(project):
         (lambda r: r.update(complete=False), "incomplete"),
         (lambda r: r.update(schema=2), "schema 2 is newer"),
         (lambda r: r.clear(), "not a run report"),
-        (lambda r: r.update(catalogue="other"), "different catalogues"),
-        (lambda r: r["clauses"].pop("B-1/1/one"), "only one has B-1/1/one"),
+        (lambda r: r.update(shards={"count": 0, "held": [], "selection": ""}), "`shards` must"),
         (lambda r: r["clauses"]["B-1/1/one"].update(status="fine"), "`status` is 'fine'"),
         (lambda r: r["tests"].clear(), "test a_1/test_a.py::test_alfa is missing"),
         (lambda r: r.update(stack=[]), "damaged"),
@@ -83,6 +82,23 @@ def test_an_unusable_report_is_refused(project, command, change, message):
 
     assert done.code == 2
     assert str(bad) in done.err
+    assert message in done.err
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda r: r.update(catalogue="other"), "different catalogues"),
+        (lambda r: r["clauses"].pop("B-1/1/one"), "only one has B-1/1/one"),
+    ],
+)
+def test_runs_of_different_catalogues_share_no_page(project, change, message):
+    one, other = (project.report({"alfa": "passed"}, name=name) for name in ("one", "other"))
+    edit(other, change)
+
+    done = project.cli("report", one, other)
+
+    assert done.code == 2
     assert message in done.err
 
 

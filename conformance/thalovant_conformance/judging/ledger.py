@@ -36,7 +36,14 @@ class Stack:
         """Why `packages` are not this stack; empty when they are."""
         absent = [f"{name} is not installed" for name in self.present if name not in packages]
         return absent + [
-            f"{name} is {packages[name]}, not {str(wanted).removeprefix('==')}"
+            f"{name} is {packages[name]}, not {str(self.versions[name]).removeprefix('==')}"
+            for name in self.moved(packages)
+        ]
+
+    def moved(self, packages: Mapping[str, str]) -> list[str]:
+        """Those of `packages` that have another version than this stack's."""
+        return [
+            name
             for name, wanted in self.versions.items()
             if name in packages and not _satisfies(packages[name], wanted)
         ]

@@ -84,8 +84,8 @@ class Verdict:
                 for again in [self.report.command(result.id)]
             ]
             blocks += job_summary.section(heading, ("Clause", "Says", "Seen", "Again"), rows)
-        rows = [(c, self._says([c]), part or "all cases") for c, part in self.fixed.items()]
-        blocks += job_summary.section("Fixed", ("Clause", "Says", "For"), rows)
+        fixes = [(c, self._says([c]), part or "all cases") for c, part in self.fixed.items()]
+        blocks += job_summary.section("Fixed", ("Clause", "Says", "For"), fixes)
         return "\n\n".join(blocks) + "\n"
 
     def _of(self, kind: str) -> list[Finding]:

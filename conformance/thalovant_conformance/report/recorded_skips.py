@@ -32,7 +32,8 @@ def as_toml(skips: Skips, inherited: Skips) -> str:
     """Sorted, and a line for each test, so that changes to different specs merge."""
     if skips is None or skips == inherited:
         return ""
-    lists = {"tests": skips - (inherited or set()), "drop": (inherited or set()) - skips}
+    base = inherited or frozenset()
+    lists = {"tests": skips - base, "drop": base - skips}
     lines = ["", "[skips]"]
     for key, tests in lists.items():
         if tests:

@@ -95,9 +95,10 @@ def failures(report: Report, brief: bool = False, show_gaps: bool = False) -> It
         result = report.tests[name]
         case = f" [{result.case}]" if result.case else ""
         if brief:
+            seen = result.gist if report.engine else result.headline
             for status, entry in entries:
                 change = new_way(entry.id, result, report.gaps).replace("\n", "; ")
-                yield f"{status} {entry.id}{case}: {change or result.gist[:300]}"
+                yield f"{status} {entry.id}{case}: {change or seen[:300]}"
             continue
         lines = [""]
         for status, entry in entries:

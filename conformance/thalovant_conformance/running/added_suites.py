@@ -34,7 +34,7 @@ def run_with(
     for target in job.targets:
         targets[next((root for root in added if _holds(root, target)), job.root)].append(target)
     whole = Run(complete=True)
-    splits = []
+    splits: list[str] = []
     for root, own in targets.items():
         if not whole.complete or (job.targets and not own):
             whole.results |= suite_files.stand_ins((), root, job.catalogue)

@@ -7,12 +7,12 @@ or opens. Wherever that says nothing about this install, the answer is every sui
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from .. import probes
@@ -67,9 +67,8 @@ def _requirements(name: str) -> set[str]:
     found: set[str] = set()
     unread = [name]
     while unread:
-        needed = {
-            canonicalize_name(Requirement(r).name) for r in metadata.requires(unread.pop()) or ()
-        }
+        lines = metadata.requires(unread.pop()) or ()
+        needed = {canonicalize_name(re.split(r"[^\w.-]", line)[0]) for line in lines}
         new = (needed & probes.installed().keys()) - found
         found |= new
         unread += new

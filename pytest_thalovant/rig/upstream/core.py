@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 import importlib.util
 import re
-from collections.abc import Callable, Collection, Iterable
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 from unittest import mock
 
@@ -58,6 +58,28 @@ def stage_id(stage: str) -> str:
         return stage
     tier = _TIER.search(stage)
     return f"{old_name}_{tier[1]}" if tier else old_name
+
+
+@contextmanager
+def noting_pipeline_errors() -> Iterator[dict[str, Exception]]:
+    """By plugin id, what a pipeline plugin raised as it was made. Upstream logs only its text."""
+    errors: dict[str, Exception] = {}
+    if not has_pipeline_plugins():
+        yield errors
+        return
+    from ovos_plugin_manager.pipeline import OVOSPipelineFactory
+
+    load = OVOSPipelineFactory.load_plugin
+
+    def noting(pipe_id: str, *args: Any, **options: Any) -> Any:
+        try:
+            return load(pipe_id, *args, **options)
+        except Exception as error:
+            errors[pipe_id] = error
+            raise
+
+    with mock.patch.object(OVOSPipelineFactory, "load_plugin", staticmethod(noting)):
+        yield errors
 
 
 def start_intent_service(bus: Any, plugins: Collection[str]) -> Any:

@@ -20,6 +20,7 @@ pytestmark = [
 ]
 context_aware = pytest.mark.usefixtures("context_support")
 
+MATCH, NO_MATCH = True, False
 PHRASE = "feed my zebra"
 OPEN_QUESTION = "tell me the height"
 DEAD = (entry("Bob", expires_at=PAST), entry("Bob", turns_remaining=0))
@@ -50,6 +51,18 @@ def verdicts(engine, intent, *contexts, said=PHRASE, **options):
     """Whether the engine reports `intent`, for each context."""
     answers = [answer(engine, said, context, **options) for context in contexts]
     return [dispatch_topic(match) == intent.topic for match in answers]
+
+
+def expect(engine, intent, *cases, said=PHRASE, **options):
+    """Each case is a context, and whether the engine is to report `intent` in it."""
+    found = verdicts(engine, intent, *(context for context, _ in cases), said=said, **options)
+    wrong = [
+        f"{'a match' if wanted else 'no match'} with the entries {sorted(context or ())}"
+        for (context, wanted), seen in zip(cases, found, strict=True)
+        if seen != wanted
+    ]
+    if wrong:
+        pytest.fail(f"expected {', and '.join(wrong)}; the engine said otherwise of {said!r}")
 
 
 def teach_height(engine, **gates):
@@ -93,9 +106,9 @@ def test_missing_map_is_read_as_empty(engine):
     needing = engine.teach(PHRASE, requires_context=["a"])
     shunning = engine.teach("paint that wall", "paint", excludes_context=["a"])
 
-    assert verdicts(engine, shunning, None, {}, said="paint that wall") == [True, True]
+    expect(engine, shunning, (None, MATCH), ({}, MATCH), said="paint that wall")
     missing, empty = verdicts(engine, needing, None, {})
-    assert missing == empty
+    assert missing == empty, "the engine tells a missing map from an empty one"
 
 
 @clause("CONTEXT-1/2/engines-ignore-dead-entries")
@@ -105,7 +118,8 @@ def test_dead_entry_counts_as_no_entry(engine):
     dead = [{"person": item} for item in DEAD]
 
     assert [person(engine, height, context) for context in dead] == [None, None]
-    assert len(set(verdicts(engine, needing, {}, *dead))) == 1
+    found = verdicts(engine, needing, {}, *dead)
+    assert len(set(found)) == 1, "the engine tells a dead entry from no entry"
 
 
 @clause("CONTEXT-1/3.1/private-gate-reads-owner-key")
@@ -113,9 +127,9 @@ def test_dead_entry_counts_as_no_entry(engine):
 def test_private_gate_reads_the_owners_key_alone(engine):
     intent = engine.teach(PHRASE, requires_context=[{"key": "k", "scope": "private"}])
 
-    found = verdicts(engine, intent, flags(f"{engine.skill_id}:k"), flags("k", "other.test:k"))
+    own, others = flags(f"{engine.skill_id}:k"), flags("k", "other.test:k")
 
-    assert found == [True, False]
+    expect(engine, intent, (own, MATCH), (others, NO_MATCH))
 
 
 @clause("CONTEXT-1/3.1/shared-gate-reads-bare-key")
@@ -123,9 +137,9 @@ def test_private_gate_reads_the_owners_key_alone(engine):
 def test_shared_gate_reads_the_bare_key_alone(engine):
     intent = engine.teach(PHRASE, requires_context=[shared("k")])
 
-    found = verdicts(engine, intent, flags("k"), flags(f"{engine.skill_id}:k", "other.test:k"))
+    private = flags(f"{engine.skill_id}:k", "other.test:k")
 
-    assert found == [True, False]
+    expect(engine, intent, (flags("k"), MATCH), (private, NO_MATCH))
 
 
 @clause("CONTEXT-1/6/bare-declaration-is-private")
@@ -134,7 +148,7 @@ def test_plain_string_means_private_scope(engine):
     intent = engine.teach(PHRASE, requires_context=["a"], excludes_context=["b"])
     a, b = f"{engine.skill_id}:a", f"{engine.skill_id}:b"
 
-    assert verdicts(engine, intent, flags(a, "b"), flags("a"), flags(a, b)) == [True, False, False]
+    expect(engine, intent, (flags(a, "b"), MATCH), (flags("a"), NO_MATCH), (flags(a, b), NO_MATCH))
 
 
 @clause("CONTEXT-1/6/all-required-entries-live")
@@ -142,9 +156,9 @@ def test_plain_string_means_private_scope(engine):
 def test_every_required_entry_must_be_there(engine):
     intent = engine.teach(PHRASE, requires_context=[shared("a"), shared("b")])
 
-    found = verdicts(engine, intent, flags("a", "b"), flags("a"), flags("b"), {})
+    lacking = [(context, NO_MATCH) for context in (flags("a"), flags("b"), {})]
 
-    assert found == [True, False, False, False]
+    expect(engine, intent, (flags("a", "b"), MATCH), *lacking)
 
 
 @clause("CONTEXT-1/6.1/any-excluded-entry-blocks")
@@ -152,9 +166,9 @@ def test_every_required_entry_must_be_there(engine):
 def test_any_excluded_entry_blocks(engine):
     intent = engine.teach(PHRASE, excludes_context=["a", shared("b")])
 
-    found = verdicts(engine, intent, {}, flags(f"{engine.skill_id}:a"), flags("b"))
+    private = flags(f"{engine.skill_id}:a")
 
-    assert found == [True, False, False]
+    expect(engine, intent, ({}, MATCH), (private, NO_MATCH), (flags("b"), NO_MATCH))
 
 
 @clause("CONTEXT-1/6.1/both-gates-apply-together")
@@ -162,9 +176,9 @@ def test_any_excluded_entry_blocks(engine):
 def test_both_gates_apply(engine):
     intent = engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=[shared("b")])
 
-    found = verdicts(engine, intent, flags("a"), flags("a", "b"), flags("b"), {})
+    barred = [(context, NO_MATCH) for context in (flags("a", "b"), flags("b"), {})]
 
-    assert found == [True, False, False, False]
+    expect(engine, intent, (flags("a"), MATCH), *barred)
 
 
 @clause("CONTEXT-1/6/gates-use-pruned-snapshot")
@@ -172,9 +186,9 @@ def test_both_gates_apply(engine):
 def test_verdict_follows_each_calls_session(engine):
     intent = engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=[shared("b")])
 
-    contexts = (flags("a"), {}, flags("a", "b"), flags("a"))
+    cases = (flags("a"), MATCH), ({}, NO_MATCH), (flags("a", "b"), NO_MATCH), (flags("a"), MATCH)
 
-    assert verdicts(engine, intent, *contexts, session_id="hall") == [True, False, False, True]
+    expect(engine, intent, *cases, session_id="hall")
 
 
 @clause("CONTEXT-1/6/no-declaration-no-precondition")
@@ -182,15 +196,15 @@ def test_missing_or_empty_lists_impose_nothing(engine):
     missing = engine.teach(PHRASE)
     empty = engine.teach("paint that wall", "paint", requires_context=[], excludes_context=[])
 
-    assert verdicts(engine, missing, {}, flags("a")) == [True, True]
-    assert verdicts(engine, empty, {}, flags("a"), said="paint that wall") == [True, True]
+    expect(engine, missing, ({}, MATCH), (flags("a"), MATCH))
+    expect(engine, empty, ({}, MATCH), (flags("a"), MATCH), said="paint that wall")
 
 
 @clause("CONTEXT-1/6/gate-fields-do-not-break-registration")
 def test_gated_intent_is_registered(engine):
     intent = engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=["b"])
 
-    assert verdicts(engine, intent, flags("a")) == [True]
+    expect(engine, intent, (flags("a"), MATCH))
 
 
 @clause("CONTEXT-1/4.2/inbound-context-used-as-given")
@@ -223,9 +237,7 @@ def test_live_value_stands_in_for_a_required_keyword(engine):
     words = [vocabulary("height_words", OPEN_QUESTION), vocabulary("person", "alice")]
     intent = engine.register(required=words, optional=[], one_of=[], excluded=[])
 
-    found = verdicts(engine, intent, {"person": entry("Bob")}, {}, said=OPEN_QUESTION)
-
-    assert found == [True, False]
+    expect(engine, intent, ({"person": entry("Bob")}, MATCH), ({}, NO_MATCH), said=OPEN_QUESTION)
 
 
 @clause("CONTEXT-1/7/private-entry-beats-shared")
