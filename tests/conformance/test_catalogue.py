@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 
 import pytest
 
@@ -38,6 +39,18 @@ def test_the_shipped_ledgers_are_valid():
     assert "alpha" in ledgers.paths
     for name in ledgers.paths:
         assert "ovos-core" in ledgers.known(name).stack.present
+
+
+@pytest.mark.parametrize("stack", ["alpha", "alpha-hivemind"])
+def test_each_cause_on_alpha_has_one_entry_with_a_place_and_an_impact(stack):
+    ledger = Ledgers(ROOT / "gaps", catalogue.load().clauses).known(stack)
+    causes = [entry[0] for entry in ledger.entries]
+
+    assert [gap.reason for gap in causes if not (gap.labels.impact and gap.labels.where)] == []
+    noticed = [gap for gap in causes if gap.labels.impact != "letter"]
+    assert [gap.reason for gap in noticed if not gap.labels.effect] == []
+    entries = Counter((gap.component, gap.reason) for gap in causes)
+    assert [cause for cause, count in entries.items() if count > 1] == []
 
 
 def test_topics_match_by_shape(project):
