@@ -61,6 +61,10 @@ def spin(flag):
 
 def moody():
     return 40
+
+
+def advised():
+    return 50
 """
 
 SUITE = """
@@ -94,6 +98,10 @@ def test_spin():
 def test_fails_after_the_map():
     core.moody()
     assert "THALOVANT_MUTATE_SOCKET" not in os.environ
+
+@clause("SESSION-1/3.5/origin-sets-location")
+def test_a_should():
+    assert core.advised() == 50
 
 @clause("STOP-1/9/only-two-intent-names")
 def test_red_anyway():
@@ -139,11 +147,13 @@ def mutate(folder, *mutants, flags=()):
 
 
 def verdicts(done):
-    found = re.findall(r"^(?:caught  |survived) (\S+): (.*)$", done.stdout, re.MULTILINE)
+    found = re.findall(
+        r"^(?:caught  |survived) (\S+): (.*?)(?: fails .*)?$", done.stdout, re.MULTILINE
+    )
     return {name: verdict.removeprefix("test_toy.py::") for name, verdict in found}
 
 
-def test_a_mutant_is_caught_only_if_it_turns_the_run_red(folder):
+def test_a_mutant_is_caught_only_if_it_turns_a_must_red(folder):
     expected = {
         mutant("size", "8"): "test_size",
         mutant("_first", "11"): "test_first",
@@ -153,6 +163,7 @@ def test_a_mutant_is_caught_only_if_it_turns_the_run_red(folder):
         mutant("unchecked", "21"): "1 of the 1 tests that reach it",
         mutant("unreached", "31"): "no test reaches it",
         mutant("moody", "41"): "1 of the 1 tests that reach it",
+        mutant("advised", "51"): "no test reaches it",
     }
 
     done = mutate(folder, *expected)
@@ -160,6 +171,8 @@ def test_a_mutant_is_caught_only_if_it_turns_the_run_red(folder):
     assert verdicts(done) == expected, done.stderr
     assert "so it catches none: STOP-1/9/only-two-intent-names" in done.stdout
     assert "so it was left out: test_toy.py::test_fails_after_the_map" in done.stdout
+    assert "test_size fails STOP-1/4.1/ping-emitted" in done.stdout
+    assert "  5 break a MUST: 5 (100.0%) caught." in done.stdout
     assert done.returncode == 1
     assert (folder / "toy" / "core.py").read_text() == UPSTREAM
 

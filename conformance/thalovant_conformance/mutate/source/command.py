@@ -65,14 +65,14 @@ def _main(options: argparse.Namespace) -> int:
             for name, test in reach.tests.items()
             if is_within(name, targets)
             and test.result.outcome != "skipped"
-            and set(test.result.clauses).intersection(wanted) - baseline.red
+            and baseline.musts.intersection(test.result.clauses).intersection(wanted)
         ]
         if not tests:
-            raise Refused("no test matches the selection")
+            raise Refused("no test of a MUST matches the selection")
         trials, read = None, readings.load()
         for mutant in drawn:
             found = ordering.reaching(mutant, tests, copy.texts, _killers(mutant, journal))
-            given = found[: options.tests]
+            given = _given(found, options.tests, read.get(mutant.id))
             digest = _digest(found, len(given), reach)
             before = journal.verdicts.get(mutant.id)
             if options.afresh or not before or not (before.killer or before.tests == digest):
@@ -81,8 +81,8 @@ def _main(options: argparse.Namespace) -> int:
                         serving(replace(job, targets=targets), reach.modules)
                     )
                     trials = Trials(job, copy, baseline, warm)
-                killer = trials.killer(mutant, given, options.afresh)
-                journal.record(Verdict(mutant.id, killer, len(found), len(given), digest))
+                catch = trials.catch(mutant, given, options.afresh)
+                journal.record(Verdict(mutant.id, *catch, len(found), len(given), digest))
             _show(mutant, journal.verdicts[mutant.id], read.get(mutant.id), copy, options.v)
         for name, said in trials.unsound.items() if trials else ():
             print(f"unsteady without a mutant, so it was left out: {name}: {said}")
@@ -108,6 +108,14 @@ def _killers(mutant: Mutant, journal: Journal) -> set[str]:
     return {v.killer for name, v in journal.verdicts.items() if name.startswith(f"{mutant.place}:")}
 
 
+def _given(
+    found: Sequence[MappedTest], limit: int | None, reading: readings.Reading | None
+) -> list[MappedTest]:
+    """The tests of the clause that it was read to break, then `limit` others."""
+    own = [test for test in found if reading and reading.note in test.result.clauses]
+    return own + [test for test in found if test not in own][:limit]
+
+
 def _digest(tests: Sequence[MappedTest], given: int, reach: Reach) -> str:
     names = sorted((t.result.id, reach.files[t.result.id.partition("::")[0]]) for t in tests)
     return hashlib.sha256(repr([names, given]).encode()).hexdigest()[:12]
@@ -123,7 +131,7 @@ def _show(
     if not verbose and not _needs_work(verdict, reading):
         return
     if verdict.killer:
-        print(f"caught   {mutant.id}: {verdict.killer}")
+        print(f"caught   {mutant.id}: {verdict.killer} fails {verdict.clause}")
     elif verdict.reaching:
         print(
             f"survived {mutant.id}: {verdict.given} of the {verdict.reaching} tests that reach it"
@@ -145,7 +153,8 @@ def _needs_work(verdict: Verdict, reading: readings.Reading | None) -> bool:
 def _conclude(verdicts: Sequence[Verdict], read: Mapping[str, readings.Reading]) -> int:
     groups = collections.defaultdict(list)
     for verdict in verdicts:
-        groups[read[verdict.mutant].kind if verdict.mutant in read else ""].append(verdict)
+        unread = readings.BREAKS_A_MUST if verdict.killer else ""
+        groups[read[verdict.mutant].kind if verdict.mutant in read else unread].append(verdict)
     print(f"{len(verdicts)} mutants: {_caught(verdicts)}.")
     titles = ["break a MUST", "are equivalent", "are outside every MUST", "are not read"]
     for kind, title in zip([*readings.KINDS, ""], titles, strict=True):

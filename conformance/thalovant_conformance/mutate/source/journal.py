@@ -16,8 +16,9 @@ from .upstream_copy import UpstreamCopy
 @dataclass(frozen=True)
 class Verdict:
     mutant: str
-    #: The test that turned red, or "".
+    #: The test that turned red and the MUST that it failed, or "".
     killer: str
+    clause: str
     #: How many tests reach it, and how many of those it was given.
     reaching: int
     given: int

@@ -1,14 +1,14 @@
-"""Tries one mutant: does the run turn red, and is the mutant the cause?"""
+"""Tries one mutant: does a MUST turn red, and is the mutant the cause?"""
 
 from __future__ import annotations
 
 import collections
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from ... import ROOT
-from ...judging.verdict import RED, Gap, Result, judge
-from ...running import suite_files
+from ...judging import catalogue
+from ...judging.verdict import RED, Gap, Result, status_of_test
 from ...running.runner import Job
 from .mutants import Mutant
 from .reach import MappedTest, Reach, mask
@@ -19,27 +19,28 @@ from .worker_setup import Swap
 AT_IMPORT = "(import)"
 
 
+class Catch(NamedTuple):
+    test: str = ""
+    clause: str = ""
+
+
 class Baseline:
     """The unmutated run, against which a test's new result is judged as `run` would judge it."""
 
     def __init__(self, reach: Reach, gaps: Sequence[Gap]) -> None:
         self._gaps = gaps
-        self._results: dict[str, list[Result]] = collections.defaultdict(list)
-        # A file that was not mapped may hold the test that keeps a gap open.
-        unmapped = suite_files.stand_ins(reach.tests, ROOT).values()
-        for result in [*(test.result for test in reach.tests.values()), *unmapped]:
-            for clause in result.clauses:
-                self._results[clause].append(result)
-        self.red = {c for c, results in self._results.items() if judge(c, results, gaps)[0] in RED}
+        results = [test.result for test in reach.tests.values()]
+        self.red = {c for result in results for c in result.clauses if self._fails(c, result)}
+        clauses = catalogue.load().clauses.values()
+        #: The clauses that can catch a mutant.
+        self.musts = {c.id for c in clauses if c.level == "MUST" and not c.exemption} - self.red
 
-    def turns_red(self, result: Result, earlier: dict[str, Result]) -> bool:
-        """A gap closes only when all of its tests pass, so the `earlier` results count too."""
-        new = earlier | {result.id: result}
-        return any(
-            judge(clause, [new.get(r.id, r) for r in self._results[clause]], self._gaps)[0] in RED
-            for clause in result.clauses
-            if clause not in self.red
-        )
+    def broken_by(self, result: Result) -> str:
+        """A MUST that `result` fails, or "". A mutant that closes a gap has broken nothing."""
+        return next((c for c in result.clauses if c in self.musts and self._fails(c, result)), "")
+
+    def _fails(self, clause: str, result: Result) -> bool:
+        return status_of_test(clause, result, self._gaps) in RED
 
 
 class Trials:
@@ -50,10 +51,10 @@ class Trials:
         #: The tests that turned red with no mutant, unlike in the map, and what they said.
         self.unsound: dict[str, str] = {}
 
-    def killer(self, mutant: Mutant, tests: Sequence[MappedTest], afresh: bool = False) -> str:
-        """The first of `tests` that turns red, or "". `afresh` imports where a swap would do."""
+    def catch(self, mutant: Mutant, tests: Sequence[MappedTest], afresh: bool = False) -> Catch:
+        """The first of `tests` that fails a MUST. `afresh` imports where a swap would do."""
         if not (tests := [test for test in tests if test.result.id not in self.unsound]):
-            return ""
+            return Catch()
         path = str(self._copy.root / mutant.file)
         # Until a function has run, swapping its code leaves the state that an import would have.
         has_run = self._warm.has_run.get(path, 0) & mask(mutant.body)
@@ -69,7 +70,7 @@ class Trials:
                     return self._first(mutant, tests, cold, None)
             except CannotStart:
                 self._check_that_it_starts(mutant.file, files)
-                return AT_IMPORT
+                return Catch(AT_IMPORT, "every clause")
 
     def _check_that_it_starts(self, mutated: str, files: Sequence[str]) -> None:
         """Raises `CannotStart` if the mutant was not the cause."""
@@ -80,26 +81,23 @@ class Trials:
 
     def _first(
         self, mutant: Mutant, tests: Sequence[MappedTest], server: Server, swap: Swap | None
-    ) -> str:
-        waiting, earlier = collections.deque(tests), dict[str, Result]()
+    ) -> Catch:
+        waiting = collections.deque(tests)
         while waiting:
             with server.fork(swap) as fork:
                 suspect = None
                 while waiting and fork.is_alive and not suspect:
                     result = fork.run(test := waiting.popleft())
-                    if self._baseline.turns_red(result, earlier):
+                    if self._baseline.broken_by(result):
                         suspect = test
-                    elif result.outcome != "not-run":
-                        earlier[result.id] = result
             if suspect:
                 # Alone this time: neither the tests before it nor a busy moment may be the cause.
                 with server.fork(swap) as fork:
                     result = fork.run(suspect, patience=2 if result.message == TIMED_OUT else 1)
-                if self._baseline.turns_red(result, earlier) and self._control(
-                    mutant, suspect, result
-                ):
-                    return result.id
-        return ""
+                clause = self._baseline.broken_by(result)
+                if clause and self._control(mutant, suspect, result):
+                    return Catch(result.id, clause)
+        return Catch()
 
     def _control(self, mutant: Mutant, test: MappedTest, mutated: Result) -> bool:
         """Whether `test`, alone and unmutated, leaves the run green. Load is never remembered."""
@@ -107,7 +105,7 @@ class Trials:
             original = self._copy.holding(mutant.file, self._copy.texts[mutant.file])
             with original, self._warm.fork() as fork:
                 result = fork.run(test)
-            if self._baseline.turns_red(result, {}):
+            if self._baseline.broken_by(result):
                 self.unsound[result.id] = result.headline or result.outcome
                 return False
             self._sound.add(mutated.id)
