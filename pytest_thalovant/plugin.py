@@ -124,8 +124,10 @@ def pytest_runtest_teardown() -> Generator[None, None, None]:
 def pytest_cmdline_main() -> Generator[None, Any, Any]:
     status = yield
     watch = sys.modules.get("pytest_thalovant._watching.watch")
-    if threads := watch and watch.threads_that_block_exit():
-        sys.modules["pytest_thalovant.rig"].upstream.exit_without(threads, int(status))
+    if watch:
+        watch.end_spared_processes()
+        if threads := watch.threads_that_block_exit():
+            sys.modules["pytest_thalovant.rig"].upstream.exit_without(threads, int(status))
     return status
 
 

@@ -37,6 +37,7 @@ _SHOWN_ERRORS = 3
 _STDLIB = sys.stdlib_module_names - {"test"}
 #: The files and folders of all the code that this process has had under test.
 _ever_watched: set[str] = set()
+_spared_processes: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ class Watch:
         if upstream.is_pool_worker(thread):
             return  # A pool's jobs are followed one by one, and the pool may be a module's.
         stack = [frame for frame, _ in traceback.walk_stack(inspect.currentframe())]
-        if any(_is_importing(frame) for frame in stack):
+        if upstream.serves_processes(thread) or any(map(_is_importing, stack)):
             self._outliving.add(thread)
         for frame in stack:
             if self.is_watched(frame):
@@ -202,10 +203,21 @@ class Watch:
             and (thread in self.own_threads or self.runs_watched_code(thread))
         )
         for process in multiprocessing.active_children():
-            # Python would wait for it at exit.
-            if process not in self._older_processes and not upstream.ends_at_exit(process):
+            if process in self._older_processes:
+                continue
+            if upstream.ends_at_exit(process):
+                _spared_processes.add(process)
+            else:
+                # Python would wait for it at exit.
                 process.kill()
                 process.join()
+
+
+def end_spared_processes() -> None:
+    """At exit, Python would wait for an executor's job however long it takes."""
+    for process in multiprocessing.active_children():
+        if process in _spared_processes and not process.daemon:
+            process.kill()
 
 
 def threads_that_block_exit() -> list[threading.Thread]:

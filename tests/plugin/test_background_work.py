@@ -106,6 +106,18 @@ def test_a_call_that_fails_before_it_reaches_the_skill_fails_the_turn(voice):
         voice.emit(Message("ping"))
 
 
+def in_a_process(target, *args):
+    process = multiprocessing.get_context("spawn").Process(target=target, args=args)
+    process.start()
+    process.join()
+    return process
+
+
+def test_a_process_that_fails_unseen_fails_the_turn(voice):
+    with pytest.raises(SkillError, match="exited with 1"):
+        doing(voice, lambda message: in_a_process(int, "no number"))
+
+
 def test_what_a_skill_deals_with_is_no_error(voice):
     async def awaited():
         await asyncio.gather(crash_later(), asyncio.to_thread(crash), return_exceptions=True)
@@ -117,6 +129,10 @@ def test_what_a_skill_deals_with_is_no_error(voice):
                 pool.submit(crash).result()
             except KeyError:
                 voice.skill().log.exception("it did not work")
+            with pytest.raises(KeyError):
+                list(pool.map(crash, range(3)))
+        process = in_a_process(sys.exit, 3)
+        assert process.exitcode == 3
         asyncio.run(awaited())
         threading.Thread(target=sys.exit).start()
         voice.skill().speak("sorry")
@@ -356,6 +372,32 @@ def test_a_modules_worker_lives_on_and_pytest_still_exits(pytester, run, first_l
     result = run()
     result.assert_outcomes(passed=2, failed=1)
     assert result.ret == 1
+
+
+def test_a_modules_process_pool_serves_every_test_and_pytest_still_exits(pytester, run):
+    pytester.makepyfile(
+        """
+        import multiprocessing, signal
+        from concurrent.futures import ProcessPoolExecutor
+        import pytest
+        from ovos_workshop.decorators import intent_handler
+        from ovos_workshop.skills import OVOSSkill
+
+        pool = ProcessPoolExecutor(3, multiprocessing.get_context("spawn"))
+
+        class Skill(OVOSSkill):
+            @intent_handler("do.intent")
+            def do(self, message):
+                pool.submit(signal.pause)
+                self.speak(pool.submit(str, 7).result())
+
+        @pytest.mark.ovos(skills=[Skill], pipeline=["padacioso"])
+        @pytest.mark.parametrize("n", range(2))
+        def test_served(voice, n):
+            assert voice.say("do the thing").spoken == ["7"]
+        """
+    )
+    run().assert_outcomes(passed=2)
 
 
 def test_a_tests_own_patch_of_sleep_breaks_no_question_and_is_undone(pytester, run):

@@ -10,10 +10,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from multiprocessing.pool import ApplyResult
+from multiprocessing.process import BaseProcess
 from typing import Any
 from unittest import mock
 
 from thalovant_skillkit._testing.frames import frames_of, module_of
+
+_POOLS = ("concurrent.futures.process", "multiprocessing.pool")
+_exit_code: Callable[[BaseProcess], int | None] = vars(BaseProcess)["exitcode"].fget
 
 
 def catching_thread_deaths(
@@ -30,7 +34,7 @@ def catching_unraisables(claim: Callable[[Any], bool]) -> AbstractContextManager
 
 @contextmanager
 def following_futures() -> Iterator[Callable[[], list[BaseException]]]:
-    """Gives a function that takes the exceptions of jobs and tasks that nobody has looked at.
+    """Gives a function that takes the failures of jobs, tasks and processes that nobody has seen.
 
     Those that the calling thread makes are the test's own business.
     """
@@ -57,6 +61,11 @@ def following_futures() -> Iterator[Callable[[], list[BaseException]]]:
         if threading.current_thread() is not tester:
             unseen[id(holder)] = (holder, read)
 
+    def seen_exit_code(process: BaseProcess) -> int | None:
+        if (code := _exit_code(process)) is not None:
+            unseen.pop(id(process), None)
+        return code
+
     def take() -> list[BaseException]:
         errors = []
         for key, (holder, read) in list(unseen.items()):
@@ -70,16 +79,23 @@ def following_futures() -> Iterator[Callable[[], list[BaseException]]]:
             (Future, "__init__", lambda future, _: follow(future, _error_of_job)),
             (Future, "result", lambda future, _: unseen.pop(id(future), None)),
             (Future, "exception", lambda future, _: unseen.pop(id(future), None)),
+            # As `Executor.map` does with the rest, once it has raised one job's exception.
+            (Future, "cancel", lambda future, _: unseen.pop(id(future), None)),
             (ApplyResult, "__init__", lambda job, _: follow(job, _error_of_pool_job)),
             (ApplyResult, "get", lambda job, _: unseen.pop(id(job), None)),
             (asyncio.BaseEventLoop, "create_task", lambda _, task: follow(task, _error_of_task)),
             (asyncio.BaseEventLoop, "create_future", lambda _, one: follow(one, _error_of_task)),
+            (BaseProcess, "start", lambda process, _: follow(process, _error_of_process)),
+            (BaseProcess, "close", lambda process, _: unseen.pop(id(process), None)),
         ):
             patches.enter_context(after(owner, name, note))
+        patches.enter_context(mock.patch.object(BaseProcess, "exitcode", property(seen_exit_code)))
         yield take
 
 
 def _is_done(job: Any) -> bool:
+    if isinstance(job, BaseProcess):
+        return _exit_code(job) is not None
     return job.ready() if isinstance(job, ApplyResult) else job.done()
 
 
@@ -95,10 +111,27 @@ def _error_of_task(task: Any) -> BaseException | None:
     return task.exception() if task._log_traceback else None
 
 
-def is_pool_worker(thread: Any) -> bool:
-    return (
-        getattr(getattr(thread, "_target", None), "__module__", "") == "concurrent.futures.thread"
+def _error_of_process(process: BaseProcess) -> BaseException | None:
+    code = _exit_code(process) or 0
+    if code <= 0:  # One that a signal ended was told to.
+        return None
+    return ChildProcessError(f"{process.name} exited with {code}: see its standard error")
+
+
+def _target_module(thread_or_process: Any) -> str:
+    return getattr(getattr(thread_or_process, "_target", None), "__module__", "")
+
+
+def serves_processes(thread: threading.Thread) -> bool:
+    """A pool's or a queue's own thread. Without it, Python would wait for ever at exit."""
+    return type(thread).__module__ in _POOLS or (
+        type(thread) is threading.Thread
+        and _target_module(thread) in (*_POOLS, "multiprocessing.queues")
     )
+
+
+def is_pool_worker(thread: Any) -> bool:
+    return _target_module(thread) == "concurrent.futures.thread"
 
 
 def ends_at_exit(process: Any) -> bool:
