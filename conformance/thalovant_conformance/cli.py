@@ -11,6 +11,8 @@ from pathlib import Path
 
 from . import ROOT, m2v_model
 from .commands import diff as diff_command
+from .commands import explain as explain_command
+from .commands import gaps as gaps_command
 from .commands import report as report_command
 from .commands import run as run_command
 from .judging import catalogue
@@ -18,7 +20,7 @@ from .judging.ledger import Ledgers
 from .mixed import command as mixed
 from .mutate import command as mutate
 from .refusal import Refused, require
-from .report import explain, files, model, terminal
+from .report import files, model, terminal
 from .text_files import write_text
 
 
@@ -80,9 +82,10 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     )
     add("--accept-ways", action="store_true", help="record known gaps that fail in a new way too")
 
-    add = command("explain", _explain, "a clause, its tests and its known gaps").add_argument
-    add("clause", metavar="CLAUSE")
-    add("runs", nargs="*", type=Path, metavar="RUN.json", help="show its status in these runs too")
+    about = "known gaps by cause, most harmful first"
+    gaps_command.add_arguments(command("gaps", gaps_command.run, about))
+    about = "a clause, its tests and its known gaps; or a bug report"
+    explain_command.add_arguments(command("explain", explain_command.run, about))
 
     command("fetch-model", _fetch_model, "build the small model that the m2v engine is judged with")
     mixed.add_arguments(command("mixed", mixed.run, "run a skill on the core of another stack"))
@@ -138,10 +141,3 @@ def _ledger_of(report: model.Report, ledgers: Ledgers) -> Path:
     else:
         return ledgers.paths[known]
     raise Refused(f"{why}: name a ledger to edit or create with --gaps FILE")
-
-
-def _explain(options: argparse.Namespace) -> int:
-    reports = files.read_matrix(options.runs).reports
-    for line in explain.explain(options.clause, options.root, reports):
-        terminal.show(line)
-    return 0

@@ -11,15 +11,14 @@ from thalovant_conformance.judging.ledger import Ledgers
 from thalovant_conformance.report.places import Place
 
 
+def paths_of(component):
+    return {str(path) for file in metadata.files(component) for path in (file, *file.parents)}
+
+
 def test_each_named_place_is_in_its_component():
     choice = Ledgers(ROOT / "gaps", catalogue.load().clauses).choose(probes.installed())
     places = {Place.parse(g.component, text) for g in choice.gaps for text in g.labels.where}
-    shipped = {
-        component: {
-            str(part) for file in metadata.files(component) for part in (file, *file.parents)
-        }
-        for component in {place.component for place in places}
-    }
+    shipped = {name: paths_of(name) for name in {place.component for place in places}}
 
     assert places, f"the ledger of the installed stack, {choice.stack.name}, names no place"
     assert [place for place in places if place.file not in shipped[place.component]] == []

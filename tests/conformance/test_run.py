@@ -358,7 +358,7 @@ def test_explain(project):
     assert "a_1/test_a.py::test_engines[adapt-spec]" in out
     assert "test_other_spec" not in out
     assert "old: xfail for linha-fina (ovos-core). No golf." in out
-    assert "new: no known gap" in out
+    assert "new: not known: it passes or is skipped" in out
     assert "one, as run: green" in out
     assert "Dropped in version 2." in project.cli("explain", "A-1/2/gone").out
     assert "the nearest is 'A-1/1/golf'" in project.cli("explain", "A-1/1/glof").err

@@ -57,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--gaps", action="append", default=[], type=Path, metavar="FILE", help="your own ledgers")
     add("--stack", metavar="NAME", help="use this known stack's ledger, whatever is installed")
+    add("--no-ledger", action="store_true", help="excuse no known gap: each failure is red")
     add("--name", help="what to call the stack in the report")
     add("--no-topic-mirror", action="store_true", help="turn the legacy-topic mirror off")
     add("--json", type=Path, metavar="FILE", help="write the run report")
@@ -115,6 +116,8 @@ def _check_usage(options: argparse.Namespace) -> None:
         raise Refused("--gate judges a whole stack; for a known engine, add --component PACKAGE")
     if options.gate and options.show_gaps:
         raise Refused("--gate prints no known gap: leave out --gate or --show-gaps")
+    if options.no_ledger and (options.gate or options.gaps):
+        raise Refused("--no-ledger excuses nothing: leave it out, or --gate and --gaps")
     if options.component and options.targets:
         raise Refused("--component chooses the suites: leave it out, or name no SUITE")
     if options.engine is not None and options.root == ROOT:
@@ -137,6 +140,8 @@ def run(options: argparse.Namespace) -> int:
     ledgers = Ledgers(options.root / "gaps", clauses.clauses)
     choose = baseline.for_gate if options.gate else baseline.for_plain_run
     choice = choose(ledgers, options.gaps, options.stack)
+    if options.no_ledger:
+        choice = replace(choice, gaps=(), sources=(), hint="")
     if options.name:
         choice = replace(choice, stack=replace(choice.stack, name=options.name))
     targets, concern = _targets(options, ledgers)

@@ -74,6 +74,8 @@ class Spec:
     clauses: tuple[Clause, ...]
     #: Its file in the specs' repository.
     path: str = ""
+    #: What is catalogued from a revision after `commit`.
+    later: str = ""
 
     def url(self, commit: str = "") -> str:
         """The text at the catalogued commit, or at the one that a report names; "" if none."""
@@ -193,6 +195,7 @@ def _read_spec(path: Path) -> Spec:
         shapes=tuple(Shape(**_fields(Shape, values)) for values in shapes),
         clauses=tuple(clauses.values()),
         path=head.get("path", str, ""),
+        later=head.get("later", str, ""),
     )
 
 

@@ -32,6 +32,10 @@ class Labels:
         return {key: value for key, value in asdict(self).items() if value}
 
 
+def heading_of(impact: str) -> str:
+    return IMPACTS.get(impact, "impact not labelled").capitalize()
+
+
 def read_labels(entry: Table, model_labelled: bool = False) -> Labels:
     """`model_labelled` is the ledger's word for the entries that do not say."""
     impact = entry.one_of("impact", tuple(IMPACTS)) if "impact" in entry.values else ""

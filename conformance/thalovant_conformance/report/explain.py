@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from ..judging import catalogue
@@ -14,24 +14,32 @@ from ..running.suite_files import files_naming
 from .model import Report
 
 
-def explain(name: str, root: Path, reports: Sequence[Report]) -> Iterator[str]:
-    clauses = catalogue.load(root / "clauses")
-    # The slug alone will do, if only one clause has it.
-    found = [c for c in clauses.clauses if f"/{c}".lower().endswith(f"/{name}".lower())]
+def clause_named(name: str, clauses: Collection[str]) -> str:
+    """The slug alone will do, if only one clause has it."""
+    found = [c for c in clauses if f"/{c}".lower().endswith(f"/{name}".lower())]
     if len(found) > 1:
         raise Refused(f"{name!r} could be {' or '.join(found)}")
     if not found:
-        raise Refused(unknown("clause", name, clauses.clauses))
-    clause = clauses.clauses[found[0]]
+        raise Refused(unknown("clause", name, clauses))
+    return found[0]
+
+
+def explain(name: str, root: Path, reports: Sequence[Report]) -> Iterator[str]:
+    clauses = catalogue.load(root / "clauses")
+    clause = clauses.clauses[clause_named(name, clauses.clauses)]
     spec = clauses.specs[clause.spec]
     kind = {"proposal": " (a proposal)", "behaviour": " (no spec mandates it)"}.get(spec.kind, "")
     yield clause.id
     yield f"{spec.title}{kind}. {clause.level}; binds: {clause.role}; observed: {clause.observe}."
-    yield from ("", _wrapped(clause.says))
+    if url := spec.url():
+        yield url
+    if spec.later:
+        yield wrapped(f"A later revision is followed for {spec.later}.")
+    yield from ("", wrapped(clause.says))
     if clause.check:
-        yield _wrapped(f"Check: {clause.check}")
+        yield wrapped(f"Check: {clause.check}")
     if clause.exemption:
-        yield from ("", _wrapped("{} on every stack: {}".format(*clause.exemption)))
+        yield from ("", wrapped("{} on every stack: {}".format(*clause.exemption)))
         return
 
     files = files_naming(clause.id, root)
@@ -41,23 +49,40 @@ def explain(name: str, root: Path, reports: Sequence[Report]) -> Iterator[str]:
     if tests:
         yield f"  run them: thalovant-conformance run --clause {clause.id}"
     else:
-        yield _wrapped(f"None yet. {clause.untested}", "  ")
+        yield wrapped(f"None yet. {clause.untested}", "  ")
 
     yield from ("", "Stacks")
     for report in reports:
         if entry := report.clauses.get(clause.id):
-            yield _wrapped(f"{report.label}, as run: {entry.status}. {entry.reason}", "  ")
+            yield wrapped(f"{report.label}, as run: {entry.status}. {entry.reason}", "  ")
     ledgers = Ledgers(root / "gaps", clauses.clauses)
     for stack in ledgers.paths:
-        gaps = [gap for gap in ledgers.known(stack).gaps if clause.id in gap.clauses]
+        ledger = ledgers.known(stack)
+        gaps = [gap for gap in ledger.gaps if clause.id in gap.clauses]
         for gap in gaps:
             cases = f" for {', '.join(gap.cases)}" if gap.cases else ""
-            yield _wrapped(f"{stack}: xfail{cases} ({gap.component}). {gap.reason}", "  ")
+            yield wrapped(f"{stack}: xfail{cases} ({gap.component}). {gap.reason}", "  ")
         if not gaps:
-            yield f"  {stack}: {'no known gap' if tests else 'untested'}"
+            yield f"  {stack}: {_without_a_gap(tests, ledger.skips)}"
 
 
-def _wrapped(text: str, indent: str = "") -> str:
+def _without_a_gap(tests: Sequence[str], skips: Collection[str] | None) -> str:
+    """A ledger lists no gap for a clause that passes, but neither for one that is skipped."""
+    if not tests:
+        return "untested"
+    if skips is None:
+        return "not known: it passes or is skipped, and the ledger does not record which"
+    ran = sum(test not in skips for test in tests)
+    if not ran:
+        return "skipped"
+    return "no known gap" + f"; {ran} of its {len(tests)} tests run there" * (ran < len(tests))
+
+
+def wrapped(text: str, indent: str = "", hanging: str | None = None) -> str:
     return textwrap.fill(
-        text, 100, initial_indent=indent, subsequent_indent=indent * 2, break_on_hyphens=False
+        text,
+        100,
+        initial_indent=indent,
+        subsequent_indent=indent * 2 if hanging is None else hanging,
+        break_on_hyphens=False,
     )

@@ -48,7 +48,10 @@ class Place:
     def path(self) -> Path | None:
         """The file or folder that Python would import, found without importing it."""
         package, _, rest = self.file.partition("/")
-        found = importlib.util.find_spec(package.partition(".")[0])
+        try:
+            found = importlib.util.find_spec(package.partition(".")[0])
+        except ValueError:  # a loaded module with no file behind it, such as __main__
+            found = None
         if found is None:
             return None
         roots = found.submodule_search_locations or filter(None, [found.origin])
