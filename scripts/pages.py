@@ -2,6 +2,7 @@
 
 The pages are split by the runs that they need, so that a run of `alpha` and `release` can check
 its share. With --matrix, every stack's report and the mixed-version grid must be there.
+It also keeps the known engines' scores, and checks that the ledgers know which tests skip.
 """
 
 import argparse
@@ -10,11 +11,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+from thalovant_conformance import probes
+from thalovant_conformance.judging.ledger import Ledgers
+from thalovant_conformance.report import engine_scores, files
 from thalovant_skillkit._tools import atomic
 
 ROOT = Path(__file__).resolve().parent.parent
 REPORTS = ROOT / "reports"
 RESULTS = ROOT / "docs" / "results"
+PACKAGE = ROOT / "conformance" / "thalovant_conformance"
 
 USUAL = ("alpha", "release")
 OTHERS = ("alpha-hivemind", "august-tip", "testing", "stable")
@@ -31,6 +36,16 @@ def render(runs: tuple[str, ...], *options: str) -> dict[str, str]:
         return {path.name: path.read_text(encoding="utf-8") for path in Path(folder).iterdir()}
 
 
+def has_stale_skips(name: str) -> bool:
+    """The gate would take a skip that is not recorded for a break, and miss a break in the rest."""
+    report = files.read_report(REPORTS / f"{name}.json")
+    recorded = Ledgers(PACKAGE / "gaps", report.clauses).known(name).skips
+    told = [result for result in report.ran if result.absent != probes.M2V_MODEL]
+    skipped = {result.id for result in told if result.outcome == "skipped"}
+    untold = report.tests.keys() - {result.id for result in told}
+    return recorded is None or recorded - untold != skipped
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
@@ -43,20 +58,26 @@ def main() -> int:
         pages["matrix.md"] = render(ALL, "--html", str(REPORTS / "matrix.html"))["matrix.md"]
         pages["gaps-other-stacks.md"] = render(OTHERS)["gaps.md"]
 
-    stale = [
-        name
-        for name, text in pages.items()
-        if not (RESULTS / name).exists() or (RESULTS / name).read_text(encoding="utf-8") != text
-    ]
+    texts = {RESULTS / name: text for name, text in pages.items()}
+    alpha = files.read_report(REPORTS / "alpha.json")
+    texts[PACKAGE / engine_scores.KNOWN] = engine_scores.recorded(alpha)
+    stale = {
+        path: text
+        for path, text in texts.items()
+        if not path.exists() or path.read_text(encoding="utf-8") != text
+    }
+    behind = list(filter(has_stale_skips, USUAL))
+    for name in behind:
+        print(f"gaps/{name}.toml has stale skips: run `update-gaps reports/{name}.json`")
     if options.check:
-        for name in stale:
-            print(f"docs/results/{name} is stale: run `python scripts/run.py pages`")
-        return int(bool(stale))
+        for path in stale:
+            print(f"{path.relative_to(ROOT)} is stale: run `python scripts/run.py pages`")
+        return int(bool(stale or behind))
     try:
-        atomic.write_texts({RESULTS / name: pages[name] for name in stale})
+        atomic.write_texts(stale)
     except atomic.WriteError as error:
         sys.exit(str(error))
-    return 0
+    return int(bool(behind))
 
 
 if __name__ == "__main__":

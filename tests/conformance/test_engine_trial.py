@@ -35,6 +35,14 @@ REQUIRED = "INTENT-4/5.2/required-enforced"
 EXCLUDED = "INTENT-4/5.2/excluded-enforced"
 BLACKLIST = "INTENT-4/6.1/blacklist-suppresses"
 INLINE = "INTENT-1/6.2/engine-takes-file-or-inline"
+BOOTS_IT = f"""
+    import pytest
+
+    @pytest.mark.clause("{REQUIRED}")
+    def test_it(core):
+        core.use_pipeline("naive-engine")
+        core.say("hello")
+"""
 PAYLOAD_SUITES = ("intent_4/test_keyword_payload.py", "intent_4/test_template_payload.py")
 
 
@@ -74,6 +82,37 @@ def test_an_engine_whose_match_raises_fails(run, install):
     assert code == 1
     assert report["clauses"][REQUIRED]["status"] == "fail"
     assert report["clauses"][BLACKLIST]["status"] == "skip-guarded"
+
+
+@pytest.mark.parametrize(
+    ("bug", "cause"),
+    [
+        ("import jsno", "ModuleNotFoundError: No module named 'jsno'"),
+        ("Naive.__init__ = lambda *_: {}['model']", "KeyError: 'model'"),
+    ],
+)
+def test_a_plugin_that_does_not_load_shows_its_exception(install, tmp_path, bug, cause):
+    install(f"{NEW_ENGINE}\n    {bug}")
+    (tmp_path / "suites").mkdir()
+    (tmp_path / "suites" / "test_own.py").write_text(textwrap.dedent(BOOTS_IT))
+    report = tmp_path / "run.json"
+
+    code = cli.main(["run", "test_own.py", f"--add-suites={tmp_path}", f"--json={report}"])
+
+    document = json.loads(report.read_text())
+    assert code == 1
+    assert f"did not load: naive-engine ({cause})" in document["clauses"][REQUIRED]["reason"]
+    assert "naive.py" in document["tests"]["test_own.py::test_it"]["detail"]
+
+
+def test_an_engine_gets_its_settings(run, install, tmp_path):
+    install(NEW_ENGINE.replace("utterances[0]", "utterances[self.config.get('index', 9)]"))
+    settings = tmp_path / "settings.json"
+    settings.write_text('{"index": 0}')
+
+    code, _ = run("--engine", "naive-engine", f"--engine-settings={settings}", clauses=[REQUIRED])
+
+    assert code == 0
 
 
 def test_an_engine_need_not_hear_the_legacy_registration(run, install):

@@ -72,8 +72,9 @@ def run(options: argparse.Namespace) -> int:
 def _show_tables(matrix: files.Matrix, is_gate: bool) -> bool:
     """Print what no gate judges, and say whether any of it is red."""
     plain = [report for report in matrix.reports if not report.gate and not is_gate]
-    for report in plain:
-        terminal.show(f"{report.label}\n{terminal.table(report)}\n{terminal.summary(report)}\n")
+    for count, report in enumerate(sorted(plain, key=lambda report: report.is_red)):
+        gap = "\n" * bool(count)
+        terminal.show(f"{gap}{report.label}\n{terminal.table(report)}\n{terminal.summary(report)}")
     for cell in matrix.mixed:
         checks = ", ".join(f"{name} {status}" for name, (status, _) in cell.checks.items())
         terminal.show(f"skill of {cell.skill}, core of {cell.core}: {checks}")

@@ -1,0 +1,98 @@
+"""`run --component`: which suites it takes, and that the measured map keeps up with them."""
+
+import ast
+import json
+import os
+import re
+
+import pytest
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from thalovant_conformance import ROOT
+from thalovant_conformance.judging.ledger import Stack
+from thalovant_conformance.running import components, suite_files
+from thalovant_conformance.running.sandbox import OPENED_SETTING
+
+# pytest needs pluggy. Neither needs tomlkit.
+USES = {"a_1": ["pytest"], "b_1": ["pluggy"], "c_1": ["tomlkit"]}
+EVERY = None
+
+
+@pytest.fixture
+def measured(project):
+    for suite in (*USES, "new_1"):
+        project.suite('@clause("A-1/1/alfa")\ndef test_it(): pass', f"{suite}/test_it.py")
+    points = {"pytest": ["console_scripts:py.test", "console_scripts:pytest"], "pluggy": []}
+    document = {"suites": USES, "entry_points": points | {"tomlkit": []}}
+    return project.write("measured/components-here.json", json.dumps(document))
+
+
+@pytest.mark.parametrize(
+    ("names", "moved", "suites"),
+    [
+        (["PyTest"], [], ["a_1", "new_1"]),
+        (["pluggy", "tomlkit"], [], ["b_1", "c_1", "new_1"]),
+        (["pytest"], ["pluggy"], ["a_1", "b_1", "new_1"]),
+        (["pluggy"], ["pytest"], ["a_1", "b_1", "new_1"]),
+        (["tomlkit"], ["pluggy"], ["c_1", "new_1"]),
+        (["packaging"], [], EVERY),
+    ],
+)
+def test_the_suites_that_a_package_concerns(project, measured, names, moved, suites):
+    stack = Stack("here", versions=dict.fromkeys(moved, SpecifierSet("==0.0.1")))
+
+    assert components.concern(names, stack, project.root).suites == suites
+
+
+def test_what_was_not_measured_concerns_every_suite(project, measured):
+    assert components.concern(["pytest"], Stack("other"), project.root).suites is EVERY
+
+    measured.write_text(measured.read_text().replace("py.test", "older"))
+
+    assert "new entry point" in components.concern(["pytest"], Stack("here"), project.root).why
+
+
+def test_a_run_takes_those_suites_and_can_note_what_its_children_open(
+    project, measured, monkeypatch
+):
+    project.ledger(name="gaps/here.toml", stack='[stack]\npresent = ["pytest"]')
+    child = 'subprocess.run([sys.executable, "-c", "import tomlkit"])'
+    project.suite(f'@clause("A-1/1/alfa")\ndef test_it(): {child}', "c_1/test_it.py")
+    notes = project.root / "opened"
+    monkeypatch.setenv(OPENED_SETTING, str(notes))
+
+    done = project.run("--gate", "--component", "tomlkit")
+
+    ran = [name for name, test in done.report["tests"].items() if test["outcome"] == "passed"]
+    assert (done.code, ran) == (0, ["c_1/test_it.py::test_it", "new_1/test_it.py::test_it"])
+    assert "Running the 2 of 4 suites that use tomlkit." in done.out
+    assert f"{os.sep}tomlkit{os.sep}" in notes.read_text()
+
+
+def named_in(path):
+    """What a file imports at its top or marks as needed, and likewise the drivers it imports."""
+    source, names = path.read_text(), set()
+    for arguments in re.findall(r"\bneeds\(([^()]*)\)", source):
+        names.update(re.findall(r'"(?:module:)?([\w-]+)[."]', arguments))
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.Import):
+            names.update(alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = node.module or ""
+            names.add(module.partition(".")[0])
+            if "drivers.components" in module:
+                for driver in (module.rpartition(".")[2], *(alias.name for alias in node.names)):
+                    for file in (ROOT / "drivers" / "components").glob(f"{driver}.py"):
+                        names |= named_in(file)
+    return set(map(canonicalize_name, names))
+
+
+@pytest.mark.parametrize("suite", suite_files.names(ROOT))
+def test_the_map_holds_each_package_that_a_suite_names(suite):
+    measured = json.loads((ROOT / "measured" / "components-alpha.json").read_text())
+    named = set().union(*map(named_in, (ROOT / "suites" / suite).glob("*.py")))
+
+    unmapped = (named & measured["entry_points"].keys()) - set(measured["suites"].get(suite, ()))
+
+    assert not unmapped, f"run `python scripts/run.py components -- {suite}`"
