@@ -86,7 +86,7 @@ def test_a_released_report_compares_with_a_new_one_on_the_shared_clauses(project
     assert f"Clauses compared: {len(shared)}." in done.out
     assert f"Only in the new: {18 - len(shared)}." in done.out
     assert "Fixes\n  A-1/1/alfa: xfail -> green" in done.out
-    assert project.cli("diff", new, RELEASED).code == 1
+    assert project.cli("diff", new, RELEASED, "--gate").code == 1
 
 
 def test_what_wider_tests_find_is_no_regression_of_the_stack(project):

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -14,7 +15,7 @@ from thalovant_conformance import ROOT, cli, probes
 from thalovant_conformance.judging import catalogue
 from thalovant_conformance.judging.ledger import Choice, Ledgers, Stack
 from thalovant_conformance.judging.verdict import Gap, Result
-from thalovant_conformance.report import gate, model
+from thalovant_conformance.report import gate, junit, model
 from thalovant_conformance.running.runner import Job, Run
 
 HOLDS, GAP, OTHER_CASE, SKIPS = (
@@ -40,6 +41,11 @@ def verdict(project, changes, gap=KNOWN, skips=frozenset([SKIPS]), **run):
     clauses = catalogue.load(project.root / "clauses")
     run = Run(results, **{"complete": True} | run)
     return gate.Verdict(model.build(clauses, choice, Job(root=project.root), run))
+
+
+def failing_in_junit(found):
+    cases = ElementTree.fromstring(junit.render(replace(found.report, gate=True))).iter("testcase")
+    return [case.get("name") for case in cases if {child.tag for child in case} - {"skipped"}]
 
 
 def test_an_unchanged_stack_passes_and_no_clause_is_named(project):
@@ -70,6 +76,7 @@ def test_a_break_fails_it(project, test, change, heading):
     assert re.search(f"{heading}.*\n  {CLAUSE[test]}", found.text())
     assert found.text().endswith("\nFAIL: this stack breaks 1 clause.")
     assert f"### {heading}" in found.markdown()
+    assert failing_in_junit(found) == [CLAUSE[test]]
 
 
 @pytest.mark.parametrize(
@@ -87,6 +94,7 @@ def test_what_is_no_break_is_told_and_passes(project, test, change, said):
 
     assert found.passes
     assert said in found.text()
+    assert failing_in_junit(found) == []
 
 
 def test_a_fix_hides_no_break_of_the_same_clause(project):
@@ -114,6 +122,7 @@ def test_a_run_that_proves_nothing_fails_it(project, changes, run, ending):
 
     assert not found.passes
     assert found.text().endswith(f"\nFAIL: {ending}.")
+    assert failing_in_junit(found) == ["run"]
 
 
 def test_it_says_what_an_older_ledger_keeps_it_from_seeing(project):

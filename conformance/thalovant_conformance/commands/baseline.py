@@ -52,8 +52,9 @@ def _of_nearest(ledgers: Ledgers) -> Choice:
 def advice(report: Report, ledgers: Ledgers) -> str:
     """For a plain run with no ledger: how many of its failures the nearest stack has too."""
     failing = [entry.id for entry in report.clauses.values() if entry.status == "fail"]
-    found = ledgers.nearest(report.packages)
-    if report.ledgers or report.engine or report.bus or not failing or found is None:
+    if report.ledgers or report.engine or report.bus or not failing:
+        return ""
+    if (found := ledgers.nearest(report.packages)) is None:
         return ""
     gaps = ledgers.known(found[0]).gaps
     known = sum(

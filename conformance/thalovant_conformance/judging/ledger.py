@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -88,6 +89,8 @@ class Ledgers:
     def __init__(self, folder: Path, clauses: Collection[str]) -> None:
         self.paths = {path.stem: path for path in sorted(folder.glob("*.toml"))}
         self._clauses = clauses
+        # Choosing a ledger goes back to each file several times.
+        self._read_toml = functools.cache(read_toml)
 
     def known(self, name: str) -> Ledger:
         if name not in self.paths:
@@ -162,11 +165,13 @@ class Ledgers:
 
         def remoteness(name: str) -> tuple[int, ...]:
             present, differences = stacks[name].present, stacks[name].differences(packages)
+            if not differences:
+                return 0, -len(present)
             lacking = len(set(present) - set(packages))
-            return lacking, -votes[name] if differences else -len(packages) - 1, len(differences)
+            return 1, lacking, -votes[name], len(differences), -len(present)
 
-        ranked = sorted(stacks, key=lambda name: (remoteness(name), -len(stacks[name].present)))
-        return (ranked[0], stacks[ranked[0]]) if ranked else None
+        name = min(stacks, key=remoteness, default=None)
+        return None if name is None else (name, stacks[name])
 
     def _recognise(self, packages: Mapping[str, str]) -> tuple[str | None, str]:
         """The matching stack's name, or None and a hint about the nearest."""
@@ -182,7 +187,7 @@ class Ledgers:
         )
 
     def _document(self, path: Path) -> Table:
-        document = Table(read_toml(path), str(path))
+        document = Table(self._read_toml(path), str(path))
         document.check_schema(SCHEMA)
         if "extends" in document.values:
             raise document.refusal("`extends` belongs in the [stack] table")

@@ -56,7 +56,7 @@ class Comparison:
 
     @cached_property
     def objections(self) -> list[str]:
-        failing = (REGRESSION, SKIPPED, NEW_WAY) if self.is_gate else (REGRESSION,)
+        failing = (REGRESSION, SKIPPED, NEW_WAY, RETESTED) if self.is_gate else (REGRESSION,)
         found = [f"{kind.lower()}: {count}" for kind in failing if (count := self._count(kind))]
         if set(self.new.problems) - set(() if self.is_gate else self.old.problems):
             found.append("the new run had problems")

@@ -144,7 +144,8 @@ class Verdict:
             )
         judged = sum(result.outcome != "skipped" for result in report.ran)
         ledgers = ", ".join(report.ledgers) or "no ledger"
-        yield f"Judged {_count(judged, 'test')} against {ledgers} in {report.seconds} s."
+        rest = " Others did not run." * (len(report.ran) < len(report.tests))
+        yield f"Judged {_count(judged, 'test')} against {ledgers} in {report.seconds} s.{rest}"
 
     def _ending(self) -> str:
         shards = self.report.shards

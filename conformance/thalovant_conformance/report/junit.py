@@ -6,6 +6,7 @@ import re
 from xml.etree import ElementTree
 
 from ..judging.verdict import RED
+from .gate import Verdict
 from .model import Entry, Report
 
 _TAGS = {"fail": "failure", "gap-closed": "failure", "error": "error"}
@@ -15,12 +16,18 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def render(report: Report) -> str:
     root = ElementTree.Element("testsuites", name=report.label, time=str(report.seconds))
+    gate = Verdict(report) if report.gate else None
     for spec, entries in report.by_spec.items():
-        judged = [entry for entry in entries if entry.tests and entry.status != "not-run"]
+        judged = [
+            entry
+            for entry in entries
+            if entry.tests and (entry.status != "not-run" or (gate and entry.id in gate.broken))
+        ]
         if judged:
             suite = ElementTree.SubElement(root, "testsuite", name=spec)
-            suite.extend(_case(report, entry) for entry in judged)
+            suite.extend(_case(report, entry, _tag(entry, gate)) for entry in judged)
     problems = [*report.problems, *["the run is incomplete"] * (not report.complete)]
+    problems = problems or (gate.objections if gate else [])
     if problems:
         suite = ElementTree.SubElement(root, "testsuite", name="run")
         case = ElementTree.SubElement(suite, "testcase", classname="run", name="run")
@@ -33,16 +40,24 @@ def render(report: Report) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
 
 
-def _case(report: Report, entry: Entry) -> ElementTree.Element:
+def _tag(entry: Entry, gate: Verdict | None) -> str:
+    """Under the gate, a clause fails if it was broken, and only then."""
+    if gate and entry.id in gate.broken:
+        return _TAGS.get(entry.status, "failure")
+    if entry.status == "green":
+        return ""
+    return "skipped" if gate else _TAGS.get(entry.status, "skipped")
+
+
+def _case(report: Report, entry: Entry, tag: str) -> ElementTree.Element:
     tests = report.tests_of(entry)
     seconds = f"{sum(result.seconds for _, result in tests):.3f}"
     case = ElementTree.Element("testcase", classname=entry.spec, name=entry.id, time=seconds)
-    if entry.status != "green":
-        tag = _TAGS.get(entry.status, "skipped")
+    if tag:
         child = ElementTree.SubElement(case, tag, type=entry.status, message=entry.reason)
         texts = [entry.says]
         for status, result in tests:
-            if status in RED:
+            if status in RED or (status == "skip-guarded" and report.gate):
                 texts += [result.message, result.detail, result.trace, report.command(result.id)]
         child.text = "\n\n".join(filter(None, texts))
     return case
