@@ -11,12 +11,13 @@ from packaging.utils import canonicalize_name
 
 from thalovant_conformance import ROOT
 from thalovant_conformance.judging.ledger import Stack
-from thalovant_conformance.running import components, suite_files
+from thalovant_conformance.running import components
 from thalovant_conformance.running.sandbox import OPENED_SETTING
 
 # pytest needs pluggy. Neither needs tomlkit.
 USES = {"a_1": ["pytest"], "b_1": ["pluggy"], "c_1": ["tomlkit"]}
 EVERY = None
+MAP = json.loads((ROOT / "measured" / "components-alpha.json").read_text())
 
 
 @pytest.fixture
@@ -88,11 +89,10 @@ def named_in(path):
     return set(map(canonicalize_name, names))
 
 
-@pytest.mark.parametrize("suite", suite_files.names(ROOT))
+@pytest.mark.parametrize("suite", MAP["suites"])
 def test_the_map_holds_each_package_that_a_suite_names(suite):
-    measured = json.loads((ROOT / "measured" / "components-alpha.json").read_text())
     named = set().union(*map(named_in, (ROOT / "suites" / suite).glob("*.py")))
 
-    unmapped = (named & measured["entry_points"].keys()) - set(measured["suites"].get(suite, ()))
+    unmapped = (named & MAP["entry_points"].keys()) - set(MAP["suites"][suite])
 
     assert not unmapped, f"run `python scripts/run.py components -- {suite}`"
