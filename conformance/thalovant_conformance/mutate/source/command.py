@@ -139,9 +139,10 @@ def _show(
     else:
         print(f"survived {mutant.id}: no test reaches it")
     text = copy.texts[mutant.file]
-    diff = difflib.unified_diff(text.split("\n"), mutant.applied_to(text).split("\n"), n=0)
-    for line in list(diff)[3:]:
-        print(f"    {line[0]} {line[1:].strip()}")
+    # A replacement loses the indentation of its later lines.
+    old, new = ([line.strip() for line in t.split("\n")] for t in (text, mutant.applied_to(text)))
+    for line in list(difflib.unified_diff(old, new, n=0))[3:]:
+        print(f"    {line[0]} {line[1:]}".rstrip())
     about = ": ".join(reading) if reading else "not read"
     print(f"    line {mutant.first_line}; {about}", flush=True)
 

@@ -86,3 +86,13 @@ def test_recording_that_is_rejected_is_no_utterance(bench, listener):
 
     trace.one(TRANSCRIBED)
     assert not signals(trace, UTTERANCE)
+
+
+@clause("AUDIO-IN-1/6.5/wakeword-precedes-record-started")
+def test_wake_word_with_a_sound_is_announced_before_the_capture(listener):
+    listener.add_wake_word(WAKE_WORD, sound="snd/start_listening.wav")
+
+    trace = listener.hear(WAKE_WORD)
+
+    announced = signal(trace, "ovos.listener.wakeword")
+    trace.in_order(announced, signal(trace, "ovos.listener.record.started"))

@@ -1,0 +1,72 @@
+"""Matches that the orchestrator checks against what was registered, and has to let through."""
+
+import pytest
+
+from thalovant_conformance.drivers.components.intent_context import PAST, entry
+from thalovant_conformance.drivers.dialects.registrations import (
+    KEYWORD,
+    TEMPLATE,
+    TOPICS,
+    Intent,
+    of_phrase,
+)
+
+clause = pytest.mark.clause
+pytestmark = pytest.mark.one_session("The manifest is read alike for each id.")
+
+SAID = "feed my zebra"
+
+
+def register(core, intent, method=TEMPLATE, lang="en-US", under="default", **fields):
+    payload = intent.identity(lang=lang, **of_phrase(method, SAID), **fields)
+    core.emit(TOPICS[method], payload, skill_id=intent.skill_id, session={"session_id": under})
+
+
+@pytest.fixture
+def feed(core):
+    claim = core.skill().handles("feed")
+    core.use_pipeline(core.stage(claim))
+    return Intent(claim.skill_id, claim.intent)
+
+
+@clause("PIPELINE-1/6.2/first-surviving-match-wins")
+@pytest.mark.needs("session:intent_context")
+@pytest.mark.parametrize("method", [KEYWORD, TEMPLATE])
+def test_match_whose_gates_are_open_is_dispatched(core, feed, method):
+    requires = ["hungry", {"key": "zoo", "scope": "shared"}, {"key": "awake", "scope": "private"}]
+    excludes = ["fed", "ill", {"key": "closed", "scope": "shared"}]
+    register(core, feed, method, requires_context=requires, excludes_context=excludes)
+    own = {
+        "hungry": entry(),
+        "awake": entry("yes"),
+        "fed": entry(expires_at=PAST),
+        "closed": entry(),
+    }
+    context = {f"{feed.skill_id}:{key}": value for key, value in own.items()}
+
+    trace = core.say(SAID, intent_context={**context, "zoo": entry(), "ill": entry()})
+
+    trace.one(feed.topic)
+
+
+@clause("PIPELINE-1/6.2/first-surviving-match-wins")
+def test_demands_of_other_registrations_do_not_bind_a_match(core, feed):
+    demands = {"required_slots": ["animal"], "requires_context": ["hungry"]}
+    register(core, Intent("other.test", feed.name), **demands)
+    register(core, Intent(feed.skill_id, "other"), **demands)
+    register(core, feed, lang="de-DE", **demands)
+    register(core, feed, under="elsewhere", **demands)
+    register(core, feed)
+
+    core.say(SAID).one(feed.topic)
+
+
+@clause("PIPELINE-1/6.2/missing-required-slot-is-a-decline")
+@pytest.mark.needs("module:ovos_core.intent_services.manifest")
+def test_required_slot_is_found_behind_other_registrations(core, feed):
+    register(core, Intent("other.test", feed.name))
+    register(core, feed, lang="de-DE")
+    register(core, feed, under=core.session_id, required_slots=["animal"])
+
+    core.say(SAID, session_id="elsewhere").one(feed.topic)
+    core.say(SAID).none(feed.topic)
