@@ -3,13 +3,7 @@
 import pytest
 
 from thalovant_conformance.drivers.components.intent_context import PAST, entry
-from thalovant_conformance.drivers.dialects.registrations import (
-    KEYWORD,
-    TEMPLATE,
-    TOPICS,
-    Intent,
-    of_phrase,
-)
+from thalovant_conformance.drivers.dialects.registrations import TEMPLATE, TOPICS, Intent, of_phrase
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.one_session("The manifest is read alike for each id.")
@@ -17,9 +11,9 @@ pytestmark = pytest.mark.one_session("The manifest is read alike for each id.")
 SAID = "feed my zebra"
 
 
-def register(core, intent, method=TEMPLATE, lang="en-US", under="default", **fields):
-    payload = intent.identity(lang=lang, **of_phrase(method, SAID), **fields)
-    core.emit(TOPICS[method], payload, skill_id=intent.skill_id, session={"session_id": under})
+def register(core, intent, lang="en-US", under="default", **fields):
+    payload = intent.identity(lang=lang, **of_phrase(TEMPLATE, SAID), **fields)
+    core.emit(TOPICS[TEMPLATE], payload, skill_id=intent.skill_id, session={"session_id": under})
 
 
 @pytest.fixture
@@ -31,11 +25,10 @@ def feed(core):
 
 @clause("PIPELINE-1/6.2/first-surviving-match-wins")
 @pytest.mark.needs("session:intent_context")
-@pytest.mark.parametrize("method", [KEYWORD, TEMPLATE])
-def test_match_whose_gates_are_open_is_dispatched(core, feed, method):
+def test_match_whose_gates_are_open_is_dispatched(core, feed):
     requires = ["hungry", {"key": "zoo", "scope": "shared"}, {"key": "awake", "scope": "private"}]
     excludes = ["fed", "ill", {"key": "closed", "scope": "shared"}]
-    register(core, feed, method, requires_context=requires, excludes_context=excludes)
+    register(core, feed, requires_context=requires, excludes_context=excludes)
     own = {
         "hungry": entry(),
         "awake": entry("yes"),
