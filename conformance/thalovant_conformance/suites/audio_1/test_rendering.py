@@ -140,6 +140,15 @@ def test_transformed_audio_is_what_is_played(bench, audio):
     assert sounds(audio.play_out()) == ["dubbed"]
 
 
+@pytest.mark.clause("AUDIO-1/3.3/transformed-audio-is-used")
+def test_no_sentence_of_a_speech_escapes_the_chain(bench, audio):
+    dubbing(bench, audio)
+
+    audio.speak("one. two")
+
+    assert set(sounds(audio.play_out())) == {"dubbed"}
+
+
 @pytest.mark.clause("AUDIO-1/3.4/b64-yields-speech-message")
 @each_asker
 def test_remote_speech_comes_back_as_base64(audio, session_id):

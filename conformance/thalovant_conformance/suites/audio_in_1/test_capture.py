@@ -178,6 +178,17 @@ def test_start_of_capture_is_announced(listener, opening):
         trace.in_order(STARTED, TRANSCRIBED)
 
 
+@pytest.mark.clause("AUDIO-IN-1/6.1/record-started")
+def test_capture_that_speech_alone_opens_is_announced(bench, listener):
+    bench.configure({"listener": {"continuous_listen": True}})
+
+    trace = listener.hear()
+
+    if not trace.all(TRANSCRIBED):
+        probes.guard("continuous-listening", "this listener captures nothing without a wake word")
+    trace.in_order(signal(trace, STARTED), TRANSCRIBED)
+
+
 @pytest.mark.clause("AUDIO-IN-1/6.2/record-ended")
 @pytest.mark.parametrize(
     ("speech", "transcripts"),

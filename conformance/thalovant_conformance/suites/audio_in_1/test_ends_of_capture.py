@@ -33,3 +33,12 @@ def test_capture_that_was_asked_for_ends_when_nobody_speaks(listener):
         listener.ask("ovos.mic.listen")
 
         signal(listener.hear(speech=False), ENDED)
+
+
+def test_capture_that_sleep_cuts_short_ends(bench, listener):
+    listener.ask("ovos.mic.listen")
+
+    listener.ask("ovos.listener.sleep")
+    listener.hear(speech=False)
+
+    signal(bench.everything(), ENDED)

@@ -105,6 +105,11 @@ def test_index_past_the_end_means_the_last_entry(gui, screen, index):
     assert templates(gui.show("tea", TEXT, IMAGE, index=index), screen) == [IMAGE]
 
 
+@clause("GUI-1/4.2/index-is-clamped")
+def test_index_before_the_start_means_the_last_entry(gui, screen):
+    assert templates(gui.show("tea", TEXT, IMAGE, index=-8), screen) == [IMAGE]
+
+
 @clause("GUI-1/4.2/reshow-switches-entry")
 def test_showing_again_switches_the_entry(bench, gui, screen):
     for index in (0, 1, 0):
@@ -144,6 +149,17 @@ def test_show_brings_its_namespace_to_the_top(gui, display):
         trace.one(display.shown, skill_id=name)
 
 
+@clause("GUI-1/4.3/shown-namespace-comes-on-top")
+def test_persistent_namespace_comes_back_on_top(gui, screen):
+    for name in ("tea", "coffee"):
+        gui.show(name, idle=True)
+
+    trace = gui.show("tea", IMAGE, idle=True)
+
+    trace.one(screen.activated, skill_id="tea")
+    trace.one(screen.shown, skill_id="tea", template=IMAGE)
+
+
 @clause("GUI-1/4.3/no-reactivation-when-on-top")
 def test_namespace_on_top_is_not_activated_again(gui, screen):
     gui.show("tea").one(screen.activated)
@@ -177,6 +193,14 @@ def test_persistent_namespace_stays_until_cleared(bench, gui, screen, earlier):
 )
 def test_namespace_goes_after_the_seconds_it_asked_for(bench, gui, display):
     assert seconds_on_screen(bench, gui, display, 7) == pytest.approx(7, abs=1)
+
+
+@clause("GUI-1/4.3/timed-namespace-leaves-display")
+def test_later_show_sets_its_own_time(bench, gui, screen):
+    gui.show("tea", IMAGE, idle=7)
+    bench.elapse(5)
+
+    assert seconds_on_screen(bench, gui, screen, 60) == pytest.approx(60, abs=1)
 
 
 @clause("GUI-1/4.3/idle-false-is-not-persistent")

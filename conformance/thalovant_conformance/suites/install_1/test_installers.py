@@ -141,6 +141,16 @@ def test_outcome_comes_once_on_the_base_topic(bench, service, outcome):
         assert [answer.topic for answer in older] in ([], [f"ovos.pip.{verb}.{outcome}"])
 
 
+@clause("INSTALL-1/4.1/outcome-on-base-topic")
+@each_service
+def test_request_is_answered_though_the_installers_own_files_are_unreadable(bench, service):
+    # As `pip freeze >` saves it in Windows PowerShell.
+    Installers(bench, service).constraints.write_text(f"{PINNED}==1.0\n", encoding="utf-16")
+
+    for verb in VERBS:
+        request(bench, verb).one(ANY_ANSWER)
+
+
 @clause("INSTALL-1/4.1/answer-is-a-reply")
 @each_service
 @pytest.mark.parametrize("allowed", [True, False], ids=["open", "closed"])

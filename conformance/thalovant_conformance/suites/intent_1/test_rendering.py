@@ -88,6 +88,13 @@ def test_type_prefix_does_not_make_another_slot(loader):
     assert call(loader.renderings, "Got {n}", "Have {number:n}", n="3") == {"Got 3", "Have 3"}
 
 
-@pytest.mark.clause("INTENT-1/3.4/type-prefix-not-part-of-name")
+@pytest.mark.clause(
+    "INTENT-1/3.4/type-prefix-not-part-of-name", "INTENT-1/3.4/untyped-loader-degrades"
+)
 def test_typed_slot_takes_the_value_of_its_bare_name(loader):
     assert call(loader.renderings, "Have {number:n}", n="3") == {"Have 3"}
+
+
+@pytest.mark.clause("INTENT-1/3.6/unregistered-type-degrades")
+def test_slot_of_an_unknown_type_is_filled_as_an_untyped_one(loader):
+    assert call(loader.renderings, "Have {fruit:n}", n="figs") == {"Have figs"}

@@ -159,6 +159,21 @@ def test_rewriting_the_text_discards_the_map(core):
     assert "number" not in core.say("count to five", data=data).one(saw).data
 
 
+@pytest.mark.clause("INTENT-1/5.6/rewrite-discards-map")
+@pytest.mark.needs("entry-point:opm.transformer.typed_slots")
+def test_rewriting_in_place_discards_the_map(core):
+    def rewrite(utterances, context):
+        utterances[0] = f"now {utterances[0]}"
+        return utterances, context
+
+    ScriptedTransformer(core, "utterance", rewrite)
+    saw = watching_stage(core)
+
+    trace = core.say("count to five", data={"typed_slots": {"number": [FIVE]}})
+
+    assert "number" not in trace.one(saw).data
+
+
 @pytest.mark.clause("INTENT-1/5.6/orchestrator-drops-empty-types")
 def test_empty_type_is_dropped(core):
     ScriptedTransformer(core, "typed_slots", adds={"color": [], "number": [FIVE]})

@@ -1,5 +1,6 @@
 import contextlib
 import re
+from unittest import mock
 
 import pytest
 
@@ -19,6 +20,24 @@ def each_role_reads(loader, content, expected):
 @pytest.mark.clause("INTENT-2/3/reader-decodes-utf8")
 def test_files_are_read_as_utf8(loader):
     each_role_reads(loader, "ação\n日本", ["ação", "日本"])
+
+
+@pytest.mark.clause("INTENT-2/3/reader-decodes-utf8")
+def test_files_are_read_as_utf8_on_a_latin_1_system(loader):
+    real_open = open
+
+    # A real locale would have to be installed, and Python's UTF-8 mode would override it.
+    def open_there(file, mode="r", buffering=-1, encoding=None, *rest, **options):
+        if "b" not in mode and encoding in (None, "locale"):
+            encoding = "latin-1"
+        return real_open(file, mode, buffering, encoding, *rest, **options)
+
+    loader.tree({"en-US/x.voc": "ação"})
+
+    with mock.patch("builtins.open", open_there), mock.patch("io.open", open_there):
+        loaded = call(loader.load, "x.voc")
+
+    assert loaded == ["ação"]
 
 
 @pytest.mark.clause("INTENT-2/3/reader-drops-bom")

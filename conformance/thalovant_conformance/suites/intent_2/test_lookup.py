@@ -65,6 +65,17 @@ def test_frameworks_file_is_the_last_resort(loader):
     assert "cancel" in load({"en-US/other.voc": "scrap that"})
 
 
+@pytest.mark.clause("INTENT-2/2.1/skill-before-core")
+def test_frameworks_dialog_is_spoken_where_the_skill_has_none(loader):
+    # ovos-workshop ships a dialog of this name, and says the name of one that it cannot find.
+    if isinstance(loader, Workshop):
+        probes.need("module:ovos_workshop.locale")
+    loader.tree({"en-US/other.dialog": "Hello"})
+    write_files(loader.root / "core", {"locale/en-US/game_pause.dialog": "Paused"})
+
+    assert call(loader.renderer("game_pause"), {}) not in ("game_pause", "Hello")
+
+
 @pytest.mark.clause("INTENT-2/2.1/override-replaces-whole-file")
 def test_override_replaces_one_whole_file(loader):
     for role in loader.expanded_roles:
@@ -97,6 +108,15 @@ def test_reference_to_another_languages_vocabulary_is_an_error(library):
 
     assert [error.partition(":")[0] for error in call(library.errors)] == ["de-DE/a.intent"]
     refused(library.load, "a.intent", "de-DE")
+
+
+@pytest.mark.clause("INTENT-2/2.3/missing-referenced-voc-is-error")
+def test_intent_whose_vocabulary_is_not_translated_is_refused(loader):
+    german = {"de-DE/a.intent": "geh <v>", "de-DE/other.voc": "los"}
+    loader.tree({"en-US/a.intent": "go <v>", "en-US/v.voc": "on", **german})
+
+    assert call(loader.load, "a.intent") == ["go on"]
+    refused(loader.load, "a.intent", "de-DE")
 
 
 @pytest.mark.clause("INTENT-2/5/discover-languages")

@@ -20,7 +20,7 @@ def test_prompt_is_the_whole_file(library):
     assert call(library.read, "p.prompt", text) == text
 
 
-@pytest.mark.clause("INTENT-2/4.4/prompt-read-verbatim")
+@pytest.mark.clause("INTENT-2/4.4/prompt-read-verbatim", "INTENT-2/5/prompt-decoded-as-utf8")
 def test_prompt_keeps_its_line_endings(library):
     assert call(library.read, "p.prompt", b"one\r\ntwo\n") == "one\r\ntwo\n"
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance.drivers.base.skills import write_files
 from thalovant_conformance.drivers.calls import call, refused
 
 clause = pytest.mark.clause
@@ -65,6 +66,16 @@ def test_listing_shows_each_language_and_no_file(library):
     listed = call(lambda: [lang for lang, _ in library.tools.iter_locale_dirs(library.root)])
 
     assert sorted(listed) == ["de-DE", "zh-Hans"]
+
+
+@clause("INTENT-2/5/discover-languages")
+@pytest.mark.needs("ovos-workshop")
+def test_skills_own_listing_shows_no_file(tmp_path):
+    from ovos_workshop.resource_files import SkillResources
+
+    write_files(tmp_path / "locale", {"README": "notes", "de-DE/yes.voc": "ja"})
+
+    assert sorted(call(SkillResources.get_available_languages, str(tmp_path))) == ["de-DE"]
 
 
 @clause("INTENT-1/5.5/reject-inconsistent-dialog")

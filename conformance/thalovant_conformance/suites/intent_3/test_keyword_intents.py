@@ -57,6 +57,17 @@ def test_a_missing_required_vocabulary_rules_it_out(engine):
     engine.misses(intent, "lamp slowly")
 
 
+@pytest.mark.clause("INTENT-3/4.2/required-must-occur")
+def test_another_skills_vocabulary_of_the_same_name_does_not_stand_in(core, engine):
+    mine = DefiningSkill(core, {"verb.voc": "dim", "thing.voc": "lamp"})
+    theirs = DefiningSkill(core, {"verb.voc": "feed", "thing.voc": "zebra"})
+    for skill in (mine, theirs):
+        skill.keyword("go", "verb", "thing")
+
+    engine.matches(Intent(mine.id, "go"), "dim lamp")
+    engine.misses(Intent(mine.id, "go"), "dim zebra")
+
+
 @pytest.mark.clause("INTENT-3/4.2/each-one-of-group-must-occur")
 def test_a_group_with_no_member_rules_it_out(engine):
     groups = [[vocabulary("hot"), vocabulary("cold")], [vocabulary("tea"), vocabulary("milk")]]

@@ -247,6 +247,21 @@ def test_enabling_brings_back_the_same_definition(engine):
     engine.matches(intent, ZEBRA)
 
 
+@pytest.mark.engines("template")
+@pytest.mark.clause("INTENT-4/8.5/plugin-rearms-on-enable")
+def test_enabling_brings_back_the_blacklist_too(engine):
+    barred = f"{ZEBRA} poison"
+    intent = engine.register(samples=[ZEBRA, barred], blacklist=["poison"])
+    if not engine.say(ZEBRA).all(intent.topic) or engine.say(barred).all(intent.topic):
+        probes.guard("blacklist", f"{engine.plugin_id} does not apply this blacklist")
+
+    for topic in (DISABLE, ENABLE):
+        engine.send(topic, intent.identity())
+
+    engine.matches(intent, ZEBRA)
+    engine.misses(intent, barred)
+
+
 @pytest.mark.clause("INTENT-4/8.5/plugin-toggle-lang-scope")
 def test_toggles_cover_the_named_language_or_all(bilingual, engine):
     intent = in_two_languages(engine)

@@ -31,6 +31,16 @@ def test_every_required_vocabulary_must_occur(engine):
     engine.misses(intent, "lamp")
 
 
+@pytest.mark.clause("INTENT-4/5.2/required-enforced")
+def test_another_intents_vocabulary_of_the_same_name_does_not_stand_in(engine):
+    intent = engine.register(required=[DIM, vocabulary("thing", "lamp")])
+    others = [vocabulary("feed"), vocabulary("thing", "zebra")]
+    engine.register(skill_id="other.test", required=others)
+
+    engine.matches(intent, "dim lamp")
+    engine.misses(intent, "dim zebra")
+
+
 @pytest.mark.clause("INTENT-4/5.2/optional-captured")
 def test_an_optional_vocabulary_is_captured_but_not_needed(engine):
     intent = engine.register(required=[LAMP], optional=[vocabulary("pace", "slowly")])
@@ -60,6 +70,14 @@ def test_an_excluded_vocabulary_prevents_the_match(engine):
     engine.matches(intent, "now dim lamp")
     engine.misses(intent, "never dim lamp")
     engine.misses(intent, "maybe dim lamp")
+
+
+@pytest.mark.clause("INTENT-4/5.2/excluded-enforced")
+def test_an_excluded_phrase_counts_where_it_overlaps_a_required_one(engine):
+    intent = engine.register(required=[DIM, LAMP], excluded=[vocabulary("other", "street lamp")])
+
+    engine.matches(intent, "dim lamp")
+    engine.misses(intent, "dim street lamp")
 
 
 @pytest.mark.clause("INTENT-4/5.2/absent-lists-are-empty")

@@ -9,7 +9,7 @@ from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
 from thalovant_conformance.drivers.base import skills
 from thalovant_conformance.drivers.base.trace import LOG
-from thalovant_conformance.drivers.components import polled_skills
+from thalovant_conformance.drivers.components import common_query, polled_skills
 from thalovant_conformance.drivers.components.templates import intent_names
 from thalovant_conformance.drivers.dialects.registrations import ENTITY, KEYWORD, TEMPLATE, TOPICS
 from thalovant_skillkit.intents import expand
@@ -140,6 +140,19 @@ def test_each_kind_is_broadcast_on_its_own_topic(bench):
     assert not any(m.context.get("destination") for m in sent(bench, *REGISTRATIONS))
 
 
+def registered_in_a_handler(bench, **context):
+    """What a skill sends when it defines an intent while it handles a message."""
+    shell = DefiningSkill(bench, {"go.intent": "feed my zebra"}).shell
+    shell.add_event("test.turn", lambda message: shell.register_intent_file("go.intent", print))
+    return bench.emit("test.turn", **context).some(TEMPLATES)
+
+
+@pytest.mark.clause("INTENT-4/4/topic-matches-method")
+def test_a_registration_made_in_a_handler_is_still_broadcast(bench):
+    for message in registered_in_a_handler(bench, source="skills", destination="audio"):
+        assert not message.context.get("destination")
+
+
 @pytest.mark.clause("INTENT-4/5.1/descriptor-shape")
 def test_each_vocabulary_has_a_name_and_samples(bench):
     define_all(bench)
@@ -183,6 +196,15 @@ def test_payloads_hold_content_and_no_paths(bench):
 
     assert [p for p in ("fond of", "bring", "helen", "the universe") if p not in text] == []
     assert [p for p in ("/", ".voc", ".intent", ".entity", "<") if p in text] == []
+
+
+@pytest.mark.clause("INTENT-4/5.1/no-file-paths-on-wire")
+def test_an_entity_holds_the_content_of_the_vocabulary_that_it_names(bench):
+    define_all(bench, FILES | {"who.entity": "the <tea> lady"})
+
+    samples = sent(bench, ENTITY)[0].data["samples"]
+
+    assert [sample for sample in samples if "<" in sample] == []
 
 
 @pytest.mark.clause("INTENT-4/5.2/keyword-payload-shape")
@@ -280,6 +302,13 @@ def test_slot_types_are_those_that_the_templates_declare(bench):
     assert "span" in slots_of(data)
 
 
+@pytest.mark.clause("INTENT-4/6.1/slot-types-derived-from-samples")
+def test_a_line_that_is_not_sent_declares_no_type(bench):
+    data = template_payload(bench, {"go.intent": "wait for {who}\nwait {duration:span} (oops"})
+
+    assert set(data.get("slot_types", {})) <= slots_of(data)
+
+
 @pytest.mark.clause("INTENT-4/6.1/required-slots-from-templates")
 def test_required_slots_are_those_of_every_sample(bench):
     assert optional_fields(bench, "required_slots")["required_slots"] == ["who"]
@@ -352,6 +381,13 @@ def test_a_skill_announces_its_capabilities(bench):
     )
 
 
+@pytest.mark.clause("INTENT-4/8.6/skill-announces-itself")
+def test_a_skill_that_answers_questions_says_so(bench):
+    skill_id = common_query.load_skill(bench).skill_id
+
+    bench.everything().some("ovos.skill.loaded", skill_id=skill_id, capabilities=["common_query"])
+
+
 @pytest.mark.clause("INTENT-4/9/handler-not-on-bus")
 def test_the_handler_stays_in_the_skill(bench):
     skill = define_all(bench)
@@ -368,6 +404,12 @@ def test_a_local_skill_registers_under_default(bench):
     define_all(bench)
 
     for message in sent(bench, *REGISTRATIONS):
+        assert message.context.get("session", {}).get("session_id", "default") == "default"
+
+
+@pytest.mark.clause("INTENT-4/11.1/local-skills-register-as-default")
+def test_a_local_skill_registers_under_default_during_a_satellites_turn(bench):
+    for message in registered_in_a_handler(bench, session={"session_id": "attic"}):
         assert message.context.get("session", {}).get("session_id", "default") == "default"
 
 

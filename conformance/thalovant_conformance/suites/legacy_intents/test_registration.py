@@ -3,7 +3,7 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.dialects.registrations import LEGACY, SPEC, TOPICS
+from thalovant_conformance.drivers.dialects.registrations import LEGACY, SPEC, TOPICS, of_phrase
 
 one_session = pytest.mark.one_session("The older topics know no session; two tests show it.")
 
@@ -55,6 +55,17 @@ def test_detach_intent_removes_that_intent_alone(engine):
     engine.remove(gone)
 
     engine.misses(gone, ZEBRA)
+    engine.matches(kept, HATCH)
+
+
+@pytest.mark.clause("LEGACY-INTENTS/detach/intent-removed")
+@one_session
+def test_detach_intent_spares_another_skills_intent_of_that_name(engine):
+    gone = engine.teach(ZEBRA)
+    kept = engine.register(skill_id="other.test", **of_phrase(engine.method, HATCH, "theirs"))
+
+    engine.remove(gone)
+
     engine.matches(kept, HATCH)
 
 

@@ -91,6 +91,15 @@ def test_like_names_a_queued_entry(player):
     assert likes(player) == [B]
 
 
+@clause("OCP-1/4.4.2/like-adds-entry")
+def test_liked_entry_takes_nothing_from_the_track_that_is_playing(player):
+    player.play(A, "ab")
+
+    player.request("like", uri=track(B)["uri"])
+
+    assert [entry.get("title") or B for entry in player.ask("likes").data["entries"]] == [B]
+
+
 @clause("OCP-1/4.4.2/unlike-removes-entry")
 def test_unlike_names_an_entry(player):
     player.play(A, "ab")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from thalovant_conformance.drivers.components.media import OCP, code, track
+from thalovant_conformance.drivers.components.media import OCP, code, names, reported, track
 from thalovant_conformance.drivers.components.media_search import load_skill
 
 clause = pytest.mark.clause
@@ -30,6 +30,24 @@ def test_verbs_go_to_the_rendering_skill(player):
 
     for verb in ("pause", "resume", "next", "previous", "stop"):
         player.request(verb).one(f"{OCP}.{RADIO}.{verb}")
+
+
+@clause("OCP-1/3.4/track-transitions-in-order")
+def test_skills_track_is_queued_before_it_plays(player, bench):
+    play_on_skill(player)
+
+    player.request("pause").one(f"{OCP}.{RADIO}.pause")
+    states = [state for state in reported(bench.everything(), "track") if "SKILL" in state]
+    assert states[:1] != ["PLAYING_SKILL"]
+
+
+@clause("OCP-1/4.4.2/like-defaults-to-current")
+def test_like_means_the_track_that_a_skill_renders(player):
+    play_on_skill(player)
+
+    player.request("like")
+
+    assert names(player.ask("likes").data["entries"]) == ["s"]
 
 
 @clause("OCP-1/4.3.1/seek-delegation-keeps-payload")

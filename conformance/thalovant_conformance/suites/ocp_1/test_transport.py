@@ -108,6 +108,17 @@ def test_pause(player):
     assert player_states(trace) == [PAUSED]
 
 
+@clause("OCP-1/4.3/pause")
+def test_pause_holds_a_track_that_is_still_loading(player, bench):
+    player.tape.load_time = 5
+    player.play("a")
+
+    player.request("pause")
+    bench.elapse(5)
+
+    assert player.status["player_state"] == PAUSED
+
+
 @clause("OCP-1/4.3/resume")
 def test_resume(player):
     player.play("a")
@@ -133,6 +144,17 @@ def test_stop(player, paused):
     assert played(trace) == []
 
 
+@clause("OCP-1/4.3/stop")
+def test_track_that_is_stopped_while_loading_never_starts(player, bench):
+    player.tape.load_time = 5
+    player.play("a")
+
+    player.request("stop")
+
+    assert played(bench.elapse(5)) == []
+    assert player.status["player_state"] == STOPPED
+
+
 @clause("OCP-1/4.3/next")
 def test_next(player):
     player.play("a", "abc")
@@ -147,6 +169,15 @@ def test_previous(player):
 
     assert played(player.request("previous")) == ["b"]
     assert player.status["playlist_position"] == 1
+
+
+@clause("OCP-1/4.3/next", "OCP-1/4.3/previous")
+def test_steps_go_by_place_where_a_track_is_queued_twice(player):
+    player.play("b", "bacad")
+
+    steps = [player.request(verb) for verb in ["next"] * 4 + ["previous"] * 2]
+
+    assert [name for step in steps for name in played(step)] == list("acadac")
 
 
 @clause("OCP-1/4.3/shuffle-requests")
@@ -166,6 +197,19 @@ def test_repeat_requests(player):
     for verb, looping in [("set", True)] * 2 + [("unset", False)] * 2 + [("toggle", True)]:
         player.request(f"repeat.{verb}")
         assert (member("loop", player.status["loop_state"]) != "NONE") is looping, verb
+
+
+@clause("OCP-1/4.3/repeat-requests")
+def test_toggling_switches_looping_off_too(player):
+    player.play("a", "ab", repeat=True)
+
+    # The way there may lead through the other loop mode.
+    modes = []
+    for _ in range(2):
+        player.request("repeat.toggle")
+        modes.append(member("loop", player.status["loop_state"]))
+
+    assert "NONE" in modes
 
 
 @clause("OCP-1/4.3/repeat-mode-field")
@@ -206,6 +250,16 @@ def test_unduck_restores_once(player, bench):
     player.request("unduck").none("@tape.restore")
 
 
+@clause("OCP-1/4.3/unduck")
+def test_volume_comes_back_though_a_pause_came_between(player, bench):
+    player.play("a")
+
+    for verb in ("duck", "pause", "resume", "unduck"):
+        player.request(verb)
+
+    bench.everything().one("@tape.restore")
+
+
 @clause("OCP-1/4.3/cork")
 def test_cork_pauses_until_uncork(player):
     player.play("a")
@@ -215,6 +269,16 @@ def test_cork_pauses_until_uncork(player):
     corked.one("@tape.pause")
     uncorked.one("@tape.resume")
     assert (player_states(corked), player_states(uncorked)) == ([PAUSED], [PLAYING])
+
+
+@clause("OCP-1/4.3/cork")
+def test_uncork_resumes_though_an_unduck_came_between(player):
+    player.play("a")
+
+    for verb in ("duck", "cork", "unduck", "uncork"):
+        player.request(verb)
+
+    assert player.status["player_state"] == PLAYING
 
 
 @clause("OCP-1/4.3/uncork-leaves-user-pause")

@@ -58,6 +58,16 @@ def test_call_returns_only_with_the_answer(bench, library, verb):
     assert returned.at - asked.at == pytest.approx(0.3)
 
 
+@clause("SCHEDULER-1/8/library-awaits-responses")
+def test_answer_to_another_component_is_not_taken_for_ones_own(bench, library):
+    theirs = {"ok": True, "skill_id": "b.test", "schedules": [{"record": {"id": "theirs"}}]}
+    passing = bench.message("ovos.scheduler.list.response", theirs, skill_id="b.test")
+    bench.on("ovos.scheduler.list", lambda _: bench.later(0.1, lambda: bench.send(passing)))
+    answering(bench, after=0.3)
+
+    assert call(bench.result_of, library.list) == []
+
+
 @clause("SCHEDULER-1/8/library-surfaces-failures")
 @each_request
 def test_refusal_reaches_the_caller(bench, library, verb):
@@ -152,6 +162,18 @@ def test_cancelled_handler_hears_no_more(bench, library):
     bench.do(lambda: library.cancel(schedule_id))
 
     bench.emit(TICK, skill_id=OWNER).none("@ran")
+
+
+@clause("SCHEDULER-1/8/cancel-removes-handler")
+def test_handler_of_a_cancelled_one_shot_never_runs(bench, library):
+    answering(bench)
+    for name in ("tick", "tock"):
+        bench.do(lambda n=name: library.schedule(n, handler(bench, n), in_seconds=5, schedule_id=n))
+
+    bench.do(lambda: library.cancel("tick"))
+
+    bench.emit(TICK, skill_id=OWNER).none("@tick")
+    bench.emit(f"{OWNER}.tock", skill_id=OWNER).one("@tock")
 
 
 @clause("SCHEDULER-1/8/replacement-leaves-one-handler")

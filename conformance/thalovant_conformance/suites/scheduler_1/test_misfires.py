@@ -85,6 +85,17 @@ def test_only_the_newest_missed_occurrence_fires(scheduler, cause, record, due):
     assert dues(scheduler.everything()) == [due]
 
 
+@clause("SCHEDULER-1/4.3/late-fires-latest-once", "SCHEDULER-1/4.3/missed-is-reported-once")
+def test_week_of_missed_minutes_is_one_report_and_one_fire(scheduler):
+    scheduler.schedule({"every": {"seconds": 60}, "grace_s": 10})
+
+    scheduler.restart(7 * 24 * HOUR + 30)
+    scheduler.elapse(5)
+
+    trace = scheduler.everything()
+    assert (len(trace.all(MISSED)), dues(trace)) == (1, [7 * 24 * HOUR])
+
+
 @clause("SCHEDULER-1/4.3/skip-fires-nothing")
 @every_cause
 def test_skipping_series_resumes_with_the_next_occurrence(scheduler, cause):
@@ -185,6 +196,13 @@ def test_state_follows_fires_and_misses(scheduler):
     assert state() == (400, 1, [])
 
 
+@clause("SCHEDULER-1/4.1/state-tracks-fires-and-misses")
+def test_one_shot_that_is_still_to_come_is_not_used_up(scheduler):
+    scheduler.schedule(ONCE)
+
+    assert scheduler.state()["remaining"] in (1, None)
+
+
 @clause("SCHEDULER-1/3.4.3/delay-ignores-clock-steps")
 @pytest.mark.parametrize("step", [HOUR, -HOUR], ids=["forward", "back"])
 def test_delay_runs_its_length_whatever_the_wall_clock_does(scheduler, step):
@@ -271,6 +289,27 @@ def test_request_is_saved_while_the_clock_is_wrong(scheduler):
     scheduler.restart(YEAR + 1)
 
     assert scheduler.listed() == ["x", "y"]
+
+
+@clause("SCHEDULER-1/3.4.1/period-occurrences")
+def test_start_that_was_given_holds_once_the_clock_is_set(scheduler):
+    wake_a_year_early(scheduler)
+    scheduler.schedule(SERIES)
+
+    scheduler.step(YEAR + 30)
+
+    assert dues(scheduler.elapse(190)) == [100, 200]
+
+
+@clause("SCHEDULER-1/3.4.1/replacement-keeps-anchor")
+def test_owner_that_asks_again_before_the_clock_is_set_keeps_its_phase(scheduler):
+    scheduler.schedule({"every": {"seconds": 100}})
+    scheduler.restart(-YEAR).one(READY, clock="unsynchronized")
+    scheduler.schedule({"every": {"seconds": 100}})
+
+    scheduler.step(YEAR + 30)
+
+    assert dues(scheduler.elapse(190)) == [100, 200]
 
 
 @clause("SCHEDULER-1/7.2/unsynchronized-defers-evaluation")

@@ -227,6 +227,21 @@ def test_cancelled_schedule_never_fires(scheduler):
     assert dues(scheduler.elapse(30)) == [20]
 
 
+@clause("SCHEDULER-1/4.1/cancel-deletes")
+def test_schedule_cancelled_as_it_falls_due_does_not_fire_afterwards(scheduler):
+    def cancel_the_other(fire):
+        other = {"x": "y", "y": "x"}[fire.context["scheduler"]["id"]]
+        scheduler.send(fire.forward("ovos.scheduler.cancel", {"id": other}))
+
+    scheduler.on(TICK, cancel_the_other)
+    for name in "xy":
+        scheduler.schedule({"id": name, **ONCE})
+
+    trace = scheduler.elapse(11)
+
+    trace.after(trace.some("ovos.scheduler.cancel.response", ok=True)[0]).none(TICK)
+
+
 @clause("SCHEDULER-1/4.1/cancel-of-unknown-id-succeeds")
 def test_cancelling_nothing_is_no_error(scheduler):
     trace = scheduler.request("cancel", {"id": "nothing"})
@@ -267,6 +282,16 @@ def test_replacement_leaves_nothing_of_the_old_record(scheduler):
 
     assert dues(trace) == [4]
     assert trace.one(TICK).data == {"v": "new"}
+
+
+@clause("SCHEDULER-1/4.1/replacement-is-atomic")
+def test_fires_of_the_old_timing_do_not_count_against_the_new(scheduler):
+    scheduler.schedule(SERIES)
+    scheduler.elapse(35)
+
+    scheduler.schedule({"every": {"seconds": 100, "start": at(100)}, "count": 2})
+
+    assert dues(scheduler.elapse(300)) == [100, 200]
 
 
 @clause("SCHEDULER-1/3.3/identity-is-owner-and-id")

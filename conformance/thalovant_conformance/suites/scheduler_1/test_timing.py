@@ -92,6 +92,13 @@ def test_period_counts_from_start(scheduler):
     assert dues(scheduler.elapse(50)) == [25, 35, 45]
 
 
+@clause("SCHEDULER-1/3.4.1/period-occurrences")
+def test_period_need_not_be_whole_seconds(scheduler):
+    scheduler.schedule({"every": {"seconds": 1.1, "start": at(10)}, "count": 5})
+
+    assert dues(scheduler.elapse(20)) == [10, 11.1, 12.2, 13.3, 14.4]
+
+
 @clause("SCHEDULER-1/3.4.1/default-start")
 def test_first_occurrence_is_one_period_away(scheduler):
     scheduler.elapse(7)

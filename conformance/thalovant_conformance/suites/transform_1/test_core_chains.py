@@ -208,6 +208,15 @@ def test_producers_map_is_the_one_dispatched(utterances):
     trace.one(utterances.claim.topic, typed_slots={"number": [FIVE]})
 
 
+@pytest.mark.clause("TRANSFORM-1/3.7/map-replaces-and-reaches-dispatch")
+def test_producer_that_finds_nothing_still_replaces_the_map(utterances):
+    ScriptedTransformer(utterances.core, "typed_slots")
+
+    trace = utterances.core.say("five", data={"typed_slots": {"number": [FIVE]}})
+
+    assert not trace.one(utterances.claim.topic).data.get("typed_slots")
+
+
 def editing_session(**fields):
     return lambda said, context: (said, {**context, "session": context["session"] | fields})
 

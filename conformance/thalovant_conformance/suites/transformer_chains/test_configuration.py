@@ -51,6 +51,17 @@ def test_inactive_plugin_is_not_loaded(chain):
     chain.core.everything().none(inactive.loaded, inactive.asked)
 
 
+@pytest.mark.clause("TRANSFORMER-CHAINS/enabling/inactive-is-not-loaded")
+@no_session
+def test_order_list_does_not_revive_an_inactive_plugin(chain):
+    inactive, active = chain.add(settings={"active": False}), chain.add()
+    chain.set_order(inactive, active)
+
+    chain.run().one(active.asked)
+
+    chain.core.everything().none(inactive.loaded, inactive.asked)
+
+
 @pytest.mark.clause("TRANSFORMER-CHAINS/enabling/unlisted-is-not-loaded")
 @no_session
 def test_plugin_without_an_entry_is_not_loaded(chain):
