@@ -16,11 +16,13 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Generic, TypeVar
-
-import pytest
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pytest_thalovant._home import users_folder
+
+# The conformance commands reach this module, and those on reports work without pytest.
+if TYPE_CHECKING:
+    import pytest
 
 #: Bytes of the folder. The least recently used entries go first.
 MAX_BYTES = 512 * 2**20

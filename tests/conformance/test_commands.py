@@ -174,3 +174,15 @@ def test_a_ledger_stays_whole_when_the_disk_fills_up(project):
     assert done.returncode == 2
     assert "File too large" in done.stderr
     assert (ledger.read_bytes(), set(os.listdir(project.root))) == (before, files)
+
+
+def test_shards_are_joined_on_a_machine_without_pytest(project):
+    script = "import sys; sys.modules['pytest'] = None; import thalovant_conformance.__main__"
+    run = project.report({"alfa": "passed"})
+
+    done = subprocess.run(
+        [sys.executable, "-c", script, "report", run, "--gate"], capture_output=True
+    )
+
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.stdout.endswith(b"PASS: this stack breaks nothing.\n")
