@@ -63,20 +63,27 @@ def opened_by(suite: str) -> set[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE")
+    parser.add_argument("--changed", action="store_true", help="only suites that changed since")
     every = suite_files.names(INSTALLED)
-    wanted = parser.parse_args().suites or every
+    options = parser.parse_args()
     found = components()
     owned = {name: {top_name(Path(f)) for f in each.files or ()} for name, each in found.items()}
-    uses = json.loads(MAP.read_bytes())["suites"] if MAP.exists() else {}
-    for suite in wanted:
+    before = json.loads(MAP.read_bytes())
+    uses, digests = before["suites"], before["digests"]
+    for suite in options.suites or every:
+        digest = suite_files.digest(INSTALLED / "suites" / suite)
+        if options.changed and digests.get(suite) == digest:
+            continue
         opened = opened_by(suite)
         uses[suite] = [name for name, tops in owned.items() if tops & opened]
+        digests[suite] = digest
         document = {
             "entry_points": {
                 name: sorted(f"{point.group}:{point.name}" for point in each.entry_points)
                 for name, each in found.items()
             },
             "suites": {name: uses[name] for name in every if name in uses},
+            "digests": {name: digests[name] for name in every if name in uses},
         }
         atomic.write_texts({MAP: json.dumps(document, indent=1) + "\n"})
 

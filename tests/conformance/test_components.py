@@ -11,12 +11,13 @@ from packaging.utils import canonicalize_name
 
 from thalovant_conformance import ROOT
 from thalovant_conformance.judging.ledger import Stack
-from thalovant_conformance.running import components
+from thalovant_conformance.running import components, suite_files
 from thalovant_conformance.running.sandbox import OPENED_SETTING
 
 # pytest needs pluggy. Neither needs tomlkit.
 USES = {"a_1": ["pytest"], "b_1": ["pluggy"], "c_1": ["tomlkit"]}
 EVERY = None
+CHILD = 'subprocess.run([sys.executable, "-c", "import tomlkit"])'
 MAP = json.loads((ROOT / "measured" / "components-alpha.json").read_text())
 
 
@@ -25,7 +26,9 @@ def measured(project):
     for suite in (*USES, "new_1"):
         project.suite('@clause("A-1/1/alfa")\ndef test_it(): pass', f"{suite}/test_it.py")
     points = {"pytest": ["console_scripts:py.test", "console_scripts:pytest"], "pluggy": []}
-    document = {"suites": USES, "entry_points": points | {"tomlkit": []}}
+    project.suite(f'@clause("A-1/1/alfa")\ndef test_it(): {CHILD}', "c_1/test_it.py")
+    digests = {name: suite_files.digest(project.root / "suites" / name) for name in USES}
+    document = {"suites": USES, "digests": digests, "entry_points": points | {"tomlkit": []}}
     return project.write("measured/components-here.json", json.dumps(document))
 
 
@@ -46,6 +49,12 @@ def test_the_suites_that_a_package_concerns(project, measured, names, moved, sui
     assert components.concern(names, stack, project.root).suites == suites
 
 
+def test_a_suite_that_changed_since_always_runs(project, measured):
+    project.write("suites/c_1/helper.py", "import pytest")
+
+    assert "c_1" in components.concern(["pytest"], Stack("here"), project.root).suites
+
+
 def test_what_was_not_measured_concerns_every_suite(project, measured):
     assert components.concern(["pytest"], Stack("other"), project.root).suites is EVERY
 
@@ -58,8 +67,6 @@ def test_a_run_takes_those_suites_and_can_note_what_its_children_open(
     project, measured, monkeypatch
 ):
     project.ledger(name="gaps/here.toml", stack='[stack]\npresent = ["pytest"]')
-    child = 'subprocess.run([sys.executable, "-c", "import tomlkit"])'
-    project.suite(f'@clause("A-1/1/alfa")\ndef test_it(): {child}', "c_1/test_it.py")
     notes = project.root / "opened"
     monkeypatch.setenv(OPENED_SETTING, str(notes))
 
@@ -67,7 +74,7 @@ def test_a_run_takes_those_suites_and_can_note_what_its_children_open(
 
     ran = [name for name, test in done.report["tests"].items() if test["outcome"] == "passed"]
     assert (done.code, ran) == (0, ["c_1/test_it.py::test_it", "new_1/test_it.py::test_it"])
-    assert "Running the 2 of 4 suites that use tomlkit." in done.out
+    assert "Running the 2 of 4 suites that use tomlkit" in done.out
     assert f"{os.sep}tomlkit{os.sep}" in notes.read_text()
 
 
@@ -89,10 +96,13 @@ def named_in(path):
     return set(map(canonicalize_name, names))
 
 
-@pytest.mark.parametrize("suite", MAP["suites"])
-def test_the_map_holds_each_package_that_a_suite_names(suite):
-    named = set().union(*map(named_in, (ROOT / "suites" / suite).glob("*.py")))
+def test_no_driver_has_come_to_use_a_package_that_the_map_lacks():
+    unmapped = {}
+    for suite, used in MAP["suites"].items():
+        folder = ROOT / "suites" / suite
+        if suite_files.digest(folder) == MAP["digests"][suite]:
+            named = set().union(*map(named_in, folder.glob("*.py")))
+            unmapped[suite] = (named & MAP["entry_points"].keys()) - set(used)
 
-    unmapped = (named & MAP["entry_points"].keys()) - set(MAP["suites"][suite])
-
-    assert not unmapped, f"run `python scripts/run.py components -- {suite}`"
+    assert unmapped, "every suite has changed: run `python scripts/run.py components`"
+    assert not any(unmapped.values()), "run `python scripts/run.py components -- SUITE`"

@@ -40,6 +40,12 @@ def concern(names: Sequence[str], stack: Stack | None, root: Path) -> Concern:
         return Concern(None, "every suite, since none was measured on a stack like this")
     measured = json.loads(read_text(path))
     uses: dict[str, list[str]] = measured["suites"]
+    every = suite_files.names(root)
+    unmeasured = [
+        name
+        for name in every
+        if measured["digests"].get(name) != suite_files.digest(root / "suites" / name)
+    ]
     for name in wanted:
         if not any(name in used for used in uses.values()):
             return Concern(None, f"every suite, since none is known to use {name}")
@@ -47,10 +53,9 @@ def concern(names: Sequence[str], stack: Stack | None, root: Path) -> Concern:
             return Concern(None, f"every suite, since {name} has a new entry point")
     moved = stack.moved(packages)
     involved = {*wanted, *(other for other in moved if _are_linked(other, wanted))}
-    every = suite_files.names(root)
-    suites = [name for name in every if name not in uses or not involved.isdisjoint(uses[name])]
+    suites = [name for name in every if name in unmeasured or involved.intersection(uses[name])]
     why = f"the {len(suites)} of {len(every)} suites that use {', '.join(sorted(involved))}"
-    return Concern(suites, why)
+    return Concern(suites, why + ", or changed since that was measured" * bool(unmeasured))
 
 
 def _entry_points(name: str) -> set[str]:

@@ -59,9 +59,8 @@ def names(root: Path) -> list[str]:
     return sorted({file.parts[0] for file in _test_files(root / "suites")})
 
 
-def digest(root: Path) -> str:
-    """Identifies the tests and drivers, which change between commits of one version."""
-    folders = [root / "suites", root / "drivers"]
+def digest(*folders: Path) -> str:
+    """Identifies the folders' code, which changes between commits of one version."""
     sources = (path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py")))
     return hashlib.sha256(b"\0".join(sources)).hexdigest()[:16]
 
