@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import subprocess
 import sys
 
 import pytest
@@ -152,6 +153,13 @@ def test_a_users_ledger_is_not_called_model_labelled(project):
     )
 
 
+def test_a_stack_without_labels_points_to_one_with_them(project, install):
+    project.ledger("alfa", name="gaps/aged.toml")
+
+    assert project.cli("gaps", "--stack", "aged").out.endswith("`--stack base` has them.\n")
+    assert "has them" not in project.cli("gaps", "--stack", "base").out
+
+
 def test_the_page_has_the_same_order_and_no_line(project, install):
     install()
     ledgers = Ledgers(project.root / "gaps", catalogue.load(project.root / "clauses").clauses)
@@ -202,3 +210,16 @@ def test_no_link_is_made_up():
 
     assert known.url("3.1a1") == ADDRESS
     assert {other.url("1.0"), *map(known.url, ["", "3.1.dev2", "3.1+mine", "3.*", "1) x"])} == {""}
+
+
+def test_the_list_needs_no_pytest():
+    script = (
+        "import sys; sys.modules['pytest'] = None\n"
+        "from thalovant_conformance.cli import main\n"
+        "sys.exit(main(['gaps', '--stack', 'alpha', '--limit', '1']))"
+    )
+
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "A user would notice" in done.stdout

@@ -15,6 +15,7 @@ from ..judging.catalogue import Catalogue
 from ..judging.causes import Cause, by_harm
 from ..judging.labels import heading_of
 from ..judging.ledger import Choice, Ledgers, Stack, some_of
+from ..judging.verdict import Gap
 from ..refusal import Refused, unknown
 from ..report import terminal
 from ..report.explain import wrapped
@@ -39,14 +40,23 @@ def _count(text: str) -> int:
 
 def run(options: argparse.Namespace) -> int:
     known = catalogue.load(options.root / "clauses")
-    choice, note = _choice(Ledgers(options.root / "gaps", known.clauses), options)
+    ledgers = Ledgers(options.root / "gaps", known.clauses)
+    choice, note = _choice(ledgers, options)
     causes = by_harm(choice.gaps, {name: clause.level for name, clause in known.clauses.items()})
     if options.component:
         causes = _of_components(causes, options.component, choice.stack)
     terminal.show(f"Stack: {choice.stack.name}. Ledger: {', '.join(choice.sources)}.")
     for line in (*filter(None, [note]), *_listing(causes, choice.stack, known, options.limit)):
         terminal.show(line)
+    if causes and not options.gaps and not _has_impacts(choice.gaps):
+        labelled = (n for n in sorted(ledgers.paths) if _has_impacts(ledgers.known(n).gaps))
+        if other := next(labelled, None):
+            terminal.show(f"\nThis ledger has no places or impacts; `--stack {other}` has them.")
     return 0
+
+
+def _has_impacts(gaps: Sequence[Gap]) -> bool:
+    return any(gap.labels.impact for gap in gaps)
 
 
 def _choice(ledgers: Ledgers, options: argparse.Namespace) -> tuple[Choice, str]:

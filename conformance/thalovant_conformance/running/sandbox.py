@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from pytest_thalovant.rig import home_environment
-
 from ..m2v_model import M2V_SETTING, cache_folder
 from ..text_files import read_text
 from . import loopback
@@ -55,6 +53,9 @@ def environment(folder: Path) -> dict[str, str]:
         for name in os.environ
         if name.startswith(_DROPPED_PREFIXES) or name in _DROPPED or name.upper().endswith("_PROXY")
     }
+    # The rig imports pytest, which the commands that only read files do without.
+    from pytest_thalovant.rig import home_environment
+
     env = home_environment(folder, without=dropped)
     if model := env.get(M2V_SETTING):
         env[M2V_SETTING] = os.path.abspath(os.path.expanduser(model))
