@@ -6,6 +6,7 @@ run in other environments, and own theirs.
 
 from __future__ import annotations
 
+import asyncio
 import os
 import pkgutil
 import socket
@@ -130,6 +131,24 @@ def without_config_watcher() -> Patch:
     from ovos_config import Configuration
 
     return mock.patch.object(Configuration, "set_config_watcher", staticmethod(lambda *_: None))
+
+
+def dbus_sending_on_its_loop() -> Patch:
+    """ovos-media signals from its player's thread, which now and then jams the connection."""
+    from dbus_next.aio import MessageBus
+
+    send = MessageBus.send
+    loops: dict[Any, asyncio.AbstractEventLoop] = {}
+
+    def send_safely(connection: Any, message: Any) -> Any:
+        try:
+            loops[connection] = asyncio.get_running_loop()
+        except RuntimeError:
+            if connection in loops:
+                return loops[connection].call_soon_threadsafe(send, connection, message)
+        return send(connection, message)
+
+    return mock.patch.object(MessageBus, "send", send_safely)
 
 
 def without_keyword_registration(plugin_class: str) -> Patch:

@@ -21,6 +21,8 @@ from .judging.schema import is_probe
 
 #: The probe for a model that the m2v engine can load.
 M2V_MODEL = "model:m2v"
+#: What the tests of the MPRIS bridge lack on a machine without that program.
+DBUS_DAEMON = "program:dbus-daemon"
 #: What a test lacks when it needs more of a running stack than its bus gives.
 WAY_IN = "live:way-in"
 #: The entry-point group in which GUI-1's example and upstream's adapters are published.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +82,9 @@ def reported(trace: Trace, axis: str) -> list[str]:
 class Player:
     """Make it before the bench starts. `tape` and `disc` are its back ends."""
 
+    #: For the MPRIS bridge. A subclass that leaves it on must give it a D-Bus of the test's own.
+    _mpris_settings: Mapping[str, Any] = {"enable_mpris": False}
+
     def __init__(self, bench: Bench) -> None:
         probes.need("ovos-media")
         self.bench = bench
@@ -91,7 +94,7 @@ class Player:
         self.tape = ScriptedBackend(bench, "tape")
         self.disc = ScriptedBackend(bench, "disc")
         backends = {name: {"module": name} for name in ("tape", "disc")}
-        settings = {"enable_mpris": False, "autoload_backends": False, "audio_players": backends}
+        settings = {**self._mpris_settings, "autoload_backends": False, "audio_players": backends}
         bench.configure({"media": settings})
         bench.when_started(self._start)
 
@@ -142,15 +145,18 @@ class Player:
         return self.ask("status").data
 
     def _start(self) -> None:
-        from ovos_media.service import MediaService
-
         with patches.without_config_watcher():
-            self.service = self.bench.result_of(lambda: MediaService(bus=self.bench.bus))
+            self.service = self._build()
         # Likes and history are files in the run's home, which the next test would read.
         for store in (self.service.likes, self.service.history):
             self.bench.cleanup.callback(Path(store.path).unlink, missing_ok=True)
         self.bench.cleanup.callback(self.service.shutdown)
         self.bench.do(self.service.run)
+
+    def _build(self) -> Any:
+        from ovos_media.service import MediaService
+
+        return self.bench.result_of(lambda: MediaService(bus=self.bench.bus))
 
 
 def _entry(entry: str | dict[str, Any]) -> dict[str, Any]:

@@ -1,1 +1,2 @@
+BOTH_SESSIONS = True
 SPEC_TOPICS = True

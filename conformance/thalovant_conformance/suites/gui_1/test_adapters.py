@@ -89,6 +89,7 @@ def test_empty_stack_calls_the_idle_hook(gui, adapter):
 
 
 @pytest.mark.clause("GUI-1/5.1/route-by-session-id-alone")
+@pytest.mark.one_session("it names its own session")
 def test_site_and_destination_play_no_part_in_routing(bench, gui, adapter):
     def at(site):
         return {"session": {"session_id": "kitchen", "site_id": site}, "destination": site}
@@ -105,6 +106,7 @@ def test_site_and_destination_play_no_part_in_routing(bench, gui, adapter):
 
 @pytest.mark.clause("GUI-1/5.1/missing-session-is-default")
 @pytest.mark.parametrize("context", [{}, {"session": {}}], ids=["missing", "empty"])
+@pytest.mark.one_session("the message has no session")
 def test_no_session_is_the_default_one(bench, adapter, context):
     show = bench.message("gui.page.show", {"page_names": [TEXT], "__from": "tea", "__idle": 60})
     show.context = dict(context)

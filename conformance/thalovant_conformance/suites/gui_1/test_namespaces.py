@@ -47,6 +47,7 @@ def test_keys_outlast_a_show_and_a_change_to_their_neighbours(gui, screen):
 
 
 @clause("GUI-1/3.3/data-is-per-session")
+@pytest.mark.one_session("it needs two sessions")
 def test_each_session_has_its_own_data(gui, screen):
     gui.set("tea", {"a": 1}, session=KITCHEN)
     gui.set("tea", {"b": 2}, session=GARDEN)
@@ -240,6 +241,7 @@ def test_displaced_namespace_is_taken_off(gui, display):
 
 
 @clause("GUI-1/4.3/stacks-are-per-session")
+@pytest.mark.one_session("it needs two sessions")
 def test_another_session_leaves_a_stack_alone(bench, gui, screen):
     gui.show("tea", session=KITCHEN)
 

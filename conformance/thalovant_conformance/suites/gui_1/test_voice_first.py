@@ -34,9 +34,7 @@ def test_no_display_call_waits_for_an_answer(app):
 
 
 @pytest.mark.clause("GUI-1/2.3/speech-alone-suffices")
-@pytest.mark.parametrize("session_id", ["default", "satellite"])
-def test_question_beside_a_page_is_answered_by_voice(core, session_id):
-    core.session_id = session_id
+def test_question_beside_a_page_is_answered_by_voice(core):
     app = Application(core, "skill-gui")
 
     def ask(message):

@@ -39,11 +39,10 @@ def said(trace):
 
 
 @clause("USER-ID-1/7.1/missing-user-is-guest")
-@pytest.mark.parametrize("session_id", ["default", "satellite"])
-def test_guest_is_served(core, session_id):
+def test_guest_is_served(core):
     load_greeter(core)
 
-    assert said(core.say(HELLO, session_id=session_id)) == ["hi"]
+    assert said(core.say(HELLO)) == ["hi"]
 
 
 @clause("USER-ID-1/7.1/no-failure-without-identity")
@@ -76,6 +75,7 @@ def test_engine_matches_for_a_guest(engine):
 
 @clause("USER-ID-1/3/missing-level-is-zero")
 @pytest.mark.needs("session:auth_level")
+@pytest.mark.one_session("it needs two sessions")
 def test_round_without_a_level_is_a_round_at_level_zero(core):
     load_greeter(core)
 
@@ -90,6 +90,7 @@ def test_round_without_a_level_is_a_round_at_level_zero(core):
 
 
 @clause("USER-ID-1/2/session-carries-identity-fields")
+@pytest.mark.one_session("nothing is sent")
 def test_session_keeps_the_identity_fields(bench):
     bench.start()
 
@@ -135,6 +136,7 @@ def test_what_a_recognizer_wrote_lasts_the_round(core):
 
 
 @clause("USER-ID-1/2.2/only-recognizer-writes-identity")
+@pytest.mark.one_session("nothing is sent")
 def test_derivations_leave_the_identity_alone(bench):
     bench.start()
     asked = Message("test.ask", {}, {"session": {"session_id": "sat", **ALICE}})

@@ -13,6 +13,7 @@ from thalovant_conformance.drivers.components.recognition import (
 )
 
 clause = pytest.mark.clause
+pytestmark = pytest.mark.one_session("each test says which sessions its people speak in")
 
 FORGED = {**dict.fromkeys(ID_FIELDS, "eve"), "auth_level": 5, "authenticated_at": 4e9}
 EVERYTHING = dict.fromkeys(("phrase", "voice", "face", "name"), "alice")
