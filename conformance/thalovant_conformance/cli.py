@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import ROOT, m2v_model
+from .bisection import command as bisection
 from .commands import diff as diff_command
 from .commands import explain as explain_command
 from .commands import gaps as gaps_command
@@ -87,6 +88,8 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     about = "a clause, its tests and its known gaps; or a bug report"
     explain_command.add_arguments(command("explain", explain_command.run, about))
 
+    about = "name the release that flipped a clause"
+    bisection.add_arguments(command("bisect", bisection.run, about))
     command("fetch-model", _fetch_model, "build the small model that the m2v engine is judged with")
     mixed.add_arguments(command("mixed", mixed.run, "run a skill on the core of another stack"))
     command("mutate", None, "prove that the tests can fail, by sabotaging the stack")

@@ -24,6 +24,11 @@ from thalovant_skillkit._trial.stacks import Stack
 class UvError(Exception):
     """With what uv said."""
 
+    def __init__(self, said: str, status: int = 1) -> None:
+        super().__init__(said)
+        #: 1: it has no solution, or a build failed. 2: it could not try, as with no index.
+        self.status = status
+
 
 def uv_program() -> str | None:
     if importlib.util.find_spec("uv"):
@@ -43,11 +48,13 @@ def cache_folder() -> Path:
 class Uv:
     """Runs in the scratch folder, where no project's settings apply."""
 
-    def __init__(self, program: str, scratch: Path, progress: Progress) -> None:
+    def __init__(
+        self, program: str, scratch: Path, progress: Progress, more_packages: Sequence[str] = ()
+    ) -> None:
         self._program = program
         self.scratch = scratch
         self.progress = progress
-        self.kit = kit.wheel()
+        self.kit = kit.wheel(more_packages)
         (scratch / kit.WHEEL).write_bytes(self.kit)
         # Even a build that requires our name gets this copy.
         self.listing("builds.txt", [f"{kit.NAME} @ {(scratch / kit.WHEEL).as_uri()}"])
@@ -56,7 +63,7 @@ class Uv:
         command = [self._program, "--no-progress", *arguments, "--python", python]
         ended = processes.run(command, self.scratch, self.progress.tick)
         if ended.status:
-            raise UvError(ended.output or f"uv ended with status {ended.status}")
+            raise UvError(ended.output or f"uv ended with status {ended.status}", ended.status)
 
     def listing(self, name: str, lines: Sequence[str]) -> str:
         (self.scratch / name).write_text("".join(f"{line}\n" for line in lines), "utf-8")

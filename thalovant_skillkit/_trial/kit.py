@@ -40,10 +40,10 @@ def requirements(extras: Collection[str]) -> list[str]:
     return found
 
 
-def wheel() -> bytes:
+def wheel(more_packages: Collection[str] = ()) -> bytes:
     """The same bytes for the same code. It requires nothing: each stack brings its own versions."""
     files: dict[str, bytes] = {}
-    for package in _PACKAGES:
+    for package in (*more_packages, *_PACKAGES):
         spec = importlib.util.find_spec(package)
         assert spec and spec.origin
         folder = Path(spec.origin).parent

@@ -35,11 +35,8 @@ class Stack:
 
 def names() -> list[str]:
     """A lock without what the plugin needs only hosts OVOS for other tests."""
-    locks = sorted(_locks().glob("*.txt"), key=lambda lock: lock.stem)
-    return [
-        CURRENT,
-        *(lock.stem for lock in locks if "\ntime-machine==" in lock.read_text("utf-8")),
-    ]
+    locked = sorted(path.stem for path in _locks().glob("*.txt"))
+    return [CURRENT, *(one for one in locked if "\ntime-machine==" in lock(one).read_text("utf-8"))]
 
 
 def running_core() -> str | None:
@@ -53,6 +50,10 @@ def named(name: str) -> Stack:
     return _current() if name == CURRENT else _locked(name)
 
 
+def lock(name: str) -> Path:
+    return _locks() / f"{name}.txt"
+
+
 def _locks() -> Path:
     """The build copies them into the wheel; a checkout has the originals."""
     here = Path(__file__).parent
@@ -60,7 +61,7 @@ def _locks() -> Path:
 
 
 def _locked(name: str) -> Stack:
-    lines = (_locks() / f"{name}.txt").read_text("utf-8").splitlines()
+    lines = lock(name).read_text("utf-8").splitlines()
     pins = [Requirement(line) for line in lines if not line.startswith(("ovos-skill-", "uv=="))]
     pins = [pin for pin in pins if not pin.marker or pin.marker.evaluate()]
     core = next(pin for pin in pins if pin.name == "ovos-core")

@@ -1,0 +1,1 @@
+"""`bisect`: finding the release that flipped a clause."""
