@@ -94,26 +94,35 @@ def _as_of(
         if one.name not in _NOT_NEEDED
     ]
     prereleases = _components() * takes_prereleases
-    later: dict[str, int] = {}
-
-    def resolve(more: Sequence[str]) -> Resolution:
-        return index.resolve([*wanted, *more], at=moment, later=later, prereleases=prereleases)
-
-    resolve(())
+    unborn: set[str] = set()
+    for group in (needs, optional):
+        with contextlib.suppress(NoSolution):
+            earliest = index.earliest(group, _components())
+            unborn |= {name for name, release in earliest.items() if release.uploaded > moment}
     # What the runner needs and did not exist yet is today's.
-    for need in set(needs) - set(_fitting(resolve, [], needs)):
-        later[Requirement(need).name] = int(time.time())
-    return resolve(_fitting(resolve, needs, optional))
+    later = dict.fromkeys(unborn & {Requirement(need).name for need in needs}, int(time.time()))
+
+    @cache
+    def resolve(more: tuple[str, ...]) -> Resolution:
+        everything = [*wanted, *needs, *more]
+        return index.resolve(everything, at=moment, later=later, prereleases=prereleases)
+
+    born = tuple(name for name in optional if name not in unborn)
+    with contextlib.suppress(NoSolution):
+        return resolve(born)
+    resolve(())
+    return resolve(_fitting(resolve, (), born))
 
 
 def _fitting(
-    resolve: Callable[[Sequence[str]], Resolution], taken: Sequence[str], more: Sequence[str]
-) -> Sequence[str]:
-    """`taken`, and those of `more` that resolve with it."""
-    with contextlib.suppress(NoSolution):
-        resolve([*taken, *more])
-        return [*taken, *more]
-    if len(more) <= 1:
-        return taken
+    resolve: Callable[[tuple[str, ...]], Resolution], taken: tuple[str, ...], more: tuple[str, ...]
+) -> tuple[str, ...]:
+    """`taken`, and the parts of `more` that resolve with it. The whole of `more` does not."""
     half = len(more) // 2
-    return _fitting(resolve, _fitting(resolve, taken, more[:half]), more[half:])
+    for part in (more[:half], more[half:]) if half else ():
+        try:
+            resolve(taken + part)
+            taken += part
+        except NoSolution:
+            taken = _fitting(resolve, taken, part)
+    return taken

@@ -56,6 +56,7 @@ class Index:
         limits: Sequence[str] = (),
         prereleases: Collection[str] = (),
         alone: bool = False,
+        options: Sequence[str] = (),
     ) -> Resolution:
         """`wanted` and, unless `alone`, what they need, out of the uploads up to `at`.
 
@@ -66,7 +67,7 @@ class Index:
         found.unlink(missing_ok=True)
         # Only for a package whose specifier names a prerelease does uv take one.
         limits = [*limits, *(f"{name}>=0.dev0" for name in prereleases)]
-        options = ["--no-deps"] * alone
+        options = [*options, *["--no-deps"] * alone]
         if at is not None:
             options.append(f"--exclude-newer={stamp(at + 1)}")
             for name, moment in (later or {}).items():
@@ -85,6 +86,11 @@ class Index:
                 raise NoSolution(str(error)) from None
             raise Refused(f"uv could not go on:\n{error}") from None
         return {one["name"]: _release(one) for one in read_toml(found).get("packages", [])}
+
+    def earliest(self, wanted: Sequence[str], prereleases: Collection[str]) -> Resolution:
+        """The first release that meets each of `wanted`. Wheels only: none is worth a build."""
+        options = ["--resolution=lowest", "--only-binary=:all:"]
+        return self.resolve(wanted, prereleases=prereleases, alone=True, options=options)
 
     def versions_between(self, name: str, one: str, other: str, prereleases: bool) -> list[str]:
         """In the order that leads from `one` to `other`, which are left out."""

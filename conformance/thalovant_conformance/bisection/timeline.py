@@ -40,13 +40,17 @@ class Timeline:
         self._steps: dict[int, Step] = {}
 
     def between(self, after: int, before: int) -> Step | None:
-        if before - after <= 1 or (latest := self._at(before - 1)).since <= after:
+        if before - after <= 1:
+            return None
+        if (step := self._at((after + before) // 2)).since > after:
+            return step
+        if (latest := self._at(before - 1)).since <= after:
             return None
         # Often it is the only one, and halving the time would take long to show that.
         if self._at(latest.since - 1).since <= after:
             return latest
-        while (step := self._at((after + latest.since + 1) // 2)).since <= after:
-            after = step.until
+        while step.since <= after:
+            step = self._at((step.until + latest.since + 1) // 2)
         return step
 
     def _at(self, moment: int) -> Step:

@@ -6,6 +6,7 @@ import argparse
 from pathlib import Path
 
 from ..judging.verdict import RED
+from ..judging import catalogue
 from ..refusal import Refused, require
 from ..report import files, gate, markdown, terminal
 from ..text_files import check_writable, is_regular_file, read_text, write_texts
@@ -44,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
         from ..report import page
 
         if options.html:
-            outputs[options.html] = page.html(matrix)
+            outputs[options.html] = page.html(matrix, catalogue.load(options.root / "clauses"))
         if options.badge:
             label = files.read_report(options.runs[0]).label
             outputs[options.badge] = page.badge(next(r for r in matrix.reports if r.label == label))

@@ -9,10 +9,13 @@ from typing import Any
 
 import jinja2
 
-from ..judging.verdict import EXEMPT, RED
+from ..judging.catalogue import Catalogue
+from ..judging.labels import IMPACTS
+from ..judging.verdict import RED
 from ..text_files import read_text
 from .files import Matrix
 from .model import Report
+from .page_data import Column, clauses_of, specs_of
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _JINJA = jinja2.Environment(
@@ -24,30 +27,40 @@ _JINJA = jinja2.Environment(
 )
 #: Each status has a sign and a word, so that none rests on colour.
 _LEGEND = {
-    "green": ("✓", "its tests ran and passed"),
-    "xfail": ("△", "it fails, and the ledger says why"),
-    "fail": ("✗", "an unlisted failure"),
-    "error": ("!", "a broken set-up, a crash or a hang"),
-    "gap-closed": ("↑", "a listed gap that now passes"),
-    "skip-guarded": ("○", "something it needs is not installed"),
-    "untested": ("·", "no test yet"),
-    "not-run": ("…", "left out of this run"),
-    "unobservable": ("–", "no black-box test can decide"),
-    "withdrawn": ("–", "dropped from the spec"),
-    "disputed": ("–", "the specs disagree"),
+    "green": ("✓", "holds", "its tests ran and passed"),
+    "xfail": ("△", "known gap", "it fails, and the ledger says why"),
+    "fail": ("✗", "fails", "an unlisted failure"),
+    "error": ("!", "error", "a broken set-up, a crash or a hang"),
+    "gap-closed": ("↑", "gap closed", "a listed gap that now passes"),
+    "skip-guarded": ("○", "skipped", "something it needs is absent"),
+    "untested": ("?", "untested", "no test yet"),
+    "not-run": ("…", "not run", "left out of this run"),
+    "unobservable": ("–", "unobservable", "no black-box test can decide"),
+    "withdrawn": ("–", "withdrawn", "dropped from the spec"),
+    "disputed": ("–", "disputed", "the specs disagree"),
 }
+_SCRIPTS = ("page-base.js", "page-detail.js", "page-filter.js", "page.js")
 
 
-def html(matrix: Matrix) -> str:
-    script = read_text(_TEMPLATES / "page.js")
+def html(matrix: Matrix, catalogue: Catalogue) -> str:
+    columns = [Column(report) for report in matrix.reports]
+    stacks = [column.for_script() for column in columns]
+    gaps = [gap for stack in stacks for gap in stack["gaps"]]
+    specs = specs_of(matrix.reports, catalogue)
+    script = "".join(read_text(_TEMPLATES / name) for name in _SCRIPTS)
     return _render(
         "page.html",
         matrix=matrix,
-        reports=matrix.reports,
+        columns=columns,
+        specs=specs,
+        clauses=clauses_of(matrix.reports, list(specs)),
+        components=sorted({gap["component"] for gap in gaps}),
+        impacts=IMPACTS if any(gap["impact"] for gap in gaps) else {},
         legend=_LEGEND,
         badges=[badge(report) for report in matrix.reports],
-        data=[_details(report) for report in matrix.reports],
+        data={"stacks": stacks, "specs": specs, "legend": _LEGEND},
         style=read_text(_TEMPLATES / "page.css"),
+        narrow_style=read_text(_TEMPLATES / "page-narrow.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -66,30 +79,6 @@ def badge(report: Report) -> str:
     label = f"OVOS conformance: {report.label}"
     left, right = (round(6.3 * len(text)) + 14 for text in (label, value))
     return _render("badge.svg", label=label, value=value, colour=colour, left=left, right=right)
-
-
-def _details(report: Report) -> dict[str, Any]:
-    """What the page's script shows when a cell is opened."""
-    numbers: dict[str, int] = {}
-    clauses = {}
-    for entry in report.clauses.values():
-        tests = [[numbers.setdefault(r.id, len(numbers)), s] for s, r in report.tests_of(entry)]
-        if tests or entry.reason:
-            blamed = sorted({gap.component for gap in report.gaps_of(entry.id)})
-            has_gap = entry.status in ("xfail", "gap-closed")
-            command = report.command("--clause", entry.id, *["--show-gaps"] * has_gap)
-            clauses[entry.id] = {
-                "reason": entry.reason,
-                "component": ", ".join(blamed) if has_gap else "",
-                "command": command if tests and entry.status not in EXEMPT else "",
-                "tests": tests,
-            }
-    results = (report.tests[name] for name in numbers)
-    return {
-        "label": report.label,
-        "clauses": clauses,
-        "tests": [[r.id, r.message, r.detail, r.trace] for r in results],
-    }
 
 
 def _render(template: str, **values: Any) -> str:

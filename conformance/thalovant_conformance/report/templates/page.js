@@ -1,93 +1,81 @@
-"use strict";
-// Text from a run reaches the page through textContent only.
-const byId = (id) => document.getElementById(id);
-const stacks = JSON.parse(byId("data").textContent);
-const dialog = byId("detail");
-const body = dialog.lastElementChild;
+// Each action changes the address, and the address draws the page: so links and Back work.
+const NO_DETAIL = { clause: "", on: "", check: "", skill: "", core: "" };
+let isTyping = false;
 
-function add(tag, text) {
-  if (!text) return;
-  const element = body.appendChild(document.createElement(tag));
-  element.textContent = text;
+function draw() {
+  const wanted = state();
+  const missing = [...setFilters(wanted), ...showDetail(wanted)];
+  if (stacks.length) filterClauses();
+  sortSpecs(wanted.sort, Boolean(wanted.reverse));
+  byId("notice").hidden = !missing.length;
+  byId("notice").textContent =
+    `The link names what this page does not have: ${missing.map((key) => wanted[key]).join(", ")}`;
 }
 
-function addSection(title, tag, text) {
-  if (!text) return;
-  add("h3", title);
-  add(tag, text);
+function go(changes, { replace = false, from = state() } = {}) {
+  const next = address({ ...from, ...changes });
+  if (next !== address(state())) history[replace ? "replaceState" : "pushState"](null, "", next);
+  isTyping = false;
+  draw();
 }
 
-function describeClause(row, button) {
-  const stack = stacks[button.parentElement.cellIndex - 1];
-  const clause = stack.clauses[row.dataset.id] || { tests: [] };
-  add("h2", row.dataset.id);
-  add("p", row.querySelector("small").textContent);
-  addSection(`${button.textContent} on ${stack.label}`, "p", clause.reason || " ");
-  addSection("Component at fault", "p", clause.component);
-  addSection("Run it again", "pre", clause.command);
-  for (const [number, status] of clause.tests) {
-    const [name, message, detail, trace] = stack.tests[number];
-    add("h3", `${status}: ${name}`);
-    add("pre", [message, detail].filter(Boolean).join("\n"));
-    if (!message.includes(trace)) add("pre", trace);
+function followLink(link) {
+  const wanted = Object.fromEntries(new URLSearchParams(link.hash.slice(1)));
+  if (link.closest("nav")) {
+    byId(link.hash.slice(1)).scrollIntoView();
+  } else if (wanted.clause) {
+    go({ ...NO_DETAIL, ...wanted }, { replace: dialog.open });
+  } else {
+    go(wanted, { from: { sort: state().sort, reverse: state().reverse } });
+    byId("clauses").scrollIntoView();
   }
 }
 
-function describeCheck(row, button) {
-  const [skill, core] = [...row.cells].map((cell) => cell.textContent);
-  add("h2", `${button.dataset.check}: skill of ${skill}, core of ${core}`);
-  add("h3", button.textContent);
-  add("p", button.dataset.reason);
-}
-
-const rows = [...document.querySelectorAll("#matrix tbody tr")].map((element) => {
-  const reasons = stacks.map((stack) => {
-    const clause = stack.clauses[element.dataset.id];
-    return clause ? `${clause.component} ${clause.reason}` : "";
-  });
-  return {
-    element,
-    text: [element.cells[0].textContent, ...reasons].join(" ").toLowerCase(),
-    statuses: [...element.querySelectorAll("button")].map((button) => button.classList[1]),
-  };
-});
-
-function filter() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
-  const [spec, status, stack, level] = ["spec", "status", "stack", "level"].map(
-    (id) => byId(id)?.value,
-  );
-  let shown = 0;
-  for (const { element, text, statuses } of rows) {
-    const considered = stack ? [statuses[stack]] : statuses;
-    element.hidden = !(
-      words.every((word) => text.includes(word)) &&
-      (!spec || element.dataset.id.startsWith(`${spec}/`)) &&
-      (!level || element.dataset.level === level) &&
-      (!status || considered.some((one) => status.split(" ").includes(one))) &&
-      (!byId("differ")?.checked || new Set(statuses).size > 1)
-    );
-    shown += !element.hidden;
+function press(button) {
+  const { sort, check, skill, core } = button.dataset;
+  if (button.id === "close") {
+    go(NO_DETAIL);
+  } else if (button.id === "clear") {
+    go(Object.fromEntries(controls.map((control) => [control.id, ""])));
+  } else if (sort !== undefined) {
+    go({ sort, reverse: sort && sort === state().sort && !state().reverse && "1" });
+  } else if (button.closest("#mixed")) {
+    go({ check, skill, core });
+  } else if (button.closest("#matrix")) {
+    const on = stacks[button.parentElement.cellIndex - 1].label;
+    go({ clause: button.closest("tr").dataset.id, on });
   }
-  byId("shown").textContent = `${shown} of ${rows.length} clauses`;
 }
 
-document.addEventListener("click", ({ target }) => {
-  if (target.matches("a[data-spec]")) {
-    byId("filters").reset();
-    byId("spec").value = target.dataset.spec;
-    filter();
-  } else if (target.matches("button.pill")) {
-    const row = target.closest("tr");
-    body.replaceChildren();
-    (row.dataset.id ? describeClause : describeCheck)(row, target);
-    dialog.showModal();
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  const button = event.target.closest("button");
+  if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    followLink(link);
+  } else if (button) {
+    press(button);
   }
 });
+dialog.addEventListener("cancel", (event) => {
+  event.preventDefault();
+  go(NO_DETAIL);
+});
+byId("filters")?.addEventListener("submit", (event) => event.preventDefault());
+byId("filters")?.addEventListener("input", ({ target }) => {
+  // A whole search is one step back.
+  go(chosenFilters(), { replace: isTyping && target.id === "search" });
+  isTyping = target.id === "search";
+});
+window.addEventListener("popstate", () => {
+  isTyping = false;
+  draw();
+});
 
-if (byId("filters")) {
-  for (const event of ["input", "change"]) byId("filters").addEventListener(event, filter);
-  byId("filters").addEventListener("submit", (event) => event.preventDefault());
-  // After the browser has restored the form's values.
-  window.addEventListener("pageshow", filter);
+draw();
+if (state().check) {
+  byId("mixed")?.scrollIntoView();
+} else if (state().clause || Object.values(chosenFilters()).some(Boolean)) {
+  const row = rows.find(({ id, element }) => id === state().clause && !element.hidden);
+  (row?.element ?? byId("clauses"))?.scrollIntoView({ block: row ? "center" : "start" });
 }

@@ -1,25 +1,27 @@
 import itertools
 import json
-import os
-import subprocess
 
-import pytest
-
-KEYS = {"Tab": (9, ""), "Enter": (13, "\r"), " ": (32, " ")}
+KEYS = {"Tab": (9, ""), "Enter": (13, "\r"), " ": (32, " "), "Escape": (27, "")}
 
 
 class Browser:
     """One tab, driven over Chromium's DevTools pipe, so that its key presses are real ones."""
 
+    _numbers = itertools.count(1)
+
     def __init__(self, process):
         self._process = process
-        self._numbers = itertools.count(1)
         self._session = {}
         self._events = []
-        tab = self.call("Target.createTarget", url="about:blank")
-        self._session = self.call("Target.attachToTarget", **tab, flatten=True)
+        self._tab = self.call("Target.createTarget", url="about:blank")
+        self._session = self.call("Target.attachToTarget", **self._tab, flatten=True)
         self.call("Page.enable")
+        self.call("Runtime.enable")
         self.call("Emulation.setFocusEmulationEnabled", enabled=True)
+
+    def close(self):
+        self._session = {}
+        self.call("Target.closeTarget", **self._tab)
 
     def call(self, method, **params):
         request = {"id": next(self._numbers), "method": method, "params": params, **self._session}
@@ -33,14 +35,22 @@ class Browser:
     def _read(self):
         read = self._process.stdout.read
         reply = json.loads(b"".join(iter(lambda: read(1).strip(b"\0"), b"")))
-        self._events.append(reply.get("method"))
+        if reply.get("sessionId") == self._session.get("sessionId"):
+            assert reply.get("method") != "Runtime.exceptionThrown", reply
+            self._events.append(reply.get("method"))
         return reply
 
-    def open(self, path, width=1000):
+    def open(self, path, width=1000, address=""):
         size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": width < 500}
         self.call("Emulation.setDeviceMetricsOverride", **size)
+        self._load("Page.navigate", url=path.as_uri() + address)
+
+    def reload(self):
+        self._load("Page.reload")
+
+    def _load(self, method, **params):
         self._events.clear()
-        self.call("Page.navigate", url=path.as_uri())
+        self.call(method, **params)
         while "Page.loadEventFired" not in self._events:
             self._read()
 
@@ -73,19 +83,3 @@ class Browser:
             ):
                 return
         raise AssertionError(f"Tab never reaches {text!r}")
-
-
-@pytest.fixture
-def browser(chromium, tmp_path):
-    # Chromium reads descriptor 3 and writes descriptor 4.
-    command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh"]
-    with subprocess.Popen(
-        [*command, *chromium, "--remote-debugging-pipe"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | {"HOME": str(tmp_path)},
-    ) as process:
-        try:
-            yield Browser(process)
-        finally:
-            process.terminate()
