@@ -155,8 +155,12 @@ def test_each_card_has_a_verdict(reader, project, everything):
     edited(broken, lambda run: run.update(problems=["the install is broken"]))
     engine = project.report({"alfa": "passed"}, name="trial", engine="adapt")
     skipped = project.report({"alfa": "skipped"}, name="void")
+    gap = Gap("ovos-core", "Was.", ("A-1/1/alfa",))
+    fixed = project.report({"alfa": "passed"}, [gap], name="fixed")
+    idle = project.report({"alfa": "skipped"}, name="idle")
+    gated = [edited(path, lambda run: run["mode"].update(gate=True)) for path in (fixed, idle)]
 
-    reader.open(*everything, broken, engine, skipped)
+    reader.open(*everything, broken, engine, skipped, *gated)
 
     assert dict(zip(reader.texts(".cards h2"), reader.texts(".verdict"), strict=True)) == {
         "new": "PASS only known gaps fail",
@@ -166,8 +170,10 @@ def test_each_card_has_a_verdict(reader, project, everything):
         "long" * 15: "PARTIAL nothing fails; 1 not run",
         "trial (engine adapt)": "PARTIAL nothing fails; one engine only",
         "void": "PARTIAL no MUST clause was judged",
+        "fixed": "PASS by the gate; 1 red clause",
+        "idle": "FAIL by the gate; tests that should have run were skipped",
     }
-    reader.click(".verdict a")
+    reader.click(".verdict a[href*='stack=red']")
     assert reader.rows == ["alfa", "bravo", "delta"]
 
 
@@ -392,12 +398,10 @@ def test_a_card_has_the_date_and_version_of_its_run(reader, project):
 
 
 def test_a_stored_report_of_another_catalogue_stands_beside_a_new_one(reader, stacks):
-    reports = [files.read_report(path) for path in (STORED / "run-1.json", stacks[0])]
-    reader.path.write_text(page.html(files.Matrix(reports), catalogue.load()), "utf-8")
-    reader.browser.open(reader.path)
+    reader.open(STORED / "run-1.json", stacks[0])
 
-    assert reader.texts(".run")[0] == "The report has no date"
-    assert reader.texts(f"{row('bravo')} td") == ["not in its catalogue", "△ known gap"]
+    assert reader.texts(".run")[1] == "The report has no date"
+    assert reader.texts(f"{row('bravo')} td") == ["△ known gap", "not in its catalogue"]
     assert reader.choose(holds="new", fails="mine") == []
     reader.click("#untried")
     assert reader.rows == ["alfa"]

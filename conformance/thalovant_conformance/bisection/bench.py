@@ -57,9 +57,10 @@ class Bench:
                 raise Refused(f"uv could not go on:\n{error}") from None
             return Outcome(trouble=f"it does not install: {error}")
         report.unlink(missing_ok=True)
-        command = [self._python, "-m", "thalovant_conformance", "run", "--brief", "--json", report]
-        command += ["--clause", self._clause, *self._arguments]
-        ended = processes.run(command, uv.scratch, uv.progress.tick)
+        words = ["-m", "thalovant_conformance", "run", "--brief", "--clause", self._clause]
+        ended = processes.run(
+            [self._python, *words, "--json", report, *self._arguments], uv.scratch, uv.progress.tick
+        )
         try:
             results = files.read_report(report).results_of(self._clause)
         except Refused:

@@ -23,6 +23,8 @@ from .bench import Bench, requirements
 from .hunt import Finding, Hunt
 from .index import Index, NoSolution, Resolution, stamp
 
+_SKIPPED = "that were tried could not be judged, and were skipped"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
@@ -57,7 +59,9 @@ def run(options: argparse.Namespace) -> int:
         finding = Hunt(index, bench.run, uv.progress).find(good, bad)
         show("\n".join(_answer(clause, finding, index)))
     sides = [finding.after, finding.before] if finding.is_fix else [finding.before, finding.after]
-    write_texts({p: "\n".join(requirements(pins)) + "\n" for p, pins in zip(saved, sides, strict=False)})
+    write_texts(
+        {p: "\n".join(requirements(pins)) + "\n" for p, pins in zip(saved, sides, strict=False)}
+    )
     return int(not finding.is_exact)
 
 
@@ -82,11 +86,11 @@ def _answer(clause: str, finding: Finding, index: Index) -> Iterator[str]:
         yield f"No single release is named. What {verb} {clause} is among these changes:"
         for one in finding.names:
             yield f"  {one}: {before.get(one, 'absent')} -> {after.get(one, 'absent')}"
-        yield "The steps that were tried between them could not be judged, and were skipped."
+        yield f"The steps between them {_SKIPPED}."
     elif finding.undecided:
         yield f"No single release is named. One of these releases of {name} {verb} {clause}:"
         yield f"  {', '.join([*finding.undecided, after[name]])}"
-        yield f"Steps between {before[name]} and {after[name]} could not be judged, and were skipped."
+        yield f"The steps between {before[name]} and {after[name]} {_SKIPPED}."
     elif name not in before or name not in after:
         change = f"Adding {name} {after[name]}" if name in after else f"Removing {name}"
         yield f"{change} {verb} {clause}."
@@ -95,10 +99,12 @@ def _answer(clause: str, finding: Finding, index: Index) -> Iterator[str]:
     else:
         uploaded = index.resolve([f"{name}=={after[name]}"], alone=True)[name].uploaded
         yield f"{name} {after[name]} {verb} {clause}."
-        was = "fails" if finding.is_fix else "holds"
-        yield f"It was uploaded at {stamp(uploaded)}. With {before[name]} in its place, the clause {was}."
-    yield "The failure:"
+        yield f"It was uploaded at {stamp(uploaded)}. The release before it is {before[name]}."
+    yield "What failed:" if finding.is_fix else "What fails:"
     for test, way in finding.failure.ways.items():
         yield f"  {test}\n    {way}"
     if not finding.fails_as_the_bad_end:
         yield "On --bad it fails in another way, so something else changed too."
+    if finding.failing_anyway:
+        yield "These tests of the clause fail on --good too, and were not followed:"
+        yield from (f"  {test}" for test in finding.failing_anyway)

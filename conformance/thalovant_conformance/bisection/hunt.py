@@ -33,6 +33,8 @@ class Finding:
     #: Whether a second run of both said the same.
     repeats: bool
     fails_as_the_bad_end: bool
+    #: Tests that were not followed, since they fail at the good end too.
+    failing_anyway: Sequence[str]
 
     @property
     def names(self) -> list[str]:
@@ -65,34 +67,30 @@ class Hunt:
             versions = self._index.versions_between(name, before[name], after[name], prereleases)
             before, after, undecided = search.among(before, after, name, versions, judge)
         failure = self._judge(before if is_fix else after)
-        repeats = all(
-            self._again(pins).kind == self._judge(pins).kind for pins in (before, after)
-        )
+        repeats = all(self._again(pins).kind == self._judge(pins).kind for pins in (before, after))
         is_same = bool(failure.ways.items() & self._judge(pins_of(bad)).ways.items())
-        return Finding(before, after, is_fix, failure, undecided, repeats, is_same)
+        anyway = self._outcome(pins_of(good)).having("failed")
+        return Finding(before, after, is_fix, failure, undecided, repeats, is_same, anyway)
 
     def _check_ends(self, good: Pins, bad: Pins) -> None:
         if good == bad:
             raise Refused("--good and --bad are the same packages")
-        passing = self._outcome(good, "--good")
-        if failed := passing.having("failed"):
-            raise Refused(
-                f"the clause fails on --good: {passing.tests[failed[0]].headline}\n"
-                "--good is the stack on which it holds, even if that is the newer one"
-            )
-        if not passing.having("passed"):
-            raise Refused(f"--good cannot be judged: {passing.verdict([*passing.tests]).reason}")
-        failing = self._outcome(bad, "--bad")
-        if not (failed := failing.having("failed")):
-            if (verdict := failing.verdict(passing.having("passed"))).kind == GOOD:
-                raise Refused("the clause does not fail on --bad")
+        at_good = self._outcome(good, "--good")
+        swapped = "--good is the stack on which it holds, even if that is the newer one"
+        if not (passed := at_good.having("passed")):
+            if failed := at_good.having("failed"):
+                seen = at_good.tests[failed[0]].headline
+                raise Refused(f"the clause fails on --good: {seen}\n{swapped}")
+            raise Refused(f"--good cannot be judged: {at_good.verdict([*at_good.tests]).reason}")
+        at_bad = self._outcome(bad, "--bad")
+        if not (failed := at_bad.having("failed")):
+            if (verdict := at_bad.verdict(passed)).kind == GOOD:
+                raise Refused(f"the clause does not fail on --bad\n{swapped}")
             raise Refused(f"--bad cannot be judged: {verdict.reason}")
-        self._witnesses = [name for name in failed if name in passing.having("passed")]
+        self._witnesses = [name for name in failed if name in passed]
         if not self._witnesses:
-            raise Refused(
-                "no test flips: those that fail on --bad were not judged on --good: "
-                + passing.verdict(failed).reason
-            )
+            why = at_good.verdict(failed).reason or "they fail there too"
+            raise Refused(f"no test flips: those that fail on --bad do not pass on --good: {why}")
 
     def _judge(self, pins: Pins) -> Verdict:
         return self._outcome(pins).verdict(self._witnesses)
@@ -113,7 +111,10 @@ class Hunt:
         verdict = outcome.verdict(self._witnesses or ran or [*outcome.tests])
         # A stack's own words must not steer the terminal.
         why = "".join(filter(str.isprintable, textwrap.shorten(verdict.reason, 200)))
-        self._progress.end({GOOD: "holds", BAD: "fails", SKIPPED: f"skipped: {why}"}[verdict.kind])
+        fails = "fails"
+        if not self._witnesses and outcome.having("passed"):
+            fails = f"{len(verdict.ways)} of {len(ran)} tests fail"
+        self._progress.end({GOOD: "passes", BAD: fails, SKIPPED: f"skipped: {why}"}[verdict.kind])
         self._previous = pins or self._previous
         return outcome
 

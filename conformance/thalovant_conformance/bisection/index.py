@@ -65,16 +65,15 @@ class Index:
         uv, found = self._uv, self._uv.scratch / "pylock.toml"
         # uv would prefer the versions that it holds.
         found.unlink(missing_ok=True)
-        # Only for a package whose specifier names a prerelease does uv take one.
-        limits = [*limits, *(f"{name}>=0.dev0" for name in prereleases)]
         options = [*options, *["--no-deps"] * alone]
+        options += [f"--prerelease-package={name}=allow" for name in prereleases]
         if at is not None:
             options.append(f"--exclude-newer={stamp(at + 1)}")
             for name, moment in (later or {}).items():
                 options += [f"--exclude-newer-package={name}={stamp(moment + 1)}"] * (moment > at)
         try:
             uv(
-                *("pip", "compile", "--quiet", "--no-sources", "--output-file", found, *options),
+                *("pip", "compile", "--quiet", "--no-sources", "--output-file", found.name, *options),
                 # Our name on an index is another project's.
                 *("--overrides", "builds.txt", "--build-constraints", "builds.txt"),
                 *("--no-emit-package", kit.NAME),

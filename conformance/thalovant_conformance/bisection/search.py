@@ -25,7 +25,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Step:
-    """One environment, and the stretch of a line (of seconds, or of releases) that it stands for."""
+    """One environment, and its stretch of a line of seconds, or of releases."""
 
     pins: Pins
     since: int = 0

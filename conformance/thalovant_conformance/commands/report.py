@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ..judging.verdict import RED
 from ..judging import catalogue
+from ..judging.verdict import RED
 from ..refusal import Refused, require
 from ..report import files, gate, markdown, terminal
 from ..text_files import check_writable, is_regular_file, read_text, write_texts
@@ -26,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    matrix = files.read_matrix(options.runs)
+    # Only the page can say of a clause that a run did not know it.
+    only_page = bool(options.html) and not (options.markdown or options.markdown_dir)
+    matrix = files.read_matrix(options.runs, any_catalogue=only_page)
     for report in matrix.reports:
         files.check_no_shard_missing(report)
     is_gate = options.gate or options.summary

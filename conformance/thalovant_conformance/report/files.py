@@ -48,16 +48,17 @@ def read_report(path: Path) -> Report:
     return report
 
 
-def read_matrix(paths: Sequence[Path]) -> Matrix:
+def read_matrix(paths: Sequence[Path], any_catalogue: bool = False) -> Matrix:
+    """Whatever `any_catalogue` says, the shards of one stack must have the same."""
     stacks: dict[str, Report] = {}
     cells: dict[tuple[str, str], CellResult] = {}
-    first: tuple[Path, Report] | None = None
+    firsts: dict[str, tuple[Path, Report]] = {}
     for path in paths:
         report, mixed = _read(path)
         for cell in mixed:
             cells[cell.skill, cell.core] = _join(cells.get((cell.skill, cell.core)), cell, path)
         if report is not None:
-            first = first or (path, report)
+            first = firsts.setdefault(report.label if any_catalogue else "", (path, report))
             check_same_catalogue(*first, path, report)
             earlier = stacks.get(report.label)
             stacks[report.label] = _merge(earlier, report, path) if earlier else report

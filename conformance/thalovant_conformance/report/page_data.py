@@ -12,6 +12,7 @@ from ..judging import verdict
 from ..judging.catalogue import Catalogue
 from ..judging.labels import IMPACTS
 from ..judging.verdict import EXEMPT, RED, Gap
+from . import gate
 from .model import Entry, Figures, Report
 
 _WEAKEST = 3
@@ -60,9 +61,10 @@ class Column:
 
     @property
     def verdict(self) -> str:
-        if self.report.is_red:
+        # The gate passes a closed gap, and fails a test that stops running.
+        if not gate.Verdict(self.report).passes if self.report.gate else self.report.is_red:
             return "FAIL"
-        is_whole = not self.left_out and not self.report.engine and self.figures.decided
+        is_whole = not self.left_out and not self.report.engine and self.figures.decided + self.red
         return "PASS" if is_whole else "PARTIAL"
 
     @property
@@ -134,6 +136,8 @@ class Column:
         return self.report.command(*words)
 
     def _needs(self) -> str:
+        if self.report.bus:
+            return f"It needs the stack {self.report.name}, running at {self.report.bus}."
         packages = self.report.packages
         chief = ", ".join(f"{n} {packages[n]}" for n in _CHIEF_PACKAGES if n in packages)
         return f"It needs the stack {self.report.name}" + (f", with {chief}." if chief else ".")
