@@ -15,6 +15,7 @@ from thalovant_skillkit._trial.processes import Progress, ending_as_on_ctrl_c
 from .. import ROOT
 from ..judging import catalogue
 from ..refusal import Refused
+from ..report.explain import clause_named
 from ..report.terminal import show
 from ..running.suite_files import files_naming
 from ..text_files import check_writable, write_texts
@@ -39,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    clause = catalogue.load(options.root / "clauses").find(options.clause).id
+    clause = clause_named(options.clause, catalogue.load(options.root / "clauses").clauses)
     if not (targets := files_naming(clause, options.root)):
         raise Refused(f"no test decides {clause}")
     resolvers = {"--good": ends.parse(options.good), "--bad": ends.parse(options.bad)}

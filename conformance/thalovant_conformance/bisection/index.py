@@ -73,7 +73,7 @@ class Index:
                 options += [f"--exclude-newer-package={name}={stamp(moment + 1)}"] * (moment > at)
         try:
             uv(
-                *("pip", "compile", "--quiet", "--no-sources", "--output-file", found.name, *options),
+                *("pip", "compile", "--quiet", "--no-sources", "-o", found.name, *options),
                 # Our name on an index is another project's.
                 *("--overrides", "builds.txt", "--build-constraints", "builds.txt"),
                 *("--no-emit-package", kit.NAME),

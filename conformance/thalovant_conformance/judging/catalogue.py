@@ -138,15 +138,6 @@ class Catalogue:
             matched.update(found)
         return matched if globs else set(chosen)
 
-    def find(self, name: str) -> Clause:
-        """By its id, or by the end of its id if only one clause has that."""
-        found = [c for c in self.clauses if f"/{c}".lower().endswith(f"/{name}".lower())]
-        if len(found) > 1:
-            raise Refused(f"{name!r} could be {' or '.join(found)}")
-        if not found:
-            raise Refused(unknown("clause", name, self.clauses))
-        return self.clauses[found[0]]
-
     def named_in(self, source: str) -> set[str]:
         """The clauses that a suite's source may name, for files that were not imported.
 
