@@ -27,6 +27,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--ovos-relay", type=Path, help="the folder for progress and results")
     parser.addoption("--ovos-installed", help="the distribution that stands for the checkout")
     parser.addoption("--ovos-guard", action="store_true", help="audit under exploring's guard")
+    parser.addoption("--ovos-quick", action="store_true", help="audit with exploring's engines")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -92,7 +93,9 @@ def _explored(data: dict[str, Any], cards: list[Entry]) -> dict[str, Any]:
         "Refused by the guard:": list(data["refused"]),
         "Not tried:": [f"{what} ({', '.join(langs)})" for what, langs in data["not_tried"].items()],
     }
-    languages = data["languages"].values()
+    from pytest_thalovant._explore.visit import NEVER_LOADS
+
+    languages, found = data["languages"].values(), data["findings"]
     return {
         "cards": [card for card in cards if card["title"] not in repeats | (known - new)],
         "remarks": [
@@ -101,6 +104,8 @@ def _explored(data: dict[str, Any], cards: list[Entry]) -> dict[str, Any]:
             for line in ([title, *(f"  {one}" for one in lines)] if lines else ())
         ],
         "reached": [sum(one[name] for one in languages) for name in ("reached", "topics")],
+        "unfinished": sum(not one["complete"] for one in languages),
+        "hangs": any(one["kind"] == "ImportHangs" or one["title"] == NEVER_LOADS for one in found),
     }
 
 

@@ -103,6 +103,7 @@ def _test_arguments(parser: argparse.ArgumentParser) -> None:
         ("--stack", "stacks", "NAME", "such as alpha, release or stable (default: current)"),
         ("--lang", "langs", "TAGS", "languages to audit and explore, as in en-US,de"),
         ("--with", "extra", "REQUIREMENT", "install this too"),
+        ("--pipeline", "pipeline", "ENGINES", "to audit and explore with, as in padatious,adapt"),
     ):
         text = f"{summary}; repeatable"
         add(flag, dest=name, action="append", default=[], metavar=metavar, help=text)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_thalovant._audit.items import NOT_INTENTS, Check, Outcome, shown, taker
+from pytest_thalovant._project.keywords import MISNAMED, KeywordIntent
 from pytest_thalovant._project.rows import language
 from pytest_thalovant._project.subjects import Subject, files_under, nearest
 from thalovant_skillkit._tools.locale_tree import SOURCE_LOCALE, read_supported
@@ -18,16 +19,11 @@ from thalovant_skillkit._tools.sources import SourceError, text_or_empty
 
 if TYPE_CHECKING:
     from pytest_thalovant._audit.stage import Stage
-    from pytest_thalovant._project.keywords import KeywordIntent
 
 #: The `text` of their known misses.
 KEYWORDS, TRANSLATED = "keywords", "translated"
 # The sentences are ours, and a sibling that shares keywords may fairly take several.
 _TRIES_PER_SAMPLE = 4
-_MISNAMED = (
-    ". The installed ovos-workshop misnames the groups of .rx files, so an intent that requires "
-    "one cannot match: use an .intent file with a slot"
-)
 
 
 class Inventory:
@@ -157,6 +153,5 @@ class Keywords(_OfASkill):
         if match.skill_id in self.audit.skill_ids - {skill_id} and match.intent not in NOT_INTENTS:
             outcome.theft = (f"{match.skill_id}:{match.intent}", f"{skill_id}:{name}", sentence)
         others = f"; so did {len(misses) - 1} more of its sentences" * (len(misses) > 1)
-        needed = (keyword for group in intent.needs for keyword in group)
-        hint = _MISNAMED * any(stage.misnames_group(skill_id, keyword) for keyword in needed)
+        hint = f". {MISNAMED}" * intent.misnamed
         yield f"{shown(sentence)} missed {name}: {taker(match)}{others}{hint}"

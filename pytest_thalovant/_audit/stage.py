@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import re
 import sys
 import warnings
 from collections.abc import Collection, Sequence
@@ -17,6 +16,7 @@ from ovos_config import Configuration
 
 from pytest_thalovant._errors import SkillError
 from pytest_thalovant._options import options_from
+from pytest_thalovant._project.engines import STOOD_IN, quick_pipeline
 from pytest_thalovant._project.keywords import keyword_intents
 from pytest_thalovant._project.registrations import registrations
 from pytest_thalovant._project.rows import bare
@@ -52,6 +52,8 @@ class Stage:
         #: The common-query answers to the last sentence.
         self.answers: list[dict[str, Any]] = []
         self._cleanup = ExitStack()
+        #: The engines that stand in for padatious, which only `thalovant-skillkit test` asks for.
+        self.quick: Sequence[str] = ()
         sources = list(dict.fromkeys(subject.source for subject in (*own, *others)))
         layers: dict[str, Any] = {"skills": sources, "langs": [lang]}
         try:
@@ -60,6 +62,9 @@ class Stage:
             if len(own) == 1 and options.settings and not ids & options.settings.keys():
                 # Neighbours must not make the project's own plain settings ambiguous.
                 options = replace(options, settings={own[0].skill_id: options.settings})
+            if config.getoption("ovos_quick", False):
+                self.quick = quick_pipeline(options, (*own, *others), lang)
+                options = replace(options, pipeline=self.quick or options.pipeline)
             patient = replace(options, load_timeout=max(options.load_timeout, _LOAD_TIMEOUT))
             with seeded(lang):
                 self._voice = self._cleanup.enter_context(open_voice(patient))
@@ -80,14 +85,9 @@ class Stage:
             return False
         return bool(normalise(["a {b}"], self.lang) == ["a {b"])
 
-    def misnames_group(self, skill_id: str, group: str) -> bool:
-        """ovos-workshop 9.8 puts the skill's id twice before the groups of an `.rx` file."""
-        twice = f"(?P<{re.sub(r'[^A-Za-z0-9]', '_', skill_id) * 2}{group}>"
-        return any(twice in str(record.frame.data.get("regex")) for record in self._records)
-
     def beyond_the_audit(self) -> list[str]:
         """What the audited skills answer to that has no sentences in their files."""
-        found = []
+        found = [f"{STOOD_IN}. --pipeline chooses the engines"] if self.quick else []
         for subject in self._own:
             marks = {mark for one in self._methods(subject.skill_id) for mark in vars(one)}
             marks |= {

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pytest_thalovant._errors import LoggedError, MissingDialog, MissingFile
 from pytest_thalovant._explore.listener import BadSpeech
+from pytest_thalovant._explore.source import mentions
 from pytest_thalovant._project.subjects import Subject
 from pytest_thalovant._wording import summary_of
 from pytest_thalovant.rig import frames, upstream
@@ -65,11 +66,18 @@ class OwnCode:
     """The files of the skills that are explored."""
 
     def __init__(self, subjects: Sequence[Subject]) -> None:
+        self._subjects = subjects
         self._roots = {_root(subject.module_file) for subject in subjects}
         self._roots |= {
             locale.folder.parent for subject in subjects for locale in subject.locales.values()
         }
         self.prefixes = [f"{root}{os.sep * root.is_dir()}" for root in sorted(self._roots)]
+
+    def knows_dialog(self, name: str) -> bool:
+        """Whether the source spells this name, or some language has the file."""
+        locales = (locale for one in self._subjects for locale in one.locales.values())
+        filed = any(path.stem == name for locale in locales for path in locale.files(".dialog"))
+        return filed or mentions(self._subjects, f'"{name}"', f"'{name}'")
 
     def places(self, text: str) -> list[Place]:
         """The skill's own lines in a traceback, outermost first."""
@@ -99,8 +107,14 @@ def _is_about_the_skill(error: BaseException) -> bool:
     """With none of its lines: OVOS could not call a handler, or use what that gave."""
     if isinstance(error, MissingDialog):
         return True
-    modules = [frames.module_of(frame) for frame, _ in traceback.walk_tb(error.__traceback__)]
-    by_workshop = bool(modules) and modules[-1].startswith(("ovos_workshop.", "ovos_utils.events"))
+    stack = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if not stack:
+        return False
+    if stack[-1].f_code.co_name == "can_stop":
+        # OVOS's own game classes have a `stop`, and lack the `can_stop` that must go with it.
+        stops = (getattr(stack[-1].f_locals.get("self"), n, None) for n in ("stop", "stop_session"))
+        return any(not stop.__module__.startswith("ovos_workshop.") for stop in stops if stop)
+    by_workshop = frames.module_of(stack[-1]).startswith(("ovos_workshop.", "ovos_utils.events"))
     return by_workshop and isinstance(error, TypeError | NotImplementedError)
 
 

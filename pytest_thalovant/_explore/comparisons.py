@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,8 +11,8 @@ from pytest_thalovant._explore import script as acts
 from pytest_thalovant._explore.causes import NOTE, Sighting
 from pytest_thalovant._explore.explorer import Leads
 from pytest_thalovant._explore.findings import Findings
-from pytest_thalovant._explore.openings import python_files
 from pytest_thalovant._explore.script import Act, Say, Setup
+from pytest_thalovant._explore.source import mentions, settings_read
 from pytest_thalovant._explore.visit import DoesNotLoad, Outcome, Visit
 from pytest_thalovant._explore.words import UNKNOWN, Words
 from pytest_thalovant._project.subjects import Subject
@@ -95,8 +94,11 @@ class Comparisons:
             again = [replace(act, room=acts.ELSEWHERE) for act in opening if isinstance(act, Say)]
             alone = [*opening, Say(follow_up)]
             meetings = [[*again, Say(text, acts.ELSEWHERE)] for text in others if text]
-            talks = [[*opening, *between, Say(follow_up)] for between in (again, *meetings)]
             with self._findings.visit(self._setup) as visit:
+                if self._closed(visit, opening).asking:
+                    # OVOS itself ends all of a skill's questions, whichever room says it.
+                    meetings = [one for one in meetings if one[-1].text != words.stop]
+                talks = [[*opening, *between, Say(follow_up)] for between in (again, *meetings)]
                 usual = _outline(self._closed(visit, alone))
                 odd = [
                     t
@@ -134,7 +136,7 @@ class Comparisons:
 
     def _settings(self) -> None:
         for subject in self._subjects if self._openers else ():
-            if not (read := dict(_settings_read(subject))):
+            if not (read := dict(settings_read(subject))):
                 continue
             with self._findings.visit(self._setup, judged=False) as visit:
                 live = visit.voice.skill(subject.skill_id).settings
@@ -164,12 +166,6 @@ class Comparisons:
                 self._note("stale setting", title, [change, *talk], got, wanted)
 
 
-def mentions(subjects: Sequence[Subject], *words: str) -> bool:
-    """Whether the source has one of these. It saves the boots that could show nothing."""
-    sources = (path.read_bytes() for subject in subjects for path in python_files(subject))
-    return any(word.encode() in source for source in sources for word in words)
-
-
 def _words_of(conversation: Sequence[Act]) -> str:
     return repr(getattr(conversation[0], "text", ""))
 
@@ -192,32 +188,3 @@ def _other(value: Any) -> Any:
     if isinstance(value, int | float):
         return value + 1
     return UNKNOWN if isinstance(value, str) else None
-
-
-def _settings_read(subject: Subject) -> Iterator[tuple[str, Any]]:
-    """Each name with its default. One that the skill writes itself is its state, and has none."""
-    nodes: list[ast.AST] = []
-    for path in python_files(subject):
-        with suppress(SyntaxError, ValueError):
-            nodes += ast.walk(ast.parse(path.read_bytes()))
-    items = [n for n in nodes if isinstance(n, ast.Subscript) and _is_settings(n.value)]
-    written = {_constant(item.slice) for item in items if isinstance(item.ctx, ast.Store)}
-    read: list[Sequence[ast.expr]] = [[item.slice] for item in items]
-    read += [
-        node.args
-        for node in nodes
-        if isinstance(node, ast.Call) and node.args and isinstance(node.func, ast.Attribute)
-        if node.func.attr in ("get", "setdefault") and _is_settings(node.func.value)
-    ]
-    for arguments in sorted(read, key=len):
-        if isinstance(name := _constant(arguments[0]), str):
-            unknown = None if name in written else ""
-            yield name, _constant(arguments[1]) if len(arguments) > 1 else unknown
-
-
-def _is_settings(node: ast.expr) -> bool:
-    return isinstance(node, ast.Attribute) and node.attr == "settings"
-
-
-def _constant(node: ast.expr) -> Any:
-    return node.value if isinstance(node, ast.Constant) else None

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from pytest_thalovant._explore import script as acts
-from pytest_thalovant._explore.causes import FAULT, NOTE, Sighting
+from pytest_thalovant._explore.causes import NOTE, Sighting
 from pytest_thalovant._explore.conditions import BAD_ANSWERS, OFFLINE
-from pytest_thalovant._explore.findings import QUESTION_NEVER_ENDS, Findings
+from pytest_thalovant._explore.findings import Findings
 from pytest_thalovant._explore.guard import NETWORK
 from pytest_thalovant._explore.openings import MEDIA, Openings, Topic, as_transcribed
 from pytest_thalovant._explore.script import Act, Say, Setup, Wait
@@ -24,9 +24,10 @@ from pytest_thalovant._voice.turn import Turn
 
 # Each turn reads the whole history of its voice.
 _CONVERSATIONS_IN_A_VISIT = 150
-_DEEPEST_QUESTION, _MOST_FIRINGS, _LONGEST_WALK, _TRIES_TO_LEAVE = 4, 3, 30, 4
+_DEEPEST_QUESTION, _MOST_FIRINGS, _LONGEST_WALK = 4, 3, 30
 _MOST_CHATS = 40
 _LATER = (60, 3600, 24 * 3600)
+_CONVERSING = {"converse", "on_game_command"}
 _OPENS_INTENTS = ("add_context", "set_context", "enable_intent", "intent.enable", "register")
 _BOOKKEEPING = (
     "ovos.utterance.",
@@ -67,7 +68,7 @@ Task = Callable[[Visit], object]
 class Explorer:
     def __init__(
         self,
-        lang: str,
+        setup: Setup,
         words: Words,
         openings: Openings,
         findings: Findings,
@@ -78,8 +79,8 @@ class Explorer:
         self.conversations = 0
         self.not_tried: list[str] = []
         self.chats: list[tuple[str, Conversation]] = []
-        self.loaded = self.out_of_time = False
-        self._setup = Setup(lang)
+        self.loaded = self.out_of_time = self.hangs_at_load = False
+        self._setup = setup
         self._words, self._openings, self._findings = words, openings, findings
         self._may_go_on = may_go_on
         self._queue: list[tuple[Round, int, int, Task]] = []
@@ -87,6 +88,7 @@ class Explorer:
         self._done: set[object] = set()
         self._hanging: set[tuple[str, str]] = set()
         self._responsive: set[tuple[str, str]] = set()
+        self._takers: dict[tuple[str, str], str] = {}
         self._online: dict[object, list[Act]] = {}
         self._dials_at_boot = self._converses = False
 
@@ -122,6 +124,7 @@ class Explorer:
                     ]
         except DoesNotLoad as failure:
             where = "" if setup.world == OFFLINE else f" with the world {setup.world!r}"
+            self.hangs_at_load |= not self.loaded and failure.hangs
             why = "the skill did not load" if failure.sighting else failure
             self.not_tried.append(f"{'the rest' if self.loaded else 'anything'}{where}: {why}")
         self._queue.clear()
@@ -165,6 +168,8 @@ class Explorer:
                     self._open(Round.WORDINGS, topic, [say], place)
                 for place, text in enumerate(topic.odd):
                     self._open(Round.VALUES, topic, [Say(text)], place)
+        for place, example in enumerate(self._openings.examples()):
+            self._open(Round.WORDINGS, Topic("", repr(example), []), [Say(example)], place)
         self._later(Round.LIFE, self._live_on)
 
     def _open(self, round_: Round, topic: Topic, conversation: list[Act], place: int = 0) -> None:
@@ -176,6 +181,8 @@ class Explorer:
         first_step, seen = visit.probe.steps, len(visit.sightings)
         self.conversations += 1
         outcome = visit.run(conversation)
+        if (turn := outcome.turn) and topic.key not in self.topics:
+            topic = next((one for one in self.topics.values() if one.is_reached_by(turn)), topic)
         self._follow(topic, visit, outcome)
         if any(one.kind.startswith(NEVER_ENDS) for one, _ in visit.sightings[seen:]):
             self._hanging.add(topic.key)
@@ -196,6 +203,9 @@ class Explorer:
                 self.leads.reached.setdefault(one.key, so_far)
                 if outcome.troubled or outcome.dialled or _responds(turn, one):
                     self._responsive.add(one.key)
+        if turn.intent not in (None, "fallback") and not topic.is_reached_by(turn):
+            self._takers.setdefault(topic.key, ":".join(filter(None, (turn.skill_id, turn.intent))))
+        self.not_tried += [f"the rest of {topic.name}: {why}" for why in outcome.out_of_reach]
         if outcome.dialled:
             self._online.setdefault((topic.key, *sorted(outcome.dialled)), so_far)
         last, stop = so_far[-1], self._words.stop
@@ -215,7 +225,9 @@ class Explorer:
         opened = [m for m in turn.messages if any(word in m.msg_type for word in _OPENS_INTENTS)]
         if (opened or _has_context(turn)) and self._is_new("walk", topic.key, *turn.dialogs):
             self._later(Round.FOLLOW_UPS, functools.partial(self._walk, so_far))
-        if topic.key in self.leads.reached and self._is_new("afterwards", topic.key):
+        # A search that finds something is another matter than one that does not.
+        plays = [True] * bool(topic.name == MEDIA and turn.media.started)
+        if topic.key in self.leads.reached and self._is_new("afterwards", topic.key, *plays):
             self._afterwards(topic, so_far, visit)
 
     def _answer(self, topic: Topic, so_far: list[Act], outcome: Outcome) -> None:
@@ -240,22 +252,9 @@ class Explorer:
         """End an open question as a user would try to."""
         if not outcome.asking or visit.spoiled:
             return
-        assert outcome.turn
         room = getattr(visit.history[-1][-1], "room", acts.DEFAULT)
         words = [word for word in (self._words.cancel, self._words.stop) if word]
-        ways: list[Act] = [acts.Silence(room), *(Say(word, room) for word in words)]
-        asked = []
-        for way in (way for way in ways for _ in range(_TRIES_TO_LEAVE)):
-            if not (outcome := visit.do(way)).asking:
-                return
-            asked.append(outcome.turn.dialogs[-1:] if outcome.turn else [])
-        # A long form asks something else each time, and does end.
-        if len(words) == 2 and asked[-1] in asked[:_TRIES_TO_LEAVE]:
-            question = next(iter(asked[-1] or outcome.spoken[-1:]), "")
-            title = f"the question {question!r} comes back after silence, cancel and stop"
-            ending = "assert not turn.asking"
-            visit.see(Sighting(FAULT, QUESTION_NEVER_ENDS, title, ending=ending))
-        visit.spoiled = True
+        visit.do(acts.Leave((None, *words), room))
 
     def _fire(self, topic: Topic, visit: Visit, outcome: Outcome) -> None:
         opening = list(visit.history[-1])
@@ -328,6 +327,9 @@ class Explorer:
 
     def _live_on(self, visit: Visit) -> None:
         """Time passes, the device restarts with what the skill has saved, and it is used again."""
+        for conversation in self.leads.reached.values():
+            if not any(told[: len(conversation)] == conversation for told in visit.history):
+                self._retell(conversation, visit)  # What an earlier visit saved is gone.
         for seconds in _LATER if visit.probe.scheduled() else ():
             self._retell([Wait(seconds, jump=True)], visit)
         self._retell([acts.Restart()], visit)
@@ -342,12 +344,13 @@ class Explorer:
                 self._findings.add(sighting, self._setup, [self.leads.reached[key]])
             elif key not in self.leads.reached and key not in self._hanging:
                 why = "none of its sentences reached it" if topic.plain else "it has no sentences"
+                why += f"; {self._takers[key]} took one" if key in self._takers else ""
                 why = "the budget ran out" if self.out_of_time else why
                 self.not_tried.append(f"{topic.name}: {topic.closed or why}")
 
 
 def _converses(skill: object) -> bool:
-    defining = (base for base in type(skill).__mro__ if "converse" in vars(base))
+    defining = (base for base in type(skill).__mro__ if _CONVERSING & vars(base).keys())
     own = any(not base.__module__.startswith("ovos_workshop.") for base in defining)
     return own or any(getattr(skill, "converse_matchers", {}).values())
 

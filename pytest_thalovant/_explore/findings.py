@@ -13,11 +13,10 @@ from pytest_thalovant._explore.causes import FAULT, Sighting
 from pytest_thalovant._explore.conditions import OFFLINE
 from pytest_thalovant._explore.guard import Refusal
 from pytest_thalovant._explore.script import Script, Setup
-from pytest_thalovant._explore.visit import DoesNotLoad, Outcome, Venue, Visit, visiting
+from pytest_thalovant._explore.visit import DoesNotLoad, Venue, Visit, visiting
 from pytest_thalovant._report import Conversation
 from pytest_thalovant._report.conversation import conversation_of
 
-QUESTION_NEVER_ENDS = "question never ends"
 _MOST_REPLAYS, _LATE_REPLAYS = 16, 2
 
 
@@ -94,6 +93,7 @@ class Findings:
             finding = self.found[cause]
             if sighting.kind.startswith("Missing"):
                 titles = {*finding["also"], *(case[0].title for case in cases)}
+                titles = {title for title in titles if "<language>" not in title}
                 finding["also"] = sorted(titles - {finding["title"]})
 
     def _is_old_news(self, sighting: Sighting, setup: Setup) -> bool:
@@ -143,11 +143,8 @@ class Findings:
     ) -> tuple[Sighting, Script, Conversation] | None:
         with suppress(DoesNotLoad):
             with self.visit(setup, judged=False) as visit:
-                outcome = Outcome()
                 for conversation in script:
-                    outcome = visit.run(conversation)
-                if sighting.kind == QUESTION_NEVER_ENDS and outcome.asking:
-                    visit.see(sighting)
+                    visit.run(conversation)
                 chat = self.chat_of(visit)
             for seen, history in visit.sightings:
                 if (seen.cause, seen.severity) == (sighting.cause, sighting.severity):

@@ -7,10 +7,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
+from pytest_thalovant._explore.source import python_files
 from pytest_thalovant._explore.words import NONSENSE, NUMBER, UNKNOWN, Words
-from pytest_thalovant._project.keywords import SLOT, Wording, keyword_intents
+from pytest_thalovant._project.keywords import MISNAMED, SLOT, Wording, keyword_intents
 from pytest_thalovant._project.locale import Locale
 from pytest_thalovant._project.registrations import intent_named_in, registrations
 from pytest_thalovant._project.subjects import Subject, nearest
@@ -21,7 +21,7 @@ FALLBACK, QUESTIONS, MEDIA = "fallback", "common query", "media search"
 _TEMPLATES = ("padatious:register_intent", "ovos.intent.register.template")
 _NUMERIC = re.compile(r"num|amount|count|level|percent|value|quantity|year|bpm|^n$", re.IGNORECASE)
 _TEMPORAL = re.compile(r"time|duration|date|when|delay|day", re.IGNORECASE)
-_FEW, _MOST_WORDINGS, _MOST_VOCABULARIES = 3, 8, 12
+_FEW, _MOST_WORDINGS, _MOST_VOCABULARIES, _MOST_EXAMPLES = 3, 8, 12, 20
 
 
 @dataclass
@@ -87,6 +87,8 @@ class Openings:
             needs = ", ".join(sorted({*lacking, *registration.contexts}))
             topic.closed = "it is disabled" if registration.disabled else ""
             topic.closed = topic.closed or (f"it needs {needs}" if needs else "")
+            if key in keywords and keywords[key].misnamed:
+                topic.closed = topic.closed or MISNAMED
             found.append(topic)
         return found + list(self._other_topics(records))
 
@@ -118,6 +120,14 @@ class Openings:
             for phrase in locale.phrases(path)[:1]
         ]
         return _some(list(dict.fromkeys(found)), _MOST_VOCABULARIES, random.Random(self._seed))
+
+    def examples(self) -> list[str]:
+        """The author's own sentences, which have real values in their slots."""
+        found = [text for locale in map(self._locale, self._subjects) for text in locale.examples()]
+        plain = [text.lower().strip(" .?!") for text in found if set(text).isdisjoint("{[(<")]
+        return _some(
+            list(dict.fromkeys(filter(None, plain))), _MOST_EXAMPLES, random.Random(self._seed)
+        )
 
     def _locale(self, skill_id: str) -> Locale:
         subject = self._subjects[skill_id]
@@ -172,7 +182,8 @@ class Openings:
             }
             for name in (name for name, has in kinds.items() if has):
                 if (skill_id, name) not in self._made:
-                    sentences = self._sentences_for(name, [frame.data for frame in own])
+                    announced = [frame.data for frame in own if "common_play" in frame.topic]
+                    sentences = self._sentences_for(name, announced)
                     topic = Topic(skill_id, name, sentences[:_FEW], sentences[_FEW:])
                     self._made[skill_id, name] = topic
                 yield self._made[skill_id, name]
@@ -181,7 +192,9 @@ class Openings:
         vocabulary = self.vocabulary()
         if name != MEDIA:
             about = [f"{phrase} {UNKNOWN}" for phrase in vocabulary]
-            return [NONSENSE] * (name == FALLBACK) + self._words.questions() + about + vocabulary
+            asked = [self._words.question_about(phrase) for phrase in vocabulary]
+            general = [NONSENSE] * (name == FALLBACK) + self._words.questions()
+            return general + asked + about + vocabulary
         names = [
             str(value).lower()
             for data in announced
@@ -199,14 +212,6 @@ class Openings:
 
 def as_transcribed(sentence: str) -> str:
     return f"{sentence[:1].upper()}{sentence[1:]}."
-
-
-def python_files(subject: Subject) -> list[Path]:
-    file = subject.module_file
-    in_package = (file.parent / "__init__.py").is_file()
-    found = sorted(file.parent.rglob("*.py")) if in_package else [file]
-    foreign = {"test", "tests", "site-packages", "build"}
-    return [path for path in found if not foreign & set(path.relative_to(file.parent).parts)]
 
 
 def _by_slots(texts: Sequence[str]) -> list[list[str]]:

@@ -6,6 +6,7 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TypedDict
 
 import pytest
@@ -13,14 +14,16 @@ import pytest
 from pytest_thalovant import _report
 from pytest_thalovant._explore.budget import Budget
 from pytest_thalovant._explore.causes import OwnCode
-from pytest_thalovant._explore.comparisons import Comparisons, mentions
+from pytest_thalovant._explore.comparisons import Comparisons
 from pytest_thalovant._explore.explorer import Explorer, Round
 from pytest_thalovant._explore.findings import Casebook, Finding, Findings
 from pytest_thalovant._explore.openings import Openings
 from pytest_thalovant._explore.script import Setup
+from pytest_thalovant._explore.source import mentions
 from pytest_thalovant._explore.visit import Venue
 from pytest_thalovant._explore.words import Words
 from pytest_thalovant._options import Options
+from pytest_thalovant._project.engines import STOOD_IN, quick_pipeline
 from pytest_thalovant._project.subjects import Subject
 
 
@@ -48,6 +51,7 @@ class Run:
         if coverage := config.pluginmanager.get_plugin("ovos-cov"):
             self._venue.count = coverage.count
         self._book = Casebook(named, _report.wanted(config))
+        self._hangs_in = ""
 
     def explore(
         self, lang: str, *, main: bool, budget: Budget, tell: Callable[[str], None]
@@ -63,16 +67,24 @@ class Run:
             explorer.out_of_time |= not in_time
             return in_time
 
-        words, setup = Words(lang), Setup(lang)
+        words = Words(lang)
+        setup = Setup(lang, pipeline=quick_pipeline(self._venue.options, self._own, lang))
         findings = Findings(self._venue, self._book, words.stop, budget.is_left)
         openings = Openings(self._own, lang, words, self._venue.seed)
-        explorer = Explorer(lang, words, openings, findings, may_go_on)
+        explorer = Explorer(setup, words, openings, findings, may_go_on)
         with _quietly():
-            explorer.explore()
+            if self._hangs_in:
+                explorer.not_tried.append(f"anything: loading never ended in {self._hangs_in}")
+            else:
+                explorer.explore()
             if main and explorer.leads.reached:
                 if mentions(self._own, "gui"):
-                    explorer.repeat(Setup(lang, screen=True), [*explorer.leads.reached.values()])
+                    explorer.repeat(replace(setup, screen=True), [*explorer.leads.reached.values()])
                 Comparisons(setup, self._own, words, explorer.leads, findings, may_go_on).run()
+        if explorer.hangs_at_load:
+            self._hangs_in = lang
+        if setup.pipeline and explorer.loaded:
+            explorer.not_tried.append(f"{STOOD_IN}. ovos_pipeline chooses the engines")
         if explorer.out_of_time:
             left = "the rest" if explorer.loaded else "anything"
             explorer.not_tried.append(f"{left}: the budget ran out")

@@ -14,6 +14,7 @@ HERE, ELSEWHERE = "here", "elsewhere"
 #: A sentence that was under way, and a word of farewell.
 SENTENCES_AFTER_STOP = 2
 SECONDS_AFTER_STOP = 30
+TRIES_TO_LEAVE = 4
 _ROOM_NAMES = ("kitchen", "hall", "attic", "study", "porch", "garage")
 
 
@@ -23,6 +24,8 @@ class Setup:
     world: str = "offline"
     screen: bool = False
     host_zone: str | None = None
+    #: Empty for the project's own.
+    pipeline: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,14 @@ class Interrupt:
 
 
 @dataclass(frozen=True)
+class Leave:
+    """Give these answers in turn, where None is silence, for as long as the skill asks."""
+
+    answers: tuple[str | None, ...]
+    room: str = HERE
+
+
+@dataclass(frozen=True)
 class Wait:
     seconds: int
     #: Past the events in between, each of which then fires once.
@@ -63,7 +74,7 @@ class Change:
     settings: Mapping[str, Any] = field(hash=False)
 
 
-Act = Say | Silence | Interrupt | Wait | Restart | Change
+Act = Say | Silence | Interrupt | Leave | Wait | Restart | Change
 Conversation = Sequence[Act]
 Script = Sequence[Conversation]
 
@@ -84,11 +95,14 @@ def test_of(
 ) -> str:
     """`ending` is an assertion about `turn`, which the last act gives."""
     marker: dict[str, Any] = {"skills": list(skills), "langs": [setup.lang]}
+    marker |= {"pipeline": list(setup.pipeline)}
     marker |= {"screen": setup.screen, "host_zone": setup.host_zone}
     exploring = {"world": setup.world if setup.world != "offline" else None, "seed": seed}
     body = list(_body(script))
     if ending:
-        body[-1:] = [f"turn = {body[-1]}", ending]
+        last = max(n for n, line in enumerate(body) if not line.startswith(("for ", " ")))
+        body[last] = f"turn = {body[last]}"
+        body.append(ending)
     name = "_".join(re.findall(r"[a-z0-9]+", title.lower()))[:60].strip("_")
     lines = ["from datetime import timedelta", ""] * any("timedelta(" in line for line in body)
     lines += [
@@ -132,6 +146,10 @@ def _lines(act: Act, room: str) -> Iterator[str]:
         yield "later = busy.wait().spoken[heard:]"
         yield f"later += voice.clock.advance(seconds={SECONDS_AFTER_STOP}).spoken"
         yield f"assert not stopped or len(later) <= {SENTENCES_AFTER_STOP}"
+    elif isinstance(act, Leave):
+        yield f"for answer in {_literal(list(act.answers))} * {TRIES_TO_LEAVE}:"
+        yield "    if turn.asking:"
+        yield f"        turn = {room}.say(answer) if answer else {room}.stay_silent()"
     elif isinstance(act, Wait) and act.jump:
         yield f"voice.clock.set(voice.clock.now + timedelta(seconds={act.seconds}))"
     elif isinstance(act, Wait):

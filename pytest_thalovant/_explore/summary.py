@@ -188,10 +188,12 @@ class Summary:
         total = {
             n: sum(r[n] for r in self._results) for n in ("conversations", "reached", "topics")
         }
+        begun = sum(1 for result in self._results if result["conversations"])
+        some = f"{begun} of " * (begun < len(self._results))
         line(
             f"{_count(len(faults), 'fault')} and {_count(len(notes), 'note')} in "
             f"{_count(total['conversations'], 'conversation')}; {total['reached']} of "
-            f"{_count(total['topics'], 'intent')} reached in "
+            f"{_count(total['topics'], 'intent')} reached in {some}"
             f"{_count(len(self._results), 'language')}; --ovos-seed={self._config.option.ovos_seed}"
         )
 

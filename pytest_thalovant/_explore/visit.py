@@ -17,7 +17,7 @@ import pytest
 from pytest_thalovant._errors import MissingDialog, SkillError
 from pytest_thalovant._explore import script as acts
 from pytest_thalovant._explore.causes import FAULT, OwnCode, Place, Sighting
-from pytest_thalovant._explore.conditions import conditions
+from pytest_thalovant._explore.conditions import ImportHangs, conditions
 from pytest_thalovant._explore.guard import NETWORK, Refusal
 from pytest_thalovant._explore.listener import BrokenDialog
 from pytest_thalovant._explore.script import Act, Setup
@@ -29,13 +29,15 @@ from pytest_thalovant._voice.voice import Room
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant.rig import captured, frames, wait_until
 
-NEVER_ENDS, TALKS_ON = "never ends", "talks on"
+NEVER_ENDS, TALKS_ON, QUESTION_NEVER_ENDS = "never ends", "talks on", "question never ends"
+NEVER_LOADS = "the skill never finishes loading or shutting down"
 # The engines compile a skill's templates while it loads, which is slow for a large one.
 _ENGINES_LOAD_TIMEOUT = 600
 #: A turn that has gone so far is told to stop. One that goes on for so much more is endless.
 _BUSY = {"sentences": 40, "skips": 100}
 _ENDLESS = {"sentences": 500, "skips": 1400}
-_SAME_MOMENT, _SECONDS_TO_OBEY = 2, 3
+_SAME_MOMENT, _SECONDS_TO_OBEY, _WAYS_TO_LEAVE, _LOOKS_AT_A_HANG = 2, 3, 3, 4
+_DIALOG = re.compile(r"the dialog '([^']+)'")
 _FILE = re.compile(r'File "([^"\n]+)"')
 
 
@@ -64,6 +66,8 @@ class Outcome:
     dialled: set[str] = field(default_factory=set)
     options: list[str] = field(default_factory=list)
     troubled: bool = False
+    #: Why what would follow on a device did not.
+    out_of_reach: list[str] = field(default_factory=list)
 
     @property
     def asking(self) -> bool:
@@ -89,6 +93,7 @@ class DoesNotLoad(Exception):
         #: None if it is not the skill's fault.
         self.sighting = sighting
         self.refusals = refusals
+        self.hangs = bool(sighting and sighting.kind.startswith((NEVER_ENDS, ImportHangs.__name__)))
 
 
 class Visit:
@@ -102,6 +107,7 @@ class Visit:
         self._venue, self._stop = venue, stop
         self._errors_read = self._refusals_at_start = 0
         self._unanswered: list[str] = []
+        self._cpu_at_start = 0.0
         self._conditions = cleanup.enter_context(conditions(venue.options, setup.world, venue.seed))
         self.refusals = self._conditions.guard.refusals
         self._conditions.guard.outlast(venue.code.prefixes)
@@ -117,6 +123,7 @@ class Visit:
         options = replace(venue.options, langs=[setup.lang], network=True)  # The guard refuses.
         options = replace(options, screen=setup.screen or options.screen)
         options = replace(options, host_zone=setup.host_zone or options.host_zone)
+        options = replace(options, pipeline=setup.pipeline or options.pipeline)
         if venue.engines_are_slow:
             options = replace(options, load_timeout=_ENGINES_LOAD_TIMEOUT)
         try:
@@ -144,8 +151,7 @@ class Visit:
             return None, f"the skill does not load without this {refused.kind}: {refused.what}"
         if not error.errors:
             places = self._venue.code.places(str(error))
-            title = "the skill never finishes loading or shutting down"
-            return _stuck(title, places, str(error)) if places else None, why
+            return _stuck(NEVER_LOADS, places, str(error)) if places else None, why
         if self._dialled(0, 0) and _waits_for_the_network(error.errors[0]):
             return None, "the skill's runtime_requirements say that it needs the network to load"
         sighting = self._venue.code.sighting_of(error.errors[0], str(error))
@@ -180,7 +186,10 @@ class Visit:
         outcome = Outcome()
         if self.spoiled:
             return outcome
+        if isinstance(act, acts.Leave):
+            return self._leave(act)
         self.history[-1].append(act)
+        self._cpu_at_start, timers = time.process_time(), self.probe.timers()
         first_step, due, seen = self.probe.steps, self.probe.scheduled(), len(self.sightings)
         first_record = len(self.probe.records)
         marks = len(self.refusals), len(self._conditions.answered)
@@ -212,6 +221,26 @@ class Visit:
         outcome.dialled = self._dialled(*marks)
         outcome.options = self.probe.options_offered(first_step) if outcome.asking else []
         outcome.troubled = len(self.sightings) > seen or self._refused() is not None
+        if refused := self._refused():
+            outcome.out_of_reach.append(f"the guard refused its {refused.kind}")
+        if self.probe.timers() - timers:
+            outcome.out_of_reach.append("it waits for a threading.Timer")
+        return outcome
+
+    def _leave(self, act: acts.Leave) -> Outcome:
+        before, asked = len(self.history[-1]), []
+        for answer in act.answers * acts.TRIES_TO_LEAVE:
+            outcome = self.do(acts.Say(answer, act.room) if answer else acts.Silence(act.room))
+            if not (outcome.turn and outcome.asking):
+                return outcome
+            asked.append(outcome.turn.dialogs[-1:])
+        # A long form asks something else each time, and does end.
+        if len(act.answers) == _WAYS_TO_LEAVE and asked[-1] in asked[: acts.TRIES_TO_LEAVE]:
+            self.history[-1][before:] = [act]
+            question = next(iter(asked[-1] or outcome.spoken[-1:]), "")
+            title = f"the question {question!r} comes back after silence, cancel and stop"
+            self.see(Sighting(FAULT, QUESTION_NEVER_ENDS, title, ending="assert not turn.asking"))
+        self.spoiled = True
         return outcome
 
     def _perform(self, act: Act) -> Turn | None:
@@ -276,11 +305,18 @@ class Visit:
         return Place()
 
     def _judge_the_end(self, first_step: int) -> None:
+        self._let_a_slow_turn_end(first_step)
         if stuck := self.probe.handlers_at_work(first_step):
             self.spoiled = True
             stacks = frames.where(stuck)
             if (places := self._venue.code.places(stacks)) and not self._refused():
                 self.see(_stuck(f"a turn never ends, in {places[0].function}", places, stacks))
+
+    def _let_a_slow_turn_end(self, first_step: int) -> None:
+        """On a busy machine, a handler that computes gets its time as CPU time."""
+        looks, deadline = _LOOKS_AT_A_HANG, self._cpu_at_start + self._venue.options.timeout
+        while looks and time.process_time() < deadline and self.probe.handlers_at_work(first_step):
+            looks = _LOOKS_AT_A_HANG if self.probe.handlers_compute(first_step, 0.25) else looks - 1
 
     def _read_errors(self) -> None:
         watch = self.probe.watch
@@ -291,10 +327,20 @@ class Visit:
             if isinstance(caught.error, pytest.exit.Exception):
                 raise caught.error
             sighting = self._venue.code.sighting_of(caught.error, caught.text)
+            if isinstance(caught.error, MissingDialog) and self._is_a_value(str(caught.error)):
+                continue
             if isinstance(caught.error, MissingDialog | BrokenDialog):
                 self.sightings.append((sighting, self._so_far()))
             elif not self._refused():
                 self.see(sighting)
+
+    def _is_a_value(self, complaint: str) -> bool:
+        """`speak_dialog` says a name that has no file, and some give it a number or our word."""
+        name = "".join(_DIALOG.findall(complaint)[:1])
+        talk = (act for conversation in self.history[-1:] for act in conversation)
+        said = re.findall(r"\w+", " ".join(getattr(act, "text", "") for act in talk).lower())
+        is_a_value = name.lower() in said or bool(re.fullmatch(r"[\d.-]+", name))
+        return is_a_value and not self._venue.code.knows_dialog(name)
 
     def see(self, sighting: Sighting | None) -> None:
         if sighting and sighting.severity == FAULT and self._unanswered:

@@ -51,9 +51,16 @@ class Words:
         return duration + self._formatted("ovos_date_parser", "nice_time", datetime(2026, 1, 1, 7))
 
     def questions(self) -> list[str]:
-        openers = self.phrases("ovos_commonqa", "locale", "QuestionWord.voc")[:3]
         english = ["what is the moon", "who is ada lovelace"] * self._lang.startswith("en")
-        return english + [f"{opener} {NONSENSE}" for opener in openers]
+        return english + [f"{opener} {NONSENSE}" for opener in self._openers]
+
+    def question_about(self, subject: str) -> str:
+        openers = ["what is"] if self._lang.startswith("en") else self._openers[:1]
+        return " ".join([*openers, f"{subject}?"])
+
+    @cached_property
+    def _openers(self) -> list[str]:
+        return self.phrases("ovos_commonqa", "locale", "QuestionWord.voc")[:3]
 
     def to_the_player(self, name: str) -> str | None:
         """A sentence of one of OCP's intents, with its slots left in."""

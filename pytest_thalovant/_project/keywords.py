@@ -16,7 +16,12 @@ from pytest_thalovant.rig import Record
 from thalovant_skillkit._runtime.languages import same_language
 
 SLOT = re.compile(r"\{(\w+)\}")
-_FILLERS = ("zorblat", "7", "quim vandor")
+# Adapt's confidence grows with the share of the sentence that was captured, so one is long.
+_FILLERS = ("zorblat", "zorblatimandorium", "7", "quim vandor")
+MISNAMED = (
+    "The installed ovos-workshop misnames the groups of .rx files, so an intent that requires "
+    "one cannot match: use an .intent file with a slot"
+)
 _TRIES = 12
 # ovos-workshop 9 sends most words with the intent, and no longer one by one.
 _WORDS = ("register_vocab", "ovos.intent.register.keyword")
@@ -46,6 +51,8 @@ class KeywordIntent:
     #: By keyword, for the whole skill.
     words: Mapping[str, Sequence[str]]
     patterns: Mapping[str, Sequence[str]]
+    #: It needs a group of an `.rx` file, before which ovos-workshop 9.8 puts the skill's id twice.
+    misnamed: bool = False
 
     @property
     def unsayable(self) -> list[str]:
@@ -60,21 +67,22 @@ class KeywordIntent:
         found: dict[str, Wording] = {}
         for turn in range(max(limit, len(extras)) * 2):
             names = [group[turn % len(group)] for group in groups] + extras[turn % len(extras)]
-            if (wording := self._wording(names, rng)).text:
-                found.setdefault(wording.text, wording)
+            fillers = _FILLERS[turn // len(extras) % 2 :]
+            if (wording := self._wording(names, rng, fillers)).text:
+                found.setdefault(wording.sentence, wording)
         return list(found.values())[:limit]
 
     def _has(self, name: str) -> bool:
         return bool(self.words.get(name) or self.patterns.get(name))
 
-    def _wording(self, names: Sequence[str], rng: random.Random) -> Wording:
+    def _wording(self, names: Sequence[str], rng: random.Random, fillers: Sequence[str]) -> Wording:
         captures: list[str] = []
         values: dict[str, str] = {}
         covered: set[str] = set()
         for name in names:
             if name not in covered and not self.words.get(name):
                 pattern = rng.choice(self.patterns[name])
-                if example := example_of(pattern, rng):
+                if example := example_of(pattern, rng, fillers):
                     captures.append(example.text)
                     values |= example.values
                     covered |= re.compile(pattern).groupindex.keys()
@@ -132,6 +140,7 @@ def _intent(
         [own(name) for name, _ in data.get("optional") or ()],
         {own(name): found for name, found in words.items() if name.startswith(prefix)},
         dict(by_group),
+        any(all(f"(?P<{prefix * 2}{name}>" in "".join(patterns) for name in one) for one in needs),
     )
 
 
@@ -139,7 +148,9 @@ def _prefix(skill_id: str) -> str:
     return "".join(letter if letter.isalnum() else "_" for letter in skill_id)
 
 
-def example_of(pattern: str, rng: random.Random) -> Wording | None:
+def example_of(
+    pattern: str, rng: random.Random, fillers: Sequence[str] = _FILLERS
+) -> Wording | None:
     """Something that `pattern` matches, with each of its named groups filled if that can be."""
     try:
         compiled, tree = re.compile(pattern, re.IGNORECASE), _regexes.parse(pattern)
@@ -149,7 +160,7 @@ def example_of(pattern: str, rng: random.Random) -> Wording | None:
     for _ in range(_TRIES):
         values: dict[str, str] = {}
         text = " ".join("".join(_spell(tree, names, values, rng)).split())
-        for tried in (*(dict.fromkeys(values, filler) for filler in _FILLERS), values):
+        for tried in (*(dict.fromkeys(values, filler) for filler in fillers), values):
             wording = Wording(text, tried)
             if (found := compiled.search(wording.sentence)) and any(found.groupdict().values()):
                 return wording

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import random
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -66,6 +68,23 @@ class Locale:
                     self._grammar.refuse_if_huge(line)
                 except TemplateTooLarge as error:
                     yield path, number, f"this line is too large; {error}"
+
+    @property
+    def sentence_count(self) -> int:
+        """Of all the `.intent` files."""
+        count = 0
+        for line in (line for path in self.files(".intent") for line in _lines(path)):
+            with suppress(TemplateError):
+                count += self._grammar.parse(line).count
+        return count
+
+    def examples(self) -> list[str]:
+        """What `skill.json` tells users to say."""
+        for path in (path for path in self.files(".json") if path.name == "skill.json"):
+            with suppress(ValueError, LookupError, TypeError):
+                if isinstance(listed := json.loads(text_or_empty(path))["examples"], list):
+                    return [text for text in listed if isinstance(text, str) and text.strip()]
+        return []
 
     def sentences(self, template: str, limit: int) -> list[list[str]]:
         """A sample that depends on the line alone; each sentence with several slot fillings."""

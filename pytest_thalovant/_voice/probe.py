@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pytest_thalovant._voice.turn import session_of
 from pytest_thalovant._voice.vain_waits import skip_a_vain_wait
 from pytest_thalovant._voice.voice import Voice
-from pytest_thalovant.rig import Record, Work, captured, frames, upstream
+from pytest_thalovant.rig import Record, Work, activity, captured, frames, upstream
 
 #: Seconds. A longer sleep is as good as no end, and is not skipped.
 LONGEST_SKIP = 3600
@@ -85,6 +85,18 @@ class Probe:
             and (strand.is_handler or upstream.is_killable(thread))
             and thread not in self._runner.naps.taking
         ]
+
+    def handlers_compute(self, since: int, seconds: float) -> bool:
+        """Wait so long for them. Whether one ran meanwhile, and is not asleep."""
+        before = {thread: activity.cpu_seconds(thread) for thread in self.handlers_at_work(since)}
+        self.wait_for_handlers(since, seconds)
+        awake = (thread for thread in before if thread not in activity.pauses)
+        return any(activity.cpu_seconds(thread) > before[thread] for thread in awake)
+
+    def timers(self) -> set[threading.Timer]:
+        """The skill's own, which no clock fires."""
+        timers = (one for one in list(self.watch.own_threads) if isinstance(one, threading.Timer))
+        return {timer for timer in timers if timer.is_alive() and not timer.finished.is_set()}
 
     def wait_for_handlers(self, since: int, timeout: float) -> None:
         self._runner.come_to_rest(self._works(since), timeout, linger=0)

@@ -25,10 +25,9 @@ def missing_files(frame: Frame) -> Iterator[MissingFile]:
     elif frame.topic in _SOUND_TOPICS and not frame.data.get("binary_data"):
         uri = frame.data.get("uri") or frame.data.get("filename")
         if not (isinstance(uri, str) and _sound_exists(uri)):
-            yield MissingFile(
-                f"the skill played {uri!r}, and there is no such file: give its full path, as in "
-                "os.path.join(self.root_dir, ...)"
-            )
+            advice = ": give its full path, as in os.path.join(self.root_dir, ...)"
+            advice *= not str(uri).startswith(("/", "file:///"))
+            yield MissingFile(f"the skill played {uri!r}, and there is no such file{advice}")
 
 
 def _page_exists(skill_id: str, page: str) -> bool:

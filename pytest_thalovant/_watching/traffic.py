@@ -54,7 +54,7 @@ def trace(record: Record) -> Sent | None:
     frames = list(_sender_frames(sys._getframe(2)))
     selves = (f.f_locals.get("self") if _has_self(f) else None for f in frames)
     own = [(at, one) for at, one in enumerate(selves) if isinstance(one, skills.OVOSSkill)]
-    if not own:
+    if not own or _is_a_pipeline(own[0][1]):
         return None
     code = (f for f in frames[: own[-1][0] + 1] if party_of(f) not in Party.FRAMEWORK)
     nearest = next(code, None)
@@ -65,6 +65,11 @@ def trace(record: Record) -> Sent | None:
         where=(nearest.f_code.co_filename, nearest.f_lineno) if nearest else None,
         cause=_cause(frames, own[-1][0]),
     )
+
+
+def _is_a_pipeline(sender: object) -> bool:
+    """OCP's is a skill underneath."""
+    return any(base.__module__.endswith("templates.pipeline") for base in type(sender).__mro__)
 
 
 def _sender_frames(frame: FrameType | None) -> Iterator[FrameType]:

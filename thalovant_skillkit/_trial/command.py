@@ -56,7 +56,7 @@ def request_from(options: argparse.Namespace) -> Request:
             raise ValueError(f"--report: {error}") from None
     if not (uv := uv_program()):
         raise ValueError("uv makes the environments, and is not installed: run `pip install uv`")
-    choices = Choices(langs, options.seed, options.budget, options.extra)
+    choices = Choices(langs, options.seed, options.budget, options.extra, _words(options.pipeline))
     return Request(subject, chosen, choices, uv, report, options.all)
 
 

@@ -74,7 +74,9 @@ def _step(ended: Ended, told: dict[str, Any] | None) -> Step:
         faults, (reached, topics) = kinds["fault"] + kinds["failure"], told["reached"]
         words = [count(faults, "fault")] if faults else ["no fault"] * bool(reached)
         words += [count(kinds["note"], "note")] * bool(kinds["note"])
-        step.result = ", ".join([*words, f"{reached}/{topics} reached"])
+        left = [f"{count(told['unfinished'], 'language')} unfinished"] * bool(told["unfinished"])
+        step.result = ", ".join([*words, f"{reached}/{topics} reached", *left])
+        step.hangs, step.reached_nothing = told["hangs"], not reached
     else:
         order = ("failed", "passed", "xfailed", "skipped")
         step.result = ", ".join(f"{outcomes[name]} {name}" for name in order if outcomes[name])

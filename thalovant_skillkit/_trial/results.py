@@ -36,6 +36,9 @@ class Step:
     remarks: list[str] = field(default_factory=list)
     #: Of each pytest item.
     outcomes: list[str] = field(default_factory=list)
+    #: The skill never finishes loading, so whatever else loads it would hang.
+    hangs: bool = False
+    reached_nothing: bool = False
 
     @classmethod
     def failure(cls, result: str, title: str, text: str = "") -> Step:
@@ -87,7 +90,9 @@ def _lines(rows: Sequence[Row], everything: bool) -> Iterator[str]:
     yield ""
     yield from _table(rows)
     failed = [row.stack for row in rows if row.failed]
-    yield f"failed on {', '.join(failed)}" if failed else "ok: no fault was found"
+    blind = [row.stack for row in rows if any(one.reached_nothing for one in row.steps.values())]
+    but = f", but exploring reached nothing on {', '.join(blind)}" * bool(blind)
+    yield f"failed on {', '.join(failed)}" if failed else f"ok: no fault was found{but}"
 
 
 def _finding(one: Card, stacks: Sequence[str], everything: bool) -> Iterator[str]:

@@ -37,6 +37,7 @@ class Choices:
     budget: float | None
     #: More requirements.
     extra: Sequence[str]
+    pipeline: Sequence[str]
 
 
 class Trial:
@@ -111,6 +112,8 @@ class Trial:
         def with_no_test_code(*arguments: str) -> Step:
             langs = [f"--ovos-lang={tags}" for tags in self._choices.langs]
             every = [*pytest_runs.WITHOUT_THE_PROJECTS_SETUP, *langs, *arguments]
+            if engines := " ".join(self._choices.pipeline):
+                every.append(f"--override-ini=ovos_pipeline={engines}")
             return pytest_runs.run(
                 environment, project, skill.name, every, self._progress, isolated=True
             )
@@ -119,9 +122,11 @@ class Trial:
         given = [f"{flag}={value}" for flag, value in bounds.items() if value is not None]
         # Even its start-up code is kept from the machine, if the skill is not the user's own.
         guard = [] if self._checkout else ["--ovos-guard"]
-        step("audit", lambda: with_no_test_code("--ovos-audit-only", *guard))
+        # First, since it alone ends a load that hangs.
         step("explore", lambda: with_no_test_code("--ovos-explore-only", *given))
-        step("tests", lambda: self._own_tests(environment, skill, project))
+        if not row.steps["explore"].hangs:
+            step("audit", lambda: with_no_test_code("--ovos-audit-only", "--ovos-quick", *guard))
+            step("tests", lambda: self._own_tests(environment, skill, project))
         shutil.rmtree(project, ignore_errors=True)
 
     def _install(self, environment: Environment, skill: Requirement) -> Step:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import http.client
 import importlib
 import importlib.util
@@ -14,7 +13,7 @@ from unittest import mock
 
 
 class HttpAnswer(NamedTuple):
-    #: None is a time-out.
+    #: None is a server that takes the request and never answers.
     status: int | None
     content_type: str = "text/plain"
     body: bytes = b""
@@ -24,17 +23,24 @@ class HttpAnswer(NamedTuple):
 HttpServer = Callable[[str, int], HttpAnswer | None]
 
 
+class _Silence(io.BytesIO):
+    def readline(self, size: int | None = -1) -> bytes:
+        raise TimeoutError("timed out")
+
+
 class _AnsweredSocket:
     def __init__(self, answer: HttpAnswer) -> None:
+        self._answer = answer
+
+    def makefile(self, *args: Any, **kwargs: Any) -> io.BytesIO:
+        if (answer := self._answer).status is None:
+            return _Silence()
         head = (
-            f"HTTP/1.1 {answer.status} {http.HTTPStatus(answer.status or 0).phrase}\r\n"
+            f"HTTP/1.1 {answer.status} {http.HTTPStatus(answer.status).phrase}\r\n"
             f"Content-Type: {answer.content_type}\r\nContent-Length: {len(answer.body)}\r\n"
             "Connection: close\r\n\r\n"
         )
-        self._bytes = head.encode() + answer.body
-
-    def makefile(self, *args: Any, **kwargs: Any) -> io.BytesIO:
-        return io.BytesIO(self._bytes)
+        return io.BytesIO(head.encode() + answer.body)
 
     def _ignore(self, *args: Any) -> None:
         pass
@@ -50,26 +56,20 @@ def answering_http(server: HttpServer) -> Iterator[None]:
             if importlib.util.find_spec(name.partition(".")[0]):
                 module = importlib.import_module(name)
                 for owner in (module.HTTPConnection, module.HTTPSConnection):
-                    connect = _connecting(server, owner.connect, name != "http.client")
+                    connect = _connecting(server, owner.connect)
                     patches.enter_context(mock.patch.object(owner, "connect", connect))
         if importlib.util.find_spec("httpx"):
             _answer_httpx(patches, server, importlib.import_module("httpx"))
         yield
 
 
-def _connecting(server: HttpServer, real: Any, of_urllib3: bool) -> Callable[[Any], None]:
+def _connecting(server: HttpServer, real: Any) -> Callable[[Any], None]:
     def connect(connection: Any) -> None:
         answer = server(connection.host, connection.port)
         if answer is None:
             real(connection)
-        elif answer.status is not None:
-            connection.sock, connection.is_verified = _AnsweredSocket(answer), True
-        elif of_urllib3:
-            from urllib3.exceptions import ConnectTimeoutError
-
-            raise ConnectTimeoutError(connection, f"Connection to {connection.host} timed out.")
         else:
-            raise TimeoutError(errno.ETIMEDOUT, "Connection timed out")
+            connection.sock, connection.is_verified = _AnsweredSocket(answer), True
 
     return connect
 
@@ -81,7 +81,7 @@ def _answer_httpx(patches: ExitStack, server: HttpServer, httpx: Any) -> None:
         if answer is None:
             return None
         if answer.status is None:
-            raise httpx.ConnectTimeout("timed out", request=request)
+            raise httpx.ReadTimeout("timed out", request=request)
         headers = {"Content-Type": answer.content_type}
         return httpx.Response(answer.status, headers=headers, stream=httpx.ByteStream(answer.body))
 

@@ -112,8 +112,8 @@ def test_one_run_finds_each_kind_of_fault(checkout, audit, pytester):
         [
             "Missed, but marked needs_manual:",
             f"  {GOLDEN}:4: 'light please' should reach on, but nothing matched",
-            "  the skill did not load in fr-FR (3)",
-            "de-DE: 1/1 (100%) template lines, 1/1 (100%) rows",
+            "  the skill did not load in fr-FR (5)",
+            "de-DE: 1/3 (33.3%) template lines, 1/1 (100%) rows; 2 not translated",
             "en-US: 3/4 (75%) template lines, 4/8 (50%) rows, 0/1 (0%) needs_manual rows",
         ]
     )

@@ -21,6 +21,9 @@ FAULTS = """
 class Shed(OVOSSkill):
     reading = False
 
+    def initialize(self):
+        self.register_regex("(my|the) (?P<Tool>.+)")
+
     @intent_handler("share.intent")
     def share(self, message):
         people = message.data["number"]
@@ -103,7 +106,6 @@ class Shed(OVOSSkill):
 FAULTS_FILES = {
     "en-US/share.intent": "share among {number}",
     "en-US/find.voc": "locate",
-    "en-US/tool.rx": r"(my|the) (?P<Tool>\w+)",
     "en-US/shelf.dialog": "The {tool} is on the shelf.",
     "en-US/door.dialog": "Door {door} is {state}.\nDoor {door}.",
     "en-US/nag.dialog": "Say please.",

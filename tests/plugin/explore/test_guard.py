@@ -185,9 +185,9 @@ def test_a_server_that_the_run_started_is_reached_in_every_world():
 def test_each_world_answers_as_it_says(scheme, service):
     url = f"{scheme}://127.0.0.1:{service.port}/"
     with conditions(Options(), "timeout"):
-        with pytest.raises(requests.Timeout):
+        with pytest.raises(requests.ReadTimeout):
             requests.get(url)
-        with pytest.raises(urllib.error.URLError, match="timed out"):
+        with pytest.raises(TimeoutError):
             urllib.request.urlopen(url)
     with conditions(Options(), "http-500"):
         assert requests.post(url, json={}).status_code == 500

@@ -46,5 +46,6 @@ def test_an_intent_is_said_with_its_languages_words():
     ]
     records = [Record(Frame(topic, data, {}), False, 0) for topic, data in sent]
     rain = keyword_intents(records, "en-US")["a.b", "rain"]
-    assert [one.sentence for one in rain.wordings(4)] == ["rain today", "rain today in zorblat"]
+    assert [one.sentence for one in rain.wordings(2)] == ["rain today", "rain today in zorblat"]
+    assert not rain.misnamed  # The group is optional.
     assert rain.unsayable == ["Asked"]
