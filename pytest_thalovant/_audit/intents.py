@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 KEYWORDS, TRANSLATED = "keywords", "translated"
 # The sentences are ours, and a sibling that shares keywords may fairly take several.
 _TRIES_PER_SAMPLE = 4
+_UNSURE = (
+    ". Adapt gives a regex's capture half its confidence, and this pipeline has no adapt-low: "
+    "use an .intent file with a slot"
+)
 
 
 class Inventory:
@@ -153,5 +157,6 @@ class Keywords(_OfASkill):
         if match.skill_id in self.audit.skill_ids - {skill_id} and match.intent not in NOT_INTENTS:
             outcome.theft = (f"{match.skill_id}:{match.intent}", f"{skill_id}:{name}", sentence)
         others = f"; so did {len(misses) - 1} more of its sentences" * (len(misses) > 1)
-        hint = f". {MISNAMED}" * intent.misnamed
+        unsure = intent.needs_a_capture and not (match.matched or stage.takes_unsure_keywords)
+        hint = f". {MISNAMED}" if intent.misnamed else _UNSURE * unsure
         yield f"{shown(sentence)} missed {name}: {taker(match)}{others}{hint}"

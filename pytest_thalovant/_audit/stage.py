@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 import sys
 import warnings
 from collections.abc import Collection, Sequence
@@ -76,6 +77,7 @@ class Stage:
         self.keyword_intents = keyword_intents(self._records, lang)
         self._stages = " ".join(Configuration()["intents"]["pipeline"])
         self.matches_keywords = any(engine in self._stages for engine in _KEYWORD_ENGINES)
+        self.takes_unsure_keywords = bool(re.search(r"adapt\S*low", self._stages))
 
     @cached_property
     def breaks_last_slots(self) -> bool:

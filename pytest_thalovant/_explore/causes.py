@@ -46,10 +46,14 @@ class Sighting:
     detail: str = ""
     #: The assertion that its test ends with, if no error fails it.
     ending: str = ""
+    #: What its title gained when it became a note.
+    doubt: str = ""
 
     @property
     def cause(self) -> str:
-        return f"{self.kind} at {self.place}" if self.place.file else self.title
+        if self.place.file:
+            return f"{self.kind} at {self.place}"
+        return self.title.removesuffix(self.doubt)
 
     @property
     def lasting_name(self) -> str:
@@ -59,7 +63,8 @@ class Sighting:
         return f"{self.kind} in {self.place.function}: {self.place.source}"
 
     def as_note(self, because: str) -> Sighting:
-        return replace(self, severity=NOTE, title=f"{self.title} ({because})")
+        doubt = f" ({because})"
+        return replace(self, severity=NOTE, title=self.title + doubt, doubt=self.doubt + doubt)
 
 
 class OwnCode:

@@ -14,7 +14,7 @@ from typing import Any
 
 import pytest
 
-from pytest_thalovant._errors import MissingDialog, SkillError
+from pytest_thalovant._errors import LoggedError, MissingDialog, SkillError
 from pytest_thalovant._explore import script as acts
 from pytest_thalovant._explore.causes import FAULT, OwnCode, Place, Sighting
 from pytest_thalovant._explore.conditions import ImportHangs, conditions
@@ -221,6 +221,8 @@ class Visit:
         outcome.dialled = self._dialled(*marks)
         outcome.options = self.probe.options_offered(first_step) if outcome.asking else []
         outcome.troubled = len(self.sightings) > seen or self._refused() is not None
+        # The skill may not have come back.
+        self.spoiled |= isinstance(act, acts.Restart) and outcome.troubled
         if refused := self._refused():
             outcome.out_of_reach.append(f"the guard refused its {refused.kind}")
         if self.probe.timers() - timers:
@@ -323,7 +325,9 @@ class Visit:
         watch.take()
         new = watch.caught[self._errors_read :]
         self._errors_read += len(new)
-        for caught in new:
+        # What OVOS logs beside an exception only repeats it.
+        raised = [one for one in new if not isinstance(one.error, LoggedError)]
+        for caught in raised or new:
             if isinstance(caught.error, pytest.exit.Exception):
                 raise caught.error
             sighting = self._venue.code.sighting_of(caught.error, caught.text)

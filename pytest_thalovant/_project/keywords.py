@@ -16,8 +16,7 @@ from pytest_thalovant.rig import Record
 from thalovant_skillkit._runtime.languages import same_language
 
 SLOT = re.compile(r"\{(\w+)\}")
-# Adapt's confidence grows with the share of the sentence that was captured, so one is long.
-_FILLERS = ("zorblat", "zorblatimandorium", "7", "quim vandor")
+_FILLERS = ("zorblat", "7", "quim vandor")
 MISNAMED = (
     "The installed ovos-workshop misnames the groups of .rx files, so an intent that requires "
     "one cannot match: use an .intent file with a slot"
@@ -59,6 +58,11 @@ class KeywordIntent:
         """The keywords that it needs and that have no words: contexts, or untranslated files."""
         return [name for group in self.needs if not any(map(self._has, group)) for name in group]
 
+    @property
+    def needs_a_capture(self) -> bool:
+        by_regex = self.patterns.keys() - self.words.keys()
+        return any(by_regex.issuperset(group) for group in self.needs)
+
     def wordings(self, limit: int, seed: str = "") -> list[Wording]:
         """The barest first, then one with each optional keyword. `unsayable` ones are left out."""
         rng = random.Random(seed)
@@ -67,6 +71,7 @@ class KeywordIntent:
         found: dict[str, Wording] = {}
         for turn in range(max(limit, len(extras)) * 2):
             names = [group[turn % len(group)] for group in groups] + extras[turn % len(extras)]
+            # Adapt is surer of a sentence of which less is captured.
             fillers = _FILLERS[turn // len(extras) % 2 :]
             if (wording := self._wording(names, rng, fillers)).text:
                 found.setdefault(wording.sentence, wording)

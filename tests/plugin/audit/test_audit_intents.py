@@ -29,7 +29,8 @@ HOUSE = {
             go = intent_handler(IntentBuilder("Go").require("go").require("Place"))(never("go"))
             leave = intent_handler(IntentBuilder("Leave").require("leave"))(never("leave"))
             more = intent_handler(IntentBuilder("More").require("go").require("Lit"))(never("more"))
-            fly = intent_handler(IntentBuilder("Fly").require("lamp").require("To"))(never("fly"))
+            fly = intent_handler(IntentBuilder("Fly").require("fly").require("To"))(never("fly"))
+            hop = intent_handler(IntentBuilder("Hop").require("hop").require("To"))(never("hop"))
             last = fallback_handler(priority=95)(never("last"))
 
             def initialize(self):
@@ -44,6 +45,8 @@ HOUSE = {
     "house/locale/en-US/bye.intent": "see you later\n",
     "house/locale/en-US/leave.voc": "see you later\n",
     "house/locale/en-US/lamp.voc": "lamp\n",
+    "house/locale/en-US/fly.voc": "take the airplane\n",
+    "house/locale/en-US/hop.voc": "hop\n",
     "house/locale/en-US/go.voc": "travel\n",
     "house/locale/en-US/place.rx": "towards (?P<Place>.+)\n",
     "house/locale/de-DE/hi.intent": "guten morgen\n",
@@ -59,19 +62,17 @@ def test_keyword_intents_are_tried_and_untranslated_ones_count(checkout, audit):
     failed = {name: text for name, (outcome, text) in result.items.items() if outcome == "failure"}
     assert list(failed) == ["en-US-keyword_intents"]
     assert "'see you later' missed Leave: house.test:bye took it" in failed["en-US-keyword_intents"]
-    assert (
-        "missed Go: nothing matched. The installed ovos-workshop" in failed["en-US-keyword_intents"]
-    )
+    result.stdout.fnmatch_lines(["*missed Go: *misnames the groups*", "*missed Hop: *adapt-low*"])
     assert result.items["de-DE-bye-translated"][0] == "xfail"
     result.stdout.fnmatch_lines(
         [
             "Not translated:",
-            "  de-DE: Fly, Go, Lamp, Leave, More, bye",
+            "  de-DE: Fly, Go, Hop, Lamp, Leave, More, bye",
             "Not tried:",
             "  More needs the context Lit (1)",
             "  the fallback has no sentences (2)",
-            "de-DE: 1/2 (50%) template lines, 1/6 (16.6%) keyword intents; 6 not translated",
-            "en-US: 2/2 (100%) template lines, 3/5 (60%) keyword intents",
+            "de-DE: 1/2 (50%) template lines, 1/7 (14.2%) keyword intents; 7 not translated",
+            "en-US: 2/2 (100%) template lines, 3/6 (50%) keyword intents",
             "*thalovant-skillkit check*",
         ]
     )
@@ -91,7 +92,7 @@ def test_a_promised_language_fails_until_its_misses_are_recorded(checkout, audit
 
     audit("--ovos-record-misses", *german)
     recorded = [miss["intent"] for miss in json.loads(known.read_text())["misses"]]
-    assert recorded == ["Fly", "Go", "Lamp", "Leave", "More", "bye"]
+    assert recorded == ["Fly", "Go", "Hop", "Lamp", "Leave", "More", "bye"]
     assert audit("--ovos-audit", *german).ret == 0
 
 

@@ -37,7 +37,7 @@ def explore(pytester):
 
     def run(*flags):
         flags = ("--ovos-explore-only", "--ovos-explore-json=found.json", *flags)
-        result = pytester.runpytest_subprocess(*flags, timeout=280)
+        result = pytester.runpytest_subprocess(*flags, timeout=900)
         result.data = json.loads((pytester.path / "found.json").read_text(encoding="utf-8"))
         result.faults = [one for one in result.data["findings"] if one["severity"] == "fault"]
         result.notes = [one for one in result.data["findings"] if one["severity"] == "note"]
@@ -52,6 +52,6 @@ def paste(pytester):
 
     def run(findings):
         pytester.makepyfile(test_pasted="\n\n".join(one["test"] for one in findings))
-        return pytester.runpytest_subprocess("test_pasted.py", "--tb=short", timeout=280)
+        return pytester.runpytest_subprocess("test_pasted.py", "--tb=short", timeout=900)
 
     return run

@@ -94,6 +94,8 @@ class Shed(OVOSSkill):
     def lock(self, message):
         self.set_context("Locked", "yes")
         self.speak("None of them is open")
+        self.speak_dialog(message.data["utterance"].split()[1])
+        self.speak_dialog(str(6 * 7))
 
     @intent_handler(IntentBuilder("unlock").require("unlock").require("Locked"))
     def unlock(self, message):
@@ -105,7 +107,7 @@ class Shed(OVOSSkill):
 """
 FAULTS_FILES = {
     "en-US/share.intent": "share among {number}",
-    "en-US/find.voc": "locate",
+    "en-US/find.voc": "tell me the whereabouts of",
     "en-US/shelf.dialog": "The {tool} is on the shelf.",
     "en-US/door.dialog": "Door {door} is {state}.\nDoor {door}.",
     "en-US/nag.dialog": "Say please.",
@@ -170,9 +172,7 @@ def test_faults_are_found_and_their_tests_fail_until_mended(
 
     project(f"BROKEN = False{source}", FAULTS_FILES)
     assert explore().faults == []
-    # The mended skill asks once, so the rest of that conversation cannot be had.
-    mendable = [one for one in result.faults if one["kind"] != "question never ends"]
-    paste(mendable).assert_outcomes(passed=len(mendable))
+    paste(result.faults).assert_outcomes(passed=len(result.faults))
 
 
 NOTES = """
