@@ -137,7 +137,7 @@ def _ledger_of(report: model.Report, ledgers: Ledgers) -> Path:
         why = f"the run used {'several ledgers' if report.ledgers else 'no ledger'}"
     elif not known:
         return Path(report.ledgers[0])
-    elif not report.topic_mirror or report.engine:
+    elif not report.topic_mirror or report.engine or report.bus:
         why = f"the ledger of {known} is for the stack as it ships, and this is {report.label}"
     elif {"site-packages", "dist-packages"} & set(ledgers.paths[known].parts):
         why = f"the ledger of {known} is part of the installed package"

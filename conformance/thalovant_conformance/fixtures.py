@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pytest
 
@@ -31,12 +31,15 @@ _ON_NAMED, _ON_DEFAULT = "on_named", "on_default"
 #: The fixtures that give a driver. A test with none of them has no session.
 _DRIVER_FIXTURES = {"bench", "core", "wire", "bridge", "scheduler"}
 _DRIVERS = pytest.StashKey[list["Driver"]]()
+#: Set by a live run: gives what to make in place of a driver's class.
+STAND_IN = pytest.StashKey[Callable[[type], Callable[[str, Path], Any]]]()
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "unspoilable(reason): why no sabotage can turn it red")
     config.addinivalue_line("markers", "engines(method): only the keyword or the template engines")
     config.addinivalue_line("markers", "one_session(reason): why it is not run on both kinds")
+    config.addinivalue_line("markers", "in_process(reason): what of it a bus alone cannot give")
     config.addinivalue_line("markers", "any_spelling(reason): why a legacy topic may stand in")
 
 
@@ -44,7 +47,8 @@ def pytest_configure(config: pytest.Config) -> None:
 def driving(driver_class: type[D], request: pytest.FixtureRequest) -> Iterator[D]:
     """One test's driver. Its message table goes into the report, and it is always stopped."""
     with tempfile.TemporaryDirectory(prefix="test-", ignore_cleanup_errors=True) as folder:
-        driver = driver_class(request.node.nodeid, Path(folder))
+        make = request.config.stash.get(STAND_IN, lambda same: same)(driver_class)
+        driver = make(request.node.nodeid, Path(folder))
         if request.getfixturevalue("session_kind") == _ON_DEFAULT:
             driver.session_id = "default"
         if _is_held_to_spec_topics(request.node):
@@ -91,7 +95,7 @@ def session_kind(request: pytest.FixtureRequest) -> str:
 @pytest.hookimpl(wrapper=True)
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> Generator[None, object, object]:
     if "engine" in metafunc.fixturenames:
-        metafunc.parametrize("engine", engines.cases(_method(metafunc.definition)), indirect=True)
+        metafunc.parametrize("engine", engines.cases(method_of(metafunc.definition)), indirect=True)
     result = yield
     test, fixtures = metafunc.definition, set(metafunc.fixturenames)
     is_wanted = "tour" in fixtures or _suite_sets(test, "BOTH_SESSIONS")
@@ -132,10 +136,10 @@ def _opts_out(test: pytest.Item, name: str) -> bool:
 @pytest.fixture
 def engine(request: pytest.FixtureRequest, core: Core) -> engines.Engine:
     """Each intent engine in turn, as the whole pipeline of `core`."""
-    return engines.on(core, request.param, _method(request.node))
+    return engines.on(core, request.param, method_of(request.node))
 
 
-def _method(test: pytest.Item) -> str | None:
+def method_of(test: pytest.Item) -> str | None:
     marker = test.get_closest_marker("engines")
     if marker and marker.args not in (("keyword",), ("template",)):
         raise ValueError('the `engines` marker takes "keyword" or "template"')

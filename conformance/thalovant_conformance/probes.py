@@ -10,6 +10,7 @@ from __future__ import annotations
 import functools
 import importlib.util
 import inspect
+from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 from typing import NoReturn
@@ -23,8 +24,6 @@ from .judging.schema import is_probe
 M2V_MODEL = "model:m2v"
 #: What the tests of the MPRIS bridge lack on a machine without that program.
 DBUS_DAEMON = "program:dbus-daemon"
-#: What a test lacks when it needs more of a running stack than its bus gives.
-WAY_IN = "live:way-in"
 #: The entry-point group in which GUI-1's example and upstream's adapters are published.
 GUI_ADAPTERS = "opm.gui_adapter"
 
@@ -85,9 +84,18 @@ def installed() -> dict[str, str]:
     return dict(sorted(found.items()))
 
 
-@functools.cache
+#: Set by a live run, which answers as `missing` does, for the stack behind its bus.
+remote: Callable[[str], str | None] | None = None
+
+
 def missing(name: str) -> str | None:
     """What to install for the probe to hold, or None when it holds."""
+    return remote(name) if remote else missing_here(name)
+
+
+@functools.cache
+def missing_here(name: str) -> str | None:
+    """The same, of this environment."""
     if not is_probe(name):
         raise ValueError(
             f"{name!r} is no probe: use a distribution's name, session:<field>, module:<name> "

@@ -30,7 +30,7 @@ from pytest_thalovant.rig.processes import (
     running,
     write_config,
 )
-from pytest_thalovant.rig.recorder import Frame, Record, Recorder, record_hooks
+from pytest_thalovant.rig.recorder import Fault, Frame, Record, Recorder, record_hooks
 from pytest_thalovant.rig.time.clock import VirtualClock, virtual_clock
 from pytest_thalovant.rig.time.parking import Naps, napping
 from pytest_thalovant.rig.time.source import VirtualTime, restore_time, virtual_time

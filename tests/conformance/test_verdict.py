@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from thalovant_conformance.judging.verdict import OUTCOMES, Gap, Result, judge
+from thalovant_conformance.judging.verdict import OUTCOMES, WAY_IN, Gap, Result, judge
 from thalovant_conformance.running import plugin
 
 
@@ -11,7 +11,7 @@ def results(**outcomes):
     return [Result(f"f::t[{case}]", ["C"], outcome, [case]) for case, outcome in outcomes.items()]
 
 
-UNREACHED = Result("f::t[b]", ["C"], "skipped", ["b"], unreached=True)
+UNREACHED = Result("f::t[b]", ["C"], "skipped", ["b"], unreached=WAY_IN)
 
 
 def gap(*cases):

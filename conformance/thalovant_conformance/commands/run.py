@@ -8,12 +8,14 @@ import math
 import os
 import sys
 from dataclasses import replace
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
 from .. import ROOT, m2v_model, probes
 from ..judging import catalogue
 from ..judging.ledger import Ledgers
+from ..live import command as live
 from ..refusal import Refused, require
 from ..report import engine_scores, gate, junit, model, terminal
 from ..running import added_suites, components, pytest_options, suite_files
@@ -55,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="also run DIR/suites, with the clauses in DIR/clauses; repeatable",
     )
+    add("--bus", metavar="URL", help="judge the stack that runs at ws://HOST:PORT/core")
     add("--gaps", action="append", default=[], type=Path, metavar="FILE", help="your own ledgers")
     add("--stack", metavar="NAME", help="use this known stack's ledger, whatever is installed")
     add("--no-ledger", action="store_true", help="excuse no known gap: each failure is red")
@@ -120,7 +123,9 @@ def _check_usage(options: argparse.Namespace) -> None:
         raise Refused("--no-ledger excuses nothing: leave it out, or --gate and --gaps")
     if options.component and options.targets:
         raise Refused("--component chooses the suites: leave it out, or name no SUITE")
-    if options.engine is not None and options.root == ROOT:
+    if options.bus is not None:
+        live.check_usage(options)
+    elif options.engine is not None and options.root == ROOT:
         _check_engine(options.engine)
     pytest_options.check(options.pytest_args, options.n)
     added_suites.check(options.root, options.add_suites)
@@ -139,6 +144,7 @@ def run(options: argparse.Namespace) -> int:
     selected = clauses.select(options.spec, options.clause) if is_filtered else None
     ledgers = Ledgers(options.root / "gaps", clauses.clauses)
     choose = baseline.for_gate if options.gate else baseline.for_plain_run
+    choose = live.choose_ledger if options.bus else choose
     choice = choose(ledgers, options.gaps, options.stack)
     if options.no_ledger:
         choice = replace(choice, gaps=(), sources=(), hint="")
@@ -155,6 +161,7 @@ def run(options: argparse.Namespace) -> int:
         shuffle=options.shuffle,
         engine=options.engine,
         topic_mirror=not options.no_topic_mirror,
+        bus=options.bus or "",
         requires=choice.stack.requires,
         gaps=choice.gaps,
         root=options.root,
@@ -168,7 +175,8 @@ def run(options: argparse.Namespace) -> int:
 
     is_quiet = options.brief or (options.gate and not sys.stderr.isatty())
     progress = None if is_quiet else terminal.Progress(choice.gaps)
-    done = added_suites.run_with(job, options.add_suites, progress)
+    run_job = partial(added_suites.run_with, added=options.add_suites, on_result=progress)
+    done = live.run_live(job, run_job) if job.bus else run_job(job)
 
     report = model.build(clauses, choice, job, done)
     report = replace(report, gate=options.gate, options=_options_to_repeat(options))

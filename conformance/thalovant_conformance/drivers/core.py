@@ -112,7 +112,7 @@ class Core(Bench):
             session[field] = ids(value) if isinstance(value, list) else value
         if isinstance(session.get("pipeline"), list):
             session["pipeline"] = [
-                upstream.stage_id(s) if isinstance(s, str) else s for s in session["pipeline"]
+                self._stage_id(s) if isinstance(s, str) else s for s in session["pipeline"]
             ]
         return session
 
@@ -126,7 +126,7 @@ class Core(Bench):
         **fields: Any,
     ) -> Message:
         """An entry message. `session` is a whole carrier; otherwise `fields` go to `session()`."""
-        topic = upstream.utterance_topic(self.bus)
+        topic = self._entry_topic()
         carrier = self.session(**fields) if session is None else session
         body: dict[str, Any] = {"utterances": [said] if isinstance(said, str) else list(said)}
         if isinstance(carrier, dict) and isinstance(carrier.get("lang"), str):
@@ -165,7 +165,13 @@ class Core(Bench):
         ends = self.everything().of_session(session_id or self.session_id).some(END_MARKER)
         return copy.deepcopy(dict(ends[-1].raw_context["session"]))
 
-    def _enter_rig(self, **options: Any) -> Any:
+    def _stage_id(self, stage: str) -> str:
+        return upstream.stage_id(stage)
+
+    def _entry_topic(self) -> str:
+        return upstream.utterance_topic(self.bus)
+
+    def _default_pipeline(self) -> list[str]:
         default = [
             f"{STOP}-high",
             CONVERSE,
@@ -173,7 +179,10 @@ class Core(Bench):
             f"{PADACIOSO}-high",
             *(f"{FALLBACK}-{tier}" for tier in _TIERS),
         ]
-        pipeline = default if self._pipeline is None else self._pipeline
+        return default if self._pipeline is None else self._pipeline
+
+    def _enter_rig(self, **options: Any) -> Any:
+        pipeline = self._default_pipeline()
         also_load = [*self._stages, *self._also_load]
         self._stack = self.cleanup.enter_context(booted(pipeline, also_load=also_load, **options))
         return self._stack.bus

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from .verdict import Gap, Result, new_way, status_of_test
+from .verdict import WAY_IN, Gap, Result, new_way, status_of_test
 
 #: The kinds of finding that fail the gate.
 BREAKS = ERROR, FAILS, NEW_WAY, STOPS_RUNNING = "error", "fails", "new way", "stops running"
@@ -44,6 +44,8 @@ def _kind(clause: str, result: Result, gaps: Sequence[Gap], skips: Collection[st
         case "fail":
             used_to_fail = any(result.id in gap.ways.get(clause, ()) for gap in gaps)
             return NEW_WAY if used_to_fail and new_way(clause, result, gaps) else FAILS
+        case "skip-guarded" if result.unreached == WAY_IN:
+            return ""
         case "skip-guarded" if not used_to_skip and not result.absent:
             return UNTOLD if skips is None else STOPS_RUNNING
         case "green" if used_to_skip or any(result.id in g.ways.get(clause, ()) for g in gaps):

@@ -15,6 +15,9 @@ STATUSES = (*DECIDED, "skip-guarded", "fail", "error", "gap-closed", "untested",
 #: A test's outcomes. Where it has several (set-up, body, teardown, shards), the later one wins.
 OUTCOMES = ("not-run", "passed", "skipped", "failed", "error")
 
+#: What a live run lacked: more of the stack than a bus gives; or any answer from one of its parts.
+WAY_IN, ANSWER = UNREACHED = "live:way-in", "live:answer"
+
 #: How the excused tests fail: by clause, then by test.
 Ways = Mapping[str, Mapping[str, str]]
 
@@ -40,8 +43,8 @@ class Result:
     properties: dict[str, Any] = field(default_factory=dict)
     #: Of a failed test: the assertion and what it saw, the same in every run.
     way: str = ""
-    #: Skipped because a live run cannot do it, though the stack may well fail it.
-    unreached: bool = False
+    #: Of a test that a live run skipped, though the stack may well fail it: `WAY_IN` or `ANSWER`.
+    unreached: str = ""
     #: Of a skipped test: the distribution or model that is not installed, if that is why.
     absent: str = ""
     #: Of a per-engine test: the engine's case id.

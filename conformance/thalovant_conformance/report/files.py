@@ -233,7 +233,7 @@ def _result(name: str, record: Table) -> Result:
         outcome=record.one_of("outcome", OUTCOMES),
         parts=list(record.texts("parts")),
         seconds=record.get("seconds", NUMBER, 0.0),
-        unreached=record.get("unreached", bool, False),
+        unreached=record.get("unreached", str, ""),
         **_texts(record, "message", "detail", "trace", "way", "absent", "engine"),
     )
 

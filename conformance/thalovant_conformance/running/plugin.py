@@ -25,7 +25,7 @@ import pytest
 from .. import patches, probes
 from ..judging import catalogue
 from ..judging.schema import is_probe
-from ..judging.verdict import OUTCOMES, Gap, Result, status_of_test
+from ..judging.verdict import OUTCOMES, UNREACHED, Gap, Result, status_of_test
 from ..refusal import unknown
 from ..text_files import read_text
 from . import shards, ways
@@ -257,7 +257,7 @@ class Reporter:
                 return "error", f"a suite may skip only through a probe, and never xfail: {error}"
             if probe in self.job["requires"]:
                 return "error", f"this stack must have it, but {error}"
-            self.result.unreached = probe == probes.WAY_IN
+            self.result.unreached = probe if probe in UNREACHED else ""
             return "skipped", str(error)
         if call.when == "call" and isinstance(error, AssertionError | pytest.fail.Exception):
             return "failed", str(error) or type(error).__name__

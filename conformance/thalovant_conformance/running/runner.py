@@ -108,7 +108,7 @@ def run_suites(job: Job, on_result: Callable[[Result, Run], None] | None = None)
     """
     pytest_options.check(job.args, job.workers)
     started = time.monotonic()
-    with _interruption() as interrupt, tempfile.TemporaryDirectory(prefix="tc-") as folder:
+    with interruption() as interrupt, tempfile.TemporaryDirectory(prefix="tc-") as folder:
         supervisor = _Supervisor(job, Path(folder), on_result or (lambda *_: None))
         supervisor.supervise(interrupt)
     run = supervisor.run
@@ -359,7 +359,7 @@ def claim_name(test: str) -> str:
 
 
 @contextlib.contextmanager
-def _interruption() -> Iterator[threading.Event]:
+def interruption() -> Iterator[threading.Event]:
     """Turn Ctrl-C and `kill` into an event, so that no clean-up is cut short."""
     interrupt = threading.Event()
     is_main = threading.current_thread() is threading.main_thread()

@@ -145,7 +145,7 @@ class Fallback(Candidate):
         self._pong(ping, self._spelt("pong"), "can_handle", utterance=first)
 
     def _spelt(self, verb: str) -> str:
-        legacy = self._bench.bus.ee.listeners("ovos.skills.fallback.register")
+        legacy = self._bench.hears("ovos.skills.fallback.register")
         return f"ovos.skills.fallback.{verb}" if legacy else f"ovos.fallback.{verb}"
 
 

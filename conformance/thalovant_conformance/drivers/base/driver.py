@@ -130,6 +130,10 @@ class Driver(ABC):
         """Script a reaction. It answers with `send`, so that its messages are never judged."""
         self.when_started(lambda: self.bus.on(topic, lambda message: self.script(react, message)))
 
+    def hears(self, topic: str) -> bool:
+        """Whether anything subscribes to `topic`."""
+        return bool(self.bus.ee.listeners(topic))
+
     def later(self, seconds: float, action: Callable[[], Any]) -> None:
         """For a reaction: do `action` after a delay, or at once for zero."""
         if not seconds:

@@ -39,6 +39,11 @@ class Row:
     #: Given a private folder, the settings that make it train at once and share no cache.
     config: Callable[[Path], Mapping[str, Any]] = field(default=lambda folder: {})
 
+    @property
+    def is_classifier(self) -> bool:
+        """It scores against every intent that it holds, and trains when no message shows it."""
+        return self.name in ("padatious", "m2v", "linha-fina", "markov")
+
 
 def _m2v_config(folder: Path) -> dict[str, Any]:
     model = str(m2v_model.folder())
@@ -112,13 +117,11 @@ class Engine:
         self.skill_id = f"{core.fresh('skill')}.test"
         #: `SPEC` or `LEGACY`. None stands for the newest that the engine listens to.
         self.dialect: str | None = None
-        self.stages = _stages(row.plugin_id)
+        self.stages = stages(row.plugin_id)
         self._has_decoy: set[str] = set()
         self._answered: set[str] = set()
         self._is_trained = True
-        settings = dict(row.config(core.folder / "engine-cache"))
-        settings |= json.loads(os.environ.get("THALOVANT_CONFORMANCE_ENGINE_SETTINGS", "{}"))
-        core.configure({"intents": dict.fromkeys((row.plugin_id, row.name), settings)})
+        self._configure(row)
         core.use_pipeline(*self.stages)
 
     @property
@@ -232,6 +235,11 @@ class Engine:
         message.context["test_turn"] = self.core.fresh("turn")
         return message
 
+    def _configure(self, row: Row) -> None:
+        settings = dict(row.config(self.core.folder / "engine-cache"))
+        settings |= json.loads(os.environ.get("THALOVANT_CONFORMANCE_ENGINE_SETTINGS", "{}"))
+        self.core.configure({"intents": dict.fromkeys((row.plugin_id, row.name), settings)})
+
     def _own(self) -> str:
         return SPEC if self.hears(SPEC) else LEGACY
 
@@ -258,7 +266,7 @@ def dispatch_topic(match: Any) -> str | None:
 
 
 @functools.cache
-def _stages(plugin_id: str) -> list[str]:
+def stages(plugin_id: str) -> list[str]:
     is_known = any(row.plugin_id == plugin_id for row in TABLE)
     if is_known or hasattr(installed(PIPELINE_GROUP)[plugin_id].load(), "match_high"):
         return [f"{plugin_id}-{tier}" for tier in _TIERS]

@@ -1,0 +1,38 @@
+"""The probes of a live run: of the stack by the survey, of the tests' skills by what is here."""
+
+from __future__ import annotations
+
+from .. import probes
+from ..drivers.components import engines
+from ..drivers.components.scheduler import SERVICE
+from ..drivers.dialects.versions import PLUGGABLE_CORE
+from . import reach
+from .survey import HANDLER_EVENTS, MANIFEST, SCHEDULER, Survey
+
+_PARTS = {
+    SERVICE: SCHEDULER,
+    "module:ovos_core.intent_services.manifest": MANIFEST,
+    "module:ovos_core.intent_services.dispatcher": HANDLER_EVENTS,
+}
+#: What the tests' own skills and sessions are made of.
+_LOCAL = ("ovos-bus-client", "ovos-workshop", "module:ovos_workshop.", "session:")
+
+
+def has_plugin(survey: Survey, plugin_id: str) -> bool:
+    return plugin_id in survey.parts or plugin_id in survey.dialects
+
+
+def missing(survey: Survey, probe: str) -> str | None:
+    """The stack may have what does not show, so a test that lacks it leaves its clause open."""
+    engine = next((row for row in engines.TABLE if probe in row.needs), None)
+    if probe in ("ovos-core", PLUGGABLE_CORE):
+        return None
+    if probe in _PARTS:
+        if _PARTS[probe] not in survey.parts:
+            reach.lacks(f"no {_PARTS[probe]} showed on this bus")
+    elif engine:
+        if not has_plugin(survey, engine.plugin_id):
+            reach.lacks(f"no stage {engine.plugin_id} answered on this bus")
+    elif not (probe.startswith(_LOCAL) and probes.missing_here(probe) is None):
+        reach.beyond(f"a bus does not show whether the stack has {probe}")
+    return None

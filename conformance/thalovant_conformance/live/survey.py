@@ -1,0 +1,214 @@
+"""What is behind the bus. Nothing can be asked of a package index there, so each part is tried."""
+
+from __future__ import annotations
+
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pytest_thalovant.rig import Frame
+
+from ..drivers.components import engines
+from ..drivers.dialects import registrations
+from ..drivers.dialects.registrations import LEGACY, SPEC, Intent
+from ..refusal import Refused
+from . import outbound
+from .link import Arrival, Link
+from .stack import ASIDE, ROLL_CALLS, Stack, is_same_session
+
+STOP, CONVERSE, FALLBACK = STAGES = tuple(
+    f"ovos-{kind}-pipeline-plugin" for kind in ("stop", "converse", "fallback")
+)
+SCHEDULER, HANDLER_EVENTS, MANIFEST = "scheduler", "handler events", "manifest"
+ENTRY, END = "ovos.utterance.handle", "ovos.utterance.handled"
+
+#: Seconds in which a core ends a turn that asks nothing of it.
+_FIRST_ANSWER = 8
+#: Seconds for which a part that may be absent is waited for, once the core has caught up.
+_OPTIONAL = 1.5
+_LONGEST_TURN = 60
+_CLOCK_TOLERANCE = 2
+_PHRASES = {SPEC: "polish the walnut gondola", LEGACY: "measure those velvet trumpets"}
+_PROBE = "probe.test"
+
+
+@dataclass
+class Survey:
+    roll_call: str = ENTRY
+    #: The pipeline plugins and other parts that showed themselves.
+    parts: list[str] = field(default_factory=list)
+    #: The registration dialects in which each engine learnt an intent, by plugin id.
+    dialects: dict[str, list[str]] = field(default_factory=dict)
+    has_classifier: bool = False
+    #: Whether the fallback stage takes registrations under the name that precedes the spec's.
+    has_old_fallbacks: bool = False
+    #: The stack's own skills, and the stages and language of a session that names none.
+    residents: list[str] = field(default_factory=list)
+    pipeline: list[str] = field(default_factory=list)
+    lang: str = ""
+    #: As found; None if the stack gives no way to put it back, so that no test may touch it.
+    default_session: dict[str, Any] | None = None
+
+
+def find_core(link: Link) -> Survey:
+    """Changes nothing. Refuses a bus with no core of the specs' age behind it."""
+    heard: list[Arrival] = []
+    link.listeners.append(heard.append)
+    data, _ = ROLL_CALLS[ENTRY]
+    end = link.ask(Frame(ENTRY, data, {"session": ASIDE}), END, _FIRST_ANSWER)
+    link.listeners.remove(heard.append)
+    if not any(arrival.sender for arrival in heard):
+        raise Refused(f"{link.url} is no OVOS bus: it does not hand a message back to its sender")
+    if end is None:
+        raise Refused(
+            f"{link.url} has a bus, but no core answered {ENTRY} with {END} in {_FIRST_ANSWER} s. "
+            "Start one. A core from before that topic is judged without --bus, installed beside it"
+        )
+    survey = Survey()
+    data, answer = ROLL_CALLS["ovos.intent.list"]
+    if link.ask(Frame("ovos.intent.list", data, {"session": ASIDE}), answer, _FIRST_ANSWER):
+        survey.roll_call = "ovos.intent.list"
+        survey.parts.append(MANIFEST)
+    return survey
+
+
+class Surveyor:
+    """Fills `survey` in. What it registers is in the journal, like any test's."""
+
+    def __init__(self, stack: Stack, survey: Survey) -> None:
+        self._stack, self._link, self._survey = stack, stack.link, survey
+
+    def look(self) -> None:
+        self._find_residents()
+        self._try_default_session()
+        if self._ask("ovos.scheduler.list", "ovos.scheduler.list.response", skill_id=_PROBE):
+            self._survey.parts.append(SCHEDULER)
+        self._try_polls()
+        self._try_engines()
+
+    def _ask(self, topic: str, answer: str, **context: Any) -> Frame | None:
+        heard = self._exchange(Frame(topic, {}, {"session": ASIDE, **context}), answer, _OPTIONAL)
+        return next((frame for frame in heard if frame.topic == answer), None)
+
+    def _exchange(
+        self, frame: Frame, last: str, seconds: float, react: Callable[[Frame], Any] = bool
+    ) -> list[Frame]:
+        """What the stack derives from `frame`, up to a message on the topic `last`."""
+        mark, heard = uuid.uuid4().hex, list[Frame]()
+
+        def listen(arrival: Arrival) -> None:
+            if arrival.mark == mark and arrival.sender is None:
+                heard.append(arrival.frame)
+                if isinstance(reply := react(arrival.frame), Frame):
+                    self._link.send(reply, mark=mark)
+
+        self._link.listeners.append(listen)
+        try:
+            self._link.send(frame, mark=mark)
+            self._stack.catch_up()
+            self._link.wait_until(lambda: any(one.topic == last for one in heard), seconds)
+        finally:
+            self._link.listeners.remove(listen)
+        return heard
+
+    def _find_residents(self) -> None:
+        names: set[Any] = set()
+        for topic, key in (("ovos.intent.list", "intents"), ("ovos.skills.list", "skills")):
+            if answer := self._ask(topic, f"{topic}.response"):
+                entries = answer.data.get(key) or []
+                names.update(e.get("skill_id") for e in entries if isinstance(e, dict))
+        # ovos-core's answer to this derives from nothing.
+        heard: list[Arrival] = []
+        self._link.listeners.append(heard.append)
+        self._link.send(Frame("skillmanager.list", {}, {"session": ASIDE}))
+        self._stack.catch_up()
+
+        def listed() -> list[Frame]:
+            return [a.frame for a in heard if a.frame.topic == "mycroft.skills.list"]
+
+        self._link.wait_until(listed, _OPTIONAL)
+        self._link.listeners.remove(heard.append)
+        names.update(name for frame in listed() for name in frame.data)
+        known = sorted(name for name in names if isinstance(name, str) and name not in STAGES)
+        if taken := [name for name in known if outbound.is_test_skill(name)]:
+            raise Refused(
+                f"the stack at {self._link.url} has a skill {taken[0]}, and ids that end in .test "
+                "are the tests' own. If another run is under way, wait for it; if one was killed, "
+                "restart the core"
+            )
+        self._survey.residents = known
+
+    def _try_default_session(self) -> None:
+        if (found := self._link.default_session(_OPTIONAL)) is None:
+            return
+        self._survey.lang = str(found.get("lang"))
+        self._survey.pipeline = list(found.get("pipeline") or [])
+        # A stack that can only merge would keep the entry; it lapses with the next turn.
+        entry = {f"{_PROBE}:trial": {"value": None, "expires_at": 1.0}}
+        marked = {**found, "intent_context": {**(found.get("intent_context") or {}), **entry}}
+        for session in (marked, found):
+            self._link.replace_default_session(session, found=found)
+            self._stack.catch_up()
+            self._stack.catch_up()
+            if not is_same_session(self._link.default_session() or {}, session):
+                break
+        else:
+            self._survey.default_session = found
+        self._link.journal.clear()
+
+    def _try_polls(self) -> None:
+        listed = [{"skill_id": _PROBE, "activated_at": time.time()}]
+        owned = {"active_handlers": listed, "converse_handlers": listed}
+        for plugin, stage in ((STOP, f"{STOP}-high"), (CONVERSE, CONVERSE)):
+            topics = [frame.topic for frame in self._say("stop", [stage], **owned)]
+            if any(topic.endswith(".ping") or topic.startswith(_PROBE) for topic in topics):
+                self._survey.parts.append(plugin)
+        for namespace in ("ovos.fallback", "ovos.skills.fallback"):
+            self._tell(f"{namespace}.register", {"skill_id": _PROBE, "priority": 60}, _PROBE)
+        topics = [frame.topic for frame in self._say("flibber", [f"{FALLBACK}-medium"])]
+        if any(topic.endswith("fallback.ping") for topic in topics):
+            self._survey.parts.append(FALLBACK)
+            self._survey.has_old_fallbacks = "ovos.fallback.ping" not in topics
+
+    def _try_engines(self) -> None:
+        intents = {dialect: Intent(f"{dialect}-{_PROBE}", "go") for dialect in _PHRASES}
+        for dialect, intent in intents.items():
+            for method in registrations.TOPICS:
+                definition = registrations.of_phrase(method, _PHRASES[dialect], f"{dialect}_probe")
+                for payload in registrations.messages(dialect, method, intent, "en-US", definition):
+                    self._tell(*payload, intent.skill_id)
+        self._tell("mycroft.skills.train", {}, _PROBE)
+        # Asking a classifier makes it train. One is enough to leave the engines' clauses open.
+        for row in sorted(engines.TABLE, key=lambda row: row.name == "linha-fina"):
+            if row.is_classifier and self._survey.has_classifier:
+                continue
+            for dialect, intent in intents.items():
+                heard = self._say(_PHRASES[dialect], engines.stages(row.plugin_id))
+                for dispatch in (frame for frame in heard if frame.topic == intent.topic):
+                    self._survey.dialects.setdefault(row.plugin_id, []).append(dialect)
+                    self._survey.has_classifier |= row.is_classifier
+                    self._read_turn(dispatch, heard)
+
+    def _read_turn(self, dispatch: Frame, heard: list[Frame]) -> None:
+        is_announced = any(frame.topic == "ovos.intent.handler.start" for frame in heard)
+        if is_announced and HANDLER_EVENTS not in self._survey.parts:
+            self._survey.parts.append(HANDLER_EVENTS)
+
+    def _tell(self, topic: str, data: dict[str, Any], skill_id: str) -> None:
+        context = {"skill_id": skill_id, "session": {"session_id": "default"}}
+        self._link.send(Frame(topic, data, context), mark="survey")
+        self._stack.catch_up()
+
+    def _say(self, text: str, stages: Sequence[str], **fields: Any) -> list[Frame]:
+        def complete(frame: Frame) -> Frame | None:
+            skill_id, is_dispatch, _ = frame.topic.partition(":")
+            if not (is_dispatch and outbound.is_test_skill(skill_id)):
+                return None
+            return Frame("mycroft.skill.handler.complete", {}, frame.context)
+
+        session = {**ASIDE, "lang": "en-US", "pipeline": stages, **fields}
+        session["blacklisted_skills"] = self._survey.residents
+        entry = Frame(ENTRY, {"utterances": [text], "lang": "en-US"}, {"session": session})
+        return self._exchange(entry, END, _LONGEST_TURN, complete)
