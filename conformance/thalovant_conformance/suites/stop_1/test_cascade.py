@@ -212,6 +212,9 @@ def test_later_stages_run_when_every_handler_is_denied(core):
 
     assert stopped(trace) == []
     trace.one(later.asked)
+    # A plugin that raises is passed over too, and has declined nothing.
+    errors = [line.data["text"] for line in trace.all("@log", level="ERROR")]
+    assert not [text for text in errors if "StopService" in text]
 
 
 @clause("STOP-1/3.2/stop-everything-vocabulary")
