@@ -192,15 +192,31 @@ def cores(index):
     return [index.publish(f"ovos-core {number}") for number in range(1, 7)]
 
 
-def test_skipped_steps_leave_a_range(cores, bisect):
+def test_skipped_steps_leave_a_range(cores, bisect, project):
     def outcome(core, _):
         return {"3": "error", "4": "skipped"}.get(core, failing(core > "2"))
 
-    done = bisect("ovos-core==1", "ovos-core==6", outcome)
+    done = bisect(report_of(project, "1"), report_of(project, "6"), outcome)
 
     assert done.code == 1
     assert f"One of these releases of ovos-core broke {CLAUSE}:\n  3, 4, 5\n" in done.out
     assert "skipped" in done.out
+
+
+def test_a_component_that_is_too_new_or_does_not_fit_is_left_out(index, bisect, monkeypatch):
+    index.publish("ovos-lib 1")
+    index.publish("ovos-misfit 1", "ovos-core<1")
+    for release in ("ovos-core 1", "ovos-late 1", "ovos-core 2"):
+        index.publish(release)
+    names = ("ovos-core", "ovos-late", "ovos-lib", "ovos-misfit")
+    monkeypatch.setattr(command.ends, "_components", lambda: names)
+
+    bisect("ovos-core==1", "ovos-core==2", lambda *_: "passed")
+
+    assert [[name for name in names if name in pins] for pins in bisect.tried] == [
+        ["ovos-core", "ovos-lib"],
+        ["ovos-core", "ovos-late", "ovos-lib"],
+    ]
 
 
 def test_a_newer_good_end_finds_the_fix_and_any_form_of_stack_will_do(cores, bisect, project):
@@ -212,14 +228,14 @@ def test_a_newer_good_end_finds_the_fix_and_any_form_of_stack_will_do(cores, bis
     assert (done.code, done.out.splitlines()[0]) == (0, f"ovos-core 4 fixed {CLAUSE}.")
 
 
-def test_between_two_reports_an_added_package_can_be_at_fault(cores, bisect, project, index):
-    def report(name, packages):
-        run = json.loads(project.report({}).read_text())
-        run["stack"]["packages"] = packages | {kit.NAME: "99"}
-        return project.write(name, json.dumps(run))
+def report_of(project, core, **more):
+    run = json.loads(project.report({}).read_text())
+    run["stack"]["packages"] = {"ovos-core": core, kit.NAME: "99", **more}
+    return project.write(f"{core}.json", json.dumps(run))
 
-    good = report("good.json", {"ovos-core": "1"})
-    bad = report("bad.json", {"ovos-core": "3", "ovos-lib": "1"})
+
+def test_between_two_reports_an_added_package_can_be_at_fault(cores, bisect, project, index):
+    good, bad = report_of(project, "1"), report_of(project, "3", ovos_lib="1")
 
     done = bisect(good, bad, lambda _, lib: failing(lib))
 
@@ -227,11 +243,11 @@ def test_between_two_reports_an_added_package_can_be_at_fault(cores, bisect, pro
     assert kit.NAME not in {*index.asked, *bisect.tried[0]}
 
 
-def test_a_test_that_fails_at_both_ends_is_named_and_not_followed(cores, bisect):
+def test_a_test_that_fails_at_both_ends_is_named_and_not_followed(cores, bisect, project):
     def outcome(core, _):
         return {"always": "failed", "later": failing(core >= "2")}
 
-    done = bisect("ovos-core==1", "ovos-core==3", outcome)
+    done = bisect(report_of(project, "1"), report_of(project, "3"), outcome)
 
     assert done.out.splitlines()[:2] == [
         f"ovos-core 2 broke {CLAUSE}.",
@@ -240,10 +256,10 @@ def test_a_test_that_fails_at_both_ends_is_named_and_not_followed(cores, bisect)
     assert done.out.endswith("were not followed:\n  always\n")
 
 
-def test_a_verdict_that_does_not_repeat_names_no_release(cores, bisect):
+def test_a_verdict_that_does_not_repeat_names_no_release(cores, bisect, project):
     outcomes = iter(["passed", "failed", "passed", "passed"])
 
-    done = bisect("ovos-core==1", "ovos-core==2", lambda *_: next(outcomes))
+    done = bisect(report_of(project, "1"), report_of(project, "2"), lambda *_: next(outcomes))
 
     assert (done.code, done.out) == (
         1,
@@ -261,8 +277,10 @@ def test_a_verdict_that_does_not_repeat_names_no_release(cores, bisect):
         ({"a": "passed", "b": "skipped"}, {"a": "passed", "b": "failed"}, "no test flips"),
     ],
 )
-def test_both_ends_are_checked_first(cores, bisect, good, bad, message):
-    done = bisect("ovos-core==1", "ovos-core==6", lambda core, _: good if core == "1" else bad)
+def test_both_ends_are_checked_first(cores, bisect, project, good, bad, message):
+    ends = report_of(project, "1"), report_of(project, "6")
+
+    done = bisect(*ends, lambda core, _: good if core == "1" else bad)
 
     assert (done.code, done.out) == (2, "")
     assert message in done.err

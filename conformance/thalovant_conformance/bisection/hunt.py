@@ -121,7 +121,7 @@ class Hunt:
     def _label(self, pins: Pins) -> str:
         """What differs from the step before."""
         names = differing(self._previous, pins) if pins else []
-        names.sort(key=lambda name: (name != "ovos-core", not is_upstream(name)))
+        names.sort(key=lambda name: (name not in pins, name != "ovos-core", not is_upstream(name)))
         shown = [f"{n} {pins[n]}" if n in pins else f"no {n}" for n in names[:_NAMED_IN_A_STEP]]
         more = len(names) - len(shown)
         return (", ".join(shown) or "no change") + f" and {more} more" * bool(more)

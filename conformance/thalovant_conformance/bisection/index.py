@@ -46,6 +46,7 @@ def stamp(moment: int) -> str:
 class Index:
     def __init__(self, uv: Uv) -> None:
         self._uv = uv
+        self._earliest: dict[tuple[str, ...], Resolution] = {}
 
     def resolve(
         self,
@@ -89,7 +90,10 @@ class Index:
     def earliest(self, wanted: Sequence[str], prereleases: Collection[str]) -> Resolution:
         """The first release that meets each of `wanted`. Wheels only: none is worth a build."""
         options = ["--resolution=lowest", "--only-binary=:all:"]
-        return self.resolve(wanted, prereleases=prereleases, alone=True, options=options)
+        if (key := (*wanted,)) not in self._earliest:
+            found = self.resolve(wanted, prereleases=prereleases, alone=True, options=options)
+            self._earliest[key] = found
+        return self._earliest[key]
 
     def versions_between(self, name: str, one: str, other: str, prereleases: bool) -> list[str]:
         """In the order that leads from `one` to `other`, which are left out."""
@@ -100,7 +104,10 @@ class Index:
             wanted = f"{name}>={low},!={low},<={found[-1]},!={found[-1]}"
             try:
                 release = self.resolve([wanted], prereleases=[name] * prereleases, alone=True)
-            except NoSolution:
+            except NoSolution as error:
+                # A list cut short by a failed build would put the blame on the next release.
+                if "No solution found" not in str(error):
+                    raise Refused(f"uv could not list the releases of {name}:\n{error}") from None
                 return sorted(found[1:], key=Version, reverse=one == high)
             found.append(release[name].version)
 
