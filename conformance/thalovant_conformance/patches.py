@@ -12,6 +12,7 @@ import pkgutil
 import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -149,6 +150,13 @@ def dbus_sending_on_its_loop() -> Patch:
         return send(connection, message)
 
     return mock.patch.object(MessageBus, "send", send_safely)
+
+
+def launcher_running_until(ended: threading.Event) -> Patch:
+    """A skill's launcher waits for Ctrl-C, and sets a language and zone that would outlive it."""
+    return mock.patch.multiple(
+        "ovos_workshop.skill_launcher", wait_for_exit_signal=ended.wait, setup_locale=lambda: None
+    )
 
 
 def without_keyword_registration(plugin_class: str) -> Patch:

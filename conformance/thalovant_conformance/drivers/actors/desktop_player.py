@@ -118,8 +118,10 @@ class DesktopPlayer:
         from dbus_next import PropertyAccess
         from dbus_next.introspection import Arg, ArgDirection, Interface, Method, Node, Property
 
+        # dbus-next annotates a direction as a list, and compares it as one value.
+        inward: Any = ArgDirection.IN
         methods = [
-            Method(name, [Arg(kind, ArgDirection.IN) for kind in kinds])
+            Method(name, [Arg(kind, inward) for kind in kinds])
             for name, (kinds, _) in _METHODS.items()
         ]
         properties = [

@@ -78,7 +78,9 @@ class PrivateDbus:
         """The reply to a call. `where` is its destination, path, interface and member."""
         from dbus_next import Message
 
-        return self.run(self._client.call(Message(*where, signature=signature, body=list(body))))
+        target, path, interface, member = where
+        call = Message(target, path, interface, member, signature=signature, body=list(body))
+        return self.run(self._client.call(call))
 
     def names(self) -> list[str]:
         return list(self.ask(*_DAEMON, "ListNames").body[0])
