@@ -9,8 +9,9 @@ import pytest
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from thalovant_conformance import ROOT
+from thalovant_conformance import ROOT, probes
 from thalovant_conformance.judging.ledger import Stack
+from thalovant_conformance.refusal import Refused
 from thalovant_conformance.running import components, suite_files
 from thalovant_conformance.running.sandbox import OPENED_SETTING
 
@@ -47,6 +48,14 @@ def test_the_suites_that_a_package_concerns(project, measured, names, moved, sui
     stack = Stack("here", versions=dict.fromkeys(moved, SpecifierSet("==0.0.1")))
 
     assert components.concern(names, stack, project.root).suites == suites
+
+
+def test_m2v_is_not_judged_without_its_model(project, monkeypatch):
+    monkeypatch.setattr(probes, "installed", lambda: {"ovos-m2v-pipeline": "1"})
+    monkeypatch.setattr(probes, "missing", {probes.M2V_MODEL: "run `fetch-model`"}.get)
+
+    with pytest.raises(Refused, match="fetch-model"):
+        components.concern(["ovos_m2v_pipeline"], None, project.root)
 
 
 def test_a_suite_that_changed_since_always_runs(project, measured):

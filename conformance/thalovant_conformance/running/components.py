@@ -35,6 +35,9 @@ def concern(names: Sequence[str], stack: Stack | None, root: Path) -> Concern:
     for name in wanted:
         if name not in packages:
             raise Refused(f"--component: not installed, or {unknown('package', name, packages)}")
+        # The other engines would carry its suites to a pass.
+        if name == "ovos-m2v-pipeline" and (reason := probes.missing(probes.M2V_MODEL)):
+            raise Refused(f"--component: {reason}")
     path = root / "measured" / f"components-{stack.name if stack else ''}.json"
     if stack is None or not path.exists():
         return Concern(None, "every suite, since none was measured on a stack like this")
