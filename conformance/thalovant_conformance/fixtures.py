@@ -15,7 +15,7 @@ import pytest
 from .drivers.base import stand_ins
 from .drivers.base.processes import Relay, messagebus
 from .drivers.components import engines
-from .probes import need
+from .probes import holds, need
 from .running.plugin import clauses_of
 
 if TYPE_CHECKING:
@@ -79,10 +79,13 @@ def core(request: pytest.FixtureRequest) -> Iterator[Core]:
 
 
 @pytest.fixture
-def tour(core: Core) -> Callable[..., Tour]:
+def tour(core: Core, request: pytest.FixtureRequest) -> Callable[..., Tour]:
     """Walks every path of `core`, and gives the traffic."""
+    from .drivers.components.common_query import PLUGIN
     from .drivers.components.tour import Tour
 
+    if not holds(PLUGIN):
+        request.node.user_properties.append(("absent", PLUGIN))
     return functools.partial(Tour, core)
 
 

@@ -59,6 +59,7 @@ def test_an_unchanged_stack_passes_and_no_clause_is_named(project):
     ("test", "change", "heading"),
     [
         (HOLDS, FAILED, "Broken"),
+        (HOLDS, FAILED | {"absent": "ovos-gui"}, "Broken"),
         (HOLDS, {"outcome": "error"}, "Errors"),
         (HOLDS, {"outcome": "skipped"}, "No longer judged"),
         (GAP, FAILED, "Known gaps that fail in a new way"),
@@ -95,6 +96,14 @@ def test_what_is_no_break_is_told_and_passes(project, test, change, said):
     assert found.passes
     assert said in found.text()
     assert failing_in_junit(found) == []
+
+
+@pytest.mark.parametrize("change", [FAILED, {"outcome": "passed"}, {"outcome": "skipped"}])
+def test_a_gap_is_neither_broken_nor_fixed_by_a_package_that_is_not_installed(project, change):
+    found = verdict(project, {GAP: change | {"absent": "ovos-gui"}})
+
+    assert (found.passes, found.fixed) == (True, {})
+    assert "Not judged: 1 test. Not installed: ovos-gui." in found.text()
 
 
 def test_a_fix_hides_no_break_of_the_same_clause(project):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from .verdict import WAY_IN, Gap, Result, new_way, status_of_test
+from .verdict import Gap, Result, status_of_test
 
 #: The kinds of finding that fail the gate.
 BREAKS = ERROR, FAILS, NEW_WAY, STOPS_RUNNING = "error", "fails", "new way", "stops running"
@@ -15,6 +15,8 @@ FIXED = "fixed"
 NEWLY_JUDGED = "newly judged"
 #: A test skips, and the ledger does not say whether it always did.
 UNTOLD = "untold"
+#: A test has no verdict, since something is not installed.
+WANTING = "wanting"
 
 
 @dataclass(frozen=True)
@@ -36,18 +38,21 @@ def findings(
 
 def _kind(clause: str, result: Result, gaps: Sequence[Gap], skips: Collection[str] | None) -> str:
     used_to_skip = result.id in (skips or ())
+    used_to_fail = any(result.id in gap.ways.get(clause, ()) for gap in gaps)
     match status_of_test(clause, result, gaps):
         case "error":
             return ERROR
         case "fail" if used_to_skip:
             return NEWLY_JUDGED
+        case "fail" | "green" if used_to_fail and result.absent:
+            # With a part left out, it cannot see what the ledger recorded.
+            return WANTING
         case "fail":
-            used_to_fail = any(result.id in gap.ways.get(clause, ()) for gap in gaps)
-            return NEW_WAY if used_to_fail and new_way(clause, result, gaps) else FAILS
-        case "skip-guarded" if result.unreached == WAY_IN:
-            return ""
-        case "skip-guarded" if not used_to_skip and not result.absent:
+            return NEW_WAY if used_to_fail else FAILS
+        case "skip-guarded" if not used_to_skip and result.absent:
+            return WANTING
+        case "skip-guarded" if not used_to_skip:
             return UNTOLD if skips is None else STOPS_RUNNING
-        case "green" if used_to_skip or any(result.id in g.ways.get(clause, ()) for g in gaps):
+        case "green" if used_to_skip or used_to_fail:
             return FIXED
     return ""

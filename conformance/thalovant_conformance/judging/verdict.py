@@ -45,7 +45,7 @@ class Result:
     way: str = ""
     #: Of a test that a live run skipped, though the stack may well fail it: `WAY_IN` or `ANSWER`.
     unreached: str = ""
-    #: Of a skipped test: the distribution or model that is not installed, if that is why.
+    #: What is not installed, for want of which the test skipped or left a part out.
     absent: str = ""
     #: Of a per-engine test: the engine's case id.
     engine: str = ""

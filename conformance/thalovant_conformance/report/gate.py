@@ -39,12 +39,15 @@ class Verdict:
         """By clause, what was fixed, if not the whole of it."""
         clauses = self.report.clauses
         closed = {name for name, entry in clauses.items() if entry.status == "gap-closed"}
+        # What is not installed may be what fails it.
+        closed -= {finding.clause for finding in self._of(gate.WANTING)}
         found = {}
         for clause in sorted((closed | {f.clause for f in self._of(gate.FIXED)}) - self.broken):
-            outcomes = {result.outcome for result in self.report.results_of(clause)}
+            results = self.report.results_of(clause)
+            is_whole = not any(r.outcome in ("failed", "not-run") or r.absent for r in results)
             passing = [f.result for f in self._of(gate.FIXED) if f.clause == clause]
             part = some_of([r.case or r.id for r in passing], separator=", ") or "some cases"
-            found[clause] = "" if outcomes.isdisjoint(("failed", "not-run")) else part
+            found[clause] = "" if is_whole else part
         return found
 
     @cached_property
@@ -125,8 +128,7 @@ class Verdict:
     def _notes(self) -> Iterator[str]:
         report = self.report
         yield from (f"problem: {problem}" for problem in report.problems)
-        lacking = Counter(r.absent for r in report.ran if r.id not in (report.skips or ()))
-        del lacking[""]
+        lacking = Counter({f.result.id: f.result.absent for f in self._of(gate.WANTING)}.values())
         if model := lacking.pop(probes.M2V_MODEL, 0):
             yield f"Not judged: {_count(model, 'test')} of m2v, until you run `fetch-model`."
         if lacking:

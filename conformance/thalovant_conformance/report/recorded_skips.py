@@ -22,7 +22,7 @@ def brought_up(report: Report, recorded: Skips, inherited: Skips) -> Skips:
         # What this machine lacks, the stack may have.
         is_machines = result.absent in (probes.M2V_MODEL, probes.DBUS_DAEMON)
         is_local = is_machines or (result.absent and inherited is not None)
-        if result.outcome in ("not-run", "error") or is_local:
+        if result.outcome in ("not-run", "error") or (is_local and result.outcome == "skipped"):
             skips |= {name} & (recorded or inherited or set())
         elif result.outcome == "skipped":
             skips.add(name)

@@ -184,6 +184,8 @@ class Reporter:
                 return
         result.seconds = round(perf_counter() - started, 3)
         result.properties = {k: v for k, v in item.user_properties if k != "trace"}
+        if result.outcome in ("passed", "failed"):
+            result.absent = result.properties.get("absent", "")
         if result.outcome != "passed":
             traces = (str(value) for key, value in item.user_properties if key == "trace")
             result.trace = _bounded("\n".join(dict.fromkeys(traces)))
