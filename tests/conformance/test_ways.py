@@ -138,3 +138,9 @@ def test_what_varies_between_runs_is_no_part_of_a_way(one, other):
 )
 def test_what_the_stack_did_is_part_of_it(one, other):
     assert ways.steady(one) != ways.steady(other)
+
+
+def test_an_unrelated_warning_is_no_new_way():
+    sought = "expected a WARNING line with skill2.test, saw"
+
+    assert ways.steady(f'{sought} only <@log {{"text": "deprecated"}}>') == f"{sought} none"

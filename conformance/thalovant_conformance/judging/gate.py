@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from .verdict import Gap, Result, status_of_test
+from .verdict import WAY_IN, Gap, Result, status_of_test
 
 #: The kinds of finding that fail the gate.
 BREAKS = ERROR, FAILS, NEW_WAY, STOPS_RUNNING = "error", "fails", "new way", "stops running"
@@ -49,6 +49,8 @@ def _kind(clause: str, result: Result, gaps: Sequence[Gap], skips: Collection[st
             return WANTING
         case "fail":
             return NEW_WAY if used_to_fail else FAILS
+        case "skip-guarded" if result.unreached == WAY_IN:
+            return ""
         case "skip-guarded" if not used_to_skip and result.absent:
             return WANTING
         case "skip-guarded" if not used_to_skip:

@@ -24,7 +24,8 @@ _VARYING = [
         (r"(to return, saw \w+)\(.*", r"\1"),
         # A whole session holds the machine's time zone, and whatever else the turn changed.
         (r"session=\{.*", "session=<session>"),
-        (r", saw only <@log .*", ", saw only other lines"),
+        # Any change may add or drop a warning that has nothing to do with the one sought.
+        (r", saw only <@log .*", ", saw none"),
         # Where pytest cuts a long text depends on the times and paths in it.
         (r"\S*\.\.\..*", "…"),
         (r"<(?:\w+\.)*(\w+) object at 0x[0-9a-f]+>", r"<\1>"),

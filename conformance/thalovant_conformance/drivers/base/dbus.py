@@ -41,7 +41,8 @@ class PrivateDbus:
     def __init__(self, driver: Driver) -> None:
         probes.need("dbus-next")
         if not (program := shutil.which("dbus-daemon")):
-            probes.guard(probes.DBUS_DAEMON, "there is no dbus-daemon on PATH: install it")
+            reason = "there is no dbus-daemon on PATH: install it"
+            probes.guard(probes.DBUS_DAEMON, reason, provider=probes.DBUS_DAEMON)
         folder = driver.folder / "dbus"
         folder.mkdir()
         (folder / "bus.conf").write_text(_CONFIGURATION, "utf-8")
