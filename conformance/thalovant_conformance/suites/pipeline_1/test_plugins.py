@@ -178,9 +178,11 @@ def test_shipped_pipeline_has_a_consumer_of_registrations(request, method):
 
     stages = packaged_config()["intents"]["pipeline"]
     shipped = [row for row in engines.TABLE if any(s.startswith(row.plugin_id) for s in stages)]
-    suited = [row for row in shipped if method in row.methods and all(map(probes.holds, row.needs))]
+    listed = [row for row in shipped if method in row.methods]
+    suited = [row for row in listed if all(map(probes.holds, row.needs))]
     if not suited:
-        probes.guard(f"method:{method}", f"no {method} engine of the shipped pipeline is installed")
+        reason = f"no {method} engine of the shipped pipeline is installed"
+        probes.guard(f"method:{method}", reason, provider=listed[0].needs[0] if listed else "")
 
     assert any(map(consumes, suited))
 
