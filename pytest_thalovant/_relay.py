@@ -114,6 +114,10 @@ class Relay:
         self._config = config
         self._folder: Path = config.option.ovos_relay
         self._total = self._done = 0
+        self._notices: set[str] = set()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._notices.update(getattr(report, "ovos_notices", ()))
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._total = len(session.items)
@@ -136,6 +140,7 @@ class Relay:
             told |= _explored(
                 json.loads((self._folder / _EXPLORED).read_text("utf-8")), writer.cards
             )
+        told["remarks"] = [*told["remarks"], *sorted(self._notices)]
         text = json.dumps(told)
         for spelt, name in self._names().items():
             text = text.replace(json.dumps(spelt)[1:-1], json.dumps(name)[1:-1])

@@ -87,6 +87,7 @@ class Explorer:
         self._order = itertools.count()
         self._done: set[object] = set()
         self._hanging: set[tuple[str, str]] = set()
+        self._spoiling: set[tuple[str, str]] = set()
         self._responsive: set[tuple[str, str]] = set()
         self._takers: dict[tuple[str, str], str] = {}
         self._online: dict[object, list[Act]] = {}
@@ -189,6 +190,8 @@ class Explorer:
             self.leads.reached.pop(topic.key, None)
             self.not_tried.append(f"more of {topic.name}: it hangs")
         self._leave(visit, outcome)
+        if visit.spoiled:
+            self._spoiling.add(topic.key)
         wanted = self._findings.with_chats and len(self.chats) < _MOST_CHATS
         if wanted and topic.key in self.leads.reached and self._is_new("chat", topic.key):
             chat = conversation_of(visit.voice, since=first_step, bus=False)
@@ -205,7 +208,8 @@ class Explorer:
                     self._responsive.add(one.key)
         if turn.intent not in (None, "fallback") and not topic.is_reached_by(turn):
             self._takers.setdefault(topic.key, ":".join(filter(None, (turn.skill_id, turn.intent))))
-        self.not_tried += [f"the rest of {topic.name}: {why}" for why in outcome.out_of_reach]
+        if refused := outcome.refused:
+            self.not_tried.append(f"the rest of {topic.name}: the guard refused its {refused.kind}")
         if outcome.dialled:
             self._online.setdefault((topic.key, *sorted(outcome.dialled)), so_far)
         last, stop = so_far[-1], self._words.stop
@@ -327,8 +331,9 @@ class Explorer:
 
     def _live_on(self, visit: Visit) -> None:
         """Time passes, the device restarts with what the skill has saved, and it is used again."""
-        for conversation in self.leads.reached.values():
-            if not any(told[: len(conversation)] == conversation for told in visit.history):
+        for key, conversation in self.leads.reached.items():
+            told = any(one[: len(conversation)] == conversation for one in visit.history)
+            if not (told or key in self._spoiling):
                 self._retell(conversation, visit)  # What an earlier visit saved is gone.
         for seconds in _LATER if visit.probe.scheduled() else ():
             self._retell([Wait(seconds, jump=True)], visit)

@@ -66,8 +66,8 @@ class Outcome:
     dialled: set[str] = field(default_factory=set)
     options: list[str] = field(default_factory=list)
     troubled: bool = False
-    #: Why what would follow on a device did not.
-    out_of_reach: list[str] = field(default_factory=list)
+    #: What a device would have allowed, so that the rest of the handler was not tried.
+    refused: Refusal | None = None
 
     @property
     def asking(self) -> bool:
@@ -218,15 +218,13 @@ class Visit:
         if not self.spoiled:
             new = [t for t in self.probe.scheduled() if not _take_near(due, t)]
             outcome.scheduled = [round(moment - time.time()) for moment in new]
+            outcome.scheduled += sorted(round(one.interval) for one in self.probe.timers() - timers)
         outcome.dialled = self._dialled(*marks)
         outcome.options = self.probe.options_offered(first_step) if outcome.asking else []
-        outcome.troubled = len(self.sightings) > seen or self._refused() is not None
+        outcome.refused = self._refused()
+        outcome.troubled = len(self.sightings) > seen or outcome.refused is not None
         # The skill may not have come back.
         self.spoiled |= isinstance(act, acts.Restart) and outcome.troubled
-        if refused := self._refused():
-            outcome.out_of_reach.append(f"the guard refused its {refused.kind}")
-        if self.probe.timers() - timers:
-            outcome.out_of_reach.append("it waits for a threading.Timer")
         return outcome
 
     def _leave(self, act: acts.Leave) -> Outcome:

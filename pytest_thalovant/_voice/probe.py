@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Collection, Iterator
+import time
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from pytest_thalovant._voice.turn import session_of
+from pytest_thalovant._voice.settling import LINGER
+from pytest_thalovant._voice.turn import Turn, session_of
 from pytest_thalovant._voice.vain_waits import skip_a_vain_wait
 from pytest_thalovant._voice.voice import Voice
 from pytest_thalovant.rig import Record, Work, activity, captured, frames, upstream
@@ -18,7 +21,7 @@ _BACKGROUND_SPEECH_SECONDS = 2.0
 
 
 class Probe:
-    """From its making on, the skill's own sleeps take no real time."""
+    """From its making on, the skill's sleeps take no real time, and the clock fires its timers."""
 
     def __init__(self, voice: Voice) -> None:
         voice._runner.needs("voice.clock")
@@ -31,6 +34,23 @@ class Probe:
         runner.settler.hurry = self._hurry
         # So that "stop" arrives in time on a busy machine. It is skipped once that is said.
         runner.background_speech_seconds = _BACKGROUND_SPEECH_SECONDS
+        for name in ("advance", "set"):
+            setattr(voice.clock, name, self._firing_timers(getattr(voice.clock, name)))
+
+    def _firing_timers(self, move: Callable[..., Turn]) -> Callable[..., Turn]:
+        def moving(*args: Any, **kwargs: Any) -> Turn:
+            __tracebackhide__ = True
+            timers, before = self.timers(), time.time()
+            turn = move(*args, **kwargs)
+            passed = time.time() - before
+            for timer in sorted(timers, key=lambda timer: timer.interval):
+                if timer.interval <= passed and (pause := activity.pauses.get(timer)):
+                    pause.cut_short()
+                    timer.join(LINGER)
+            self.watch.check()
+            return turn
+
+        return moving
 
     def _hurry(self, works: Collection[Work]) -> None:
         runner = self._runner
@@ -94,7 +114,7 @@ class Probe:
         return any(activity.cpu_seconds(thread) > before[thread] for thread in awake)
 
     def timers(self) -> set[threading.Timer]:
-        """The skill's own, which no clock fires."""
+        """The skill's own, which have yet to fire."""
         timers = (one for one in list(self.watch.own_threads) if isinstance(one, threading.Timer))
         return {timer for timer in timers if timer.is_alive() and not timer.finished.is_set()}
 

@@ -21,6 +21,12 @@ STAND_IN = "alpha"
 # What makes a stack that stack, and what the plugin is particular about. A skill may move the
 # rest, as it would on a device.
 _HELD = re.compile(r"ovos.*|hivemind.*|padacioso|pyee|pytest|setuptools|time-machine")
+# Without them no keyword intent, media search or common query is reached. They compile nothing.
+_OF_ANY_DEVICE = (
+    "ovos-adapt-parser",
+    "ovos-ocp-pipeline-plugin",
+    "ovos-common-query-pipeline-plugin",
+)
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,7 @@ def _locked(name: str) -> Stack:
 def _current() -> Stack:
     """OVOS and its plugins as they are here. Other packages come only if something needs them."""
     required = [one for one in kit.requirements(["testing"]) if Requirement(one).name != "uv"]
+    required += _OF_ANY_DEVICE
     preferred = []
     seen = {kit.NAME}
     for distribution in importlib.metadata.distributions():

@@ -66,6 +66,11 @@ class Shed(OVOSSkill):
     def watered(self, message):
         self.log.info({}["plants"] if BROKEN else "done")
 
+    @intent_handler("mow.intent")
+    def mow(self, message):
+        threading.Timer(900, lambda: [][0] if BROKEN else None).start()
+        self.speak("mowing")
+
     @intent_handler("rake.intent")
     def rake(self, message):
         answer = Message("speak") if BROKEN else message
@@ -120,6 +125,7 @@ FAULTS_FILES = {
             "paint",
             "nag",
             "water",
+            "mow",
             "rake",
             "read",
             "quit",
@@ -146,6 +152,7 @@ def test_faults_are_found_and_their_tests_fail_until_mended(
         "AttributeError",
         "AttributeError",
         "BrokenDialog",
+        "IndexError",
         "JSONDecodeError",
         "KeyError",
         "MissingDialog",
@@ -163,10 +170,11 @@ def test_faults_are_found_and_their_tests_fail_until_mended(
     assert found["ZeroDivisionError"]["test"] in result.stdout.str()
     assert "the intent nag has no sentences" in [one["title"] for one in result.notes]
     assert any(line.startswith("command: touch") for line in result.data["refused"])
+    assert "the rest of mark: the guard refused its command" in result.data["not_tried"]
     assert not (pytester.path / "shed/marked").exists()
     assert not httpserver.log
     assert "ZeroDivisionError" in (pytester.path / "page.html").read_text(encoding="utf-8")
-    result.stdout.fnmatch_lines(["*shed.test*en-US*13/13*"])
+    result.stdout.fnmatch_lines(["*shed.test*en-US*14/14*"])
     result.assert_outcomes(failed=2)
     paste(result.faults).assert_outcomes(failed=len(result.faults))
 

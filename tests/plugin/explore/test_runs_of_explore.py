@@ -53,11 +53,39 @@ def test_a_hang_is_a_finding_and_the_run_goes_on(project, explore):
 )
 def test_a_skill_that_does_not_load_is_a_finding(project, explore, paste, source, title):
     project(source, FILES, timeout=3)
-    result = explore("--ovos-lang=en")
+    result = explore()
     [fault] = result.faults
     assert title in fault["title"]
-    assert result.data["not_tried"] == {"anything: the skill did not load": ["en-US"]}
+    assert result.data["not_tried"] == (
+        {"anything: the skill did not load": ["en-US", "fr-FR"]}
+        if "does not load" in title
+        else {
+            "anything: the skill did not load": ["en-US"],
+            "anything: loading never ended in en-US": ["fr-FR"],
+        }
+    )
     paste([fault]).assert_outcomes(failed=1)
+
+
+def test_a_large_skill_is_explored_on_padacioso_with_its_own_examples(project, explore, pytester):
+    many = " ".join(["(deep|wide|small)"] * 6)
+    files = {
+        "en-US/dig.intent": f"dig a {many} hole\ndig for {{thing}}",
+        "en-US/skill.json": json.dumps({"examples": ["Dig for gold.", None]}),
+    }
+    project(skill(dig="assert message.data.get('thing') != 'gold'"), FILES | files)
+    [fault] = (result := explore("--ovos-lang=en", "-o", "ovos_pipeline=")).faults
+    assert 'pipeline=["padacioso", "adapt"]' in fault["test"]
+    assert 'say("dig for gold")' in fault["test"]
+    result.stdout.fnmatch_lines(["Not tried:", "*padacioso stood in*"])
+
+
+def test_a_turn_that_is_slow_for_want_of_a_processor_is_no_hang(project, explore):
+    # It is asleep where the rig cannot see, as a thread is that waits for its turn.
+    top = "import select\nslow = [250]"
+    dig = "while slow[0]: select.select([], [], [], 0.03); slow[0] -= 1"
+    project(skill(top=top, dig=dig), {"en-US/dig.intent": "dig a hole"}, timeout=3)
+    assert explore().data["findings"] == []
 
 
 def test_the_guard_is_on_from_the_import_to_the_exit(project, explore, pytester):
