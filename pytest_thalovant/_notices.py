@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import nullcontext
 from typing import Any
 
@@ -11,11 +11,15 @@ import pytest
 
 #: Met since the last report. They travel on reports, because those reach xdist's controller.
 pending: list[str] = []
+#: Each is told what `say_now` says.
+followers: list[Callable[[str], object]] = []
 _runs: list[pytest.Config] = []
 
 
 def say_now(text: str) -> None:
     """Past pytest's capture. An xdist worker shares its standard error with the controller."""
+    for follow in followers:
+        follow(text)
     if _runs:
         capture = _runs[-1].pluginmanager.getplugin("capturemanager")
         with capture.global_and_fixture_disabled() if capture else nullcontext():

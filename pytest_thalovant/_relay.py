@@ -14,6 +14,7 @@ from typing import Any
 
 import pytest
 
+from pytest_thalovant import _notices
 from pytest_thalovant._project.installed import Wheel
 from pytest_thalovant._report import page
 from pytest_thalovant._report.entries import REMARKS, Entry
@@ -115,6 +116,9 @@ class Relay:
         self._folder: Path = config.option.ovos_relay
         self._total = self._done = 0
         self._notices: set[str] = set()
+        # Opened now, since exploring's guard would refuse it.
+        self._progress = os.open(self._folder / "progress", os.O_WRONLY | os.O_CREAT, 0o600)
+        _notices.followers.append(self._show)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._notices.update(getattr(report, "ovos_notices", ()))
@@ -124,8 +128,11 @@ class Relay:
 
     def pytest_runtest_logfinish(self) -> None:
         self._done += 1
+        self._show()
+
+    def _show(self, detail: str = "") -> None:
         done = f"{self._done}/{self._total}" if self._total else str(self._done)
-        (self._folder / "progress").write_text(done, "utf-8")
+        os.pwrite(self._progress, f"{done} {detail}".strip().encode() + b"\n", 0)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self) -> Generator[None, None, None]:

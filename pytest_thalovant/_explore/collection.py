@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-import sys
 from collections.abc import Generator, Iterator
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +16,7 @@ from pytest_thalovant._errors import SetupError
 from pytest_thalovant._explore.budget import Budget
 from pytest_thalovant._explore.marker import MARKER
 from pytest_thalovant._explore.summary import Summary, is_known
+from pytest_thalovant._notices import say_now
 from pytest_thalovant._options import options_from
 from pytest_thalovant._project import subjects
 from pytest_thalovant._project.known import FILE_NAME, KnownMisses
@@ -95,7 +94,7 @@ class Exploration:
         self.known = KnownMisses(config.rootpath / FILE_NAME).faults()
         self._selected = self.langs
         self._budget = Budget(option.ovos_budget)
-        self._last_line = 0.0
+        self._last_line = real_monotonic()
         config.pluginmanager.register(Summary(config, self.known), "ovos-explore-summary")
 
     @cached_property
@@ -116,7 +115,6 @@ class Exploration:
         return Run(config, self._own, options, [] if named == ["."] else named)
 
     def explore(self, lang: str) -> Result:
-        self._last_line = real_monotonic()
         workers = getattr(self._config, "workerinput", {}).get("workercount", 1)
         left = math.ceil(len(self._selected[self._selected.index(lang) :]) / workers)
         # The main language is the only one with comparisons, and gets two shares.
@@ -128,9 +126,7 @@ class Exploration:
         if real_monotonic() - self._last_line < _SECONDS_BETWEEN_LINES:
             return
         self._last_line = real_monotonic()
-        capture = self._config.pluginmanager.get_plugin("capturemanager")
-        with capture.global_and_fixture_disabled() if capture else nullcontext():
-            print(f"\n{line} ", end="", file=sys.stderr, flush=True)
+        say_now(line)
 
     def pytest_sessionstart(self) -> None:
         from pytest_thalovant._explore.guard import listen

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -54,6 +55,8 @@ class Progress:
         self._write(line, last=True)
 
     def _write(self, line: str, *, last: bool) -> None:
+        if self._in_place and not last:
+            line = line[: shutil.get_terminal_size().columns - 1]  # A wrapped one would stay.
         text = f"\r\x1b[K{line}" + "\n" * last if self._in_place else f"{line}\n"
         with suppress(OSError):
             print(text, end="", file=sys.stderr, flush=True)

@@ -47,7 +47,7 @@ def run(
     ]
 
     def tick() -> None:
-        progress.tick(text_or_empty(folder / "progress"))
+        progress.tick(text_or_empty(folder / "progress").partition("\n")[0])
 
     path = f"{environment.python.parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
     ended = processes.run(command, project, tick, {"PATH": path})

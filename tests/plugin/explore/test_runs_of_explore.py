@@ -88,6 +88,18 @@ def test_a_turn_that_is_slow_for_want_of_a_processor_is_no_hang(project, explore
     assert explore().data["findings"] == []
 
 
+def test_every_line_of_a_dialog_that_skillkit_fills_in_is_read(project, explore):
+    source = skill(
+        top="from thalovant_skillkit.skill import ThalovantSkill as OVOSSkill",
+        dig="self.dialog('dug', data={'n': 1}); self.speak_varied_dialog('done')",
+    )
+    dialogs = {"en-US/dug.dialog": "Dug {n}.\nDug {m}.", "en-US/done.dialog": "Done.\n" * 2 + "{o"}
+    project(source, {"en-US/dig.intent": "dig a hole", **dialogs})
+    assert {"shed/locale/en-US/done.dialog:3", "shed/locale/en-US/dug.dialog:2"} <= {
+        f"{one['file']}:{one['line']}" for one in explore().faults
+    }
+
+
 def test_the_guard_is_on_from_the_import_to_the_exit(project, explore, pytester):
     top = """
 import atexit, os

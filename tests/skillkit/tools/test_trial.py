@@ -132,6 +132,15 @@ def test_a_requirement_starts_up_under_the_guard(tea, trial_cache, tmp_path):
     assert not mark.exists()
 
 
+def test_a_skill_that_hangs_as_it_loads_is_not_loaded_again(tea, trial_cache):
+    tea.write("ovos_skill_tea/__init__.py", f"import time; time.sleep(1e6)\n{CODE}")
+    tea.write("pyproject.toml", f'{PROJECT}ovos_load_timeout = "3"\novos_timeout = "3"\n')
+    done = subprocess.run(COMMAND, cwd=tea.root, capture_output=True, text=True)
+    row = table(done.stdout)["current"]
+    assert (done.returncode, row["audit"], row["tests"]) == (1, "not run", "not run")
+    assert "still importing" in done.stdout
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_no_process_and_no_file(tea, tmp_path_factory, ending):
     scratch = tmp_path_factory.mktemp("scratch")
