@@ -95,6 +95,14 @@ class OwnCode:
                 found.append(Place(name, int(line), function, source))
         return found
 
+    def _without_library_frames(self, text: str) -> str:
+        """Past the skill's last line, only the one that raised says anything."""
+        parts = re.split(r'(?m)^(?=  File ")', text)
+        own = [number for number, part in enumerate(parts) if self.places(part)]
+        if own and len(parts) - own[-1] > 3:
+            parts[own[-1] + 1 : -1] = ["  ...\n"]
+        return "".join(parts)
+
     def sighting_of(self, error: BaseException, text: str) -> Sighting:
         ours = isinstance(error, BadSpeech | MissingDialog | MissingFile | LoggedError)
         title = _ADDRESS.sub("", str(error) if ours else summary_of(error))
@@ -105,7 +113,8 @@ class OwnCode:
         if isinstance(error, LoggedError) or upstream.trips_over_a_value(error):
             severity = NOTE
         place = places[-1] if places else Place()
-        return Sighting(severity, type(error).__name__, title, place, _shortened(last, title))
+        detail = _shortened(self._without_library_frames(last), title)
+        return Sighting(severity, type(error).__name__, title, place, detail)
 
 
 def _is_about_the_skill(error: BaseException) -> bool:

@@ -51,7 +51,8 @@ class Venue:
     seed: int
     #: Called before each voice closes.
     count: Callable[[Watch], None] = lambda watch: None
-    engines_are_slow: bool = False
+    #: How many times the project's own limit the engines have needed to load the skill.
+    patience: int = 1
 
 
 @dataclass
@@ -124,16 +125,17 @@ class Visit:
         options = replace(options, screen=setup.screen or options.screen)
         options = replace(options, host_zone=setup.host_zone or options.host_zone)
         options = replace(options, pipeline=setup.pipeline or options.pipeline)
-        if venue.engines_are_slow:
-            options = replace(options, load_timeout=_ENGINES_LOAD_TIMEOUT)
+        limit = max(options.load_timeout, options.timeout) * venue.patience
+        options = replace(options, load_timeout=limit)
         try:
             with seeded(str(venue.seed)), self._conditions.ending_a_hung_import():
                 self.voice = self._power.enter_context(open_voice(options, allow_errors=True))
         except SkillError as error:
-            if error.errors or venue.engines_are_slow or self._is_stuck_in_the_skill(str(error)):
+            hopeless = limit >= _ENGINES_LOAD_TIMEOUT
+            if error.errors or hopeless or self._is_stuck_in_the_skill(str(error)):
                 sighting, why = self._load_failure(error)
                 raise DoesNotLoad(sighting, why, self.refusals) from None
-            venue.engines_are_slow = True
+            venue.patience *= 4  # By steps, since a hang in the skill may lie beyond.
             self._boot()
 
     def _is_stuck_in_the_skill(self, stacks: str) -> bool:
