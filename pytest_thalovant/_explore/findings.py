@@ -152,7 +152,11 @@ class Findings:
         return None
 
     def chat_of(self, visit: Visit) -> Conversation:
-        return conversation_of(visit.voice) if self._book.with_chats else []
+        chat = conversation_of(visit.voice) if self._book.with_chats else []
+        for event in (event for step in chat for event in step["events"]):
+            if event["kind"] == "error":
+                event["detail"] = ""  # The finding has the traceback, and shorter.
+        return chat
 
     def add(
         self,

@@ -79,6 +79,11 @@ Conversation = Sequence[Act]
 Script = Sequence[Conversation]
 
 
+def room_name(number: int) -> str:
+    """The same in a replay as in its test."""
+    return _ROOM_NAMES[number] if number < len(_ROOM_NAMES) else f"room{number + 1}"
+
+
 def length(script: Script) -> tuple[int, int]:
     acts = [act for conversation in script for act in conversation]
     return len(acts), sum(len(getattr(act, "text", "")) for act in acts)
@@ -125,8 +130,8 @@ def _body(script: Script) -> Iterator[str]:
             if label := getattr(act, "room", None):
                 key = (0 if label == DEFAULT else number, label)
                 if key not in names:
-                    named = _ROOM_NAMES[len(names) :][:1] or (f"room{len(names) + 1}",)
-                    names[key] = "device" if label == DEFAULT else named[0]
+                    named = room_name(len(names) - ((0, DEFAULT) in names))
+                    names[key] = "device" if label == DEFAULT else named
                     session = DEFAULT if label == DEFAULT else names[key]
                     yield f"{names[key]} = voice.room({_literal(session)})"
                 room = names[key]

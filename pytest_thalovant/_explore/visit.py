@@ -109,6 +109,7 @@ class Visit:
         self._errors_read = self._refusals_at_start = 0
         self._unanswered: list[str] = []
         self._cpu_at_start = 0.0
+        self._rooms: dict[tuple[int, str], int] = {}
         self._conditions = cleanup.enter_context(conditions(venue.options, setup.world, venue.seed))
         self.refusals = self._conditions.guard.refusals
         self._conditions.guard.outlast(venue.code.prefixes)
@@ -260,7 +261,10 @@ class Visit:
         return voice.restart()
 
     def _room(self, label: str) -> Room:
-        return self.voice.room(label if label == acts.DEFAULT else f"{label}-{len(self.history)}")
+        if label == acts.DEFAULT:
+            return self.voice.room(label)
+        number = self._rooms.setdefault((len(self.history), label), len(self._rooms))
+        return self.voice.room(acts.room_name(number))
 
     def _calm(self, act: Act, first_step: int, outcome: Outcome, timeout: float) -> None:
         """Stop a turn that goes on. Whether one that talks obeys is for `Interrupt` to judge."""

@@ -27,16 +27,20 @@ _LONGEST_QUEUEING = 0.5
 
 thread_start = threading.Thread.start
 condition_wait = threading.Condition.wait
+_lock = threading.RLock()
 
 
 class _Signal(threading.Condition):
     """A condition that is not itself followed."""
 
     wait = condition_wait
+    # The lock's own, which are in C. A thread that is killed within Python's would keep the lock.
+    __enter__ = _lock.__enter__
+    __exit__ = _lock.__exit__
 
 
 #: Held while work changes state, and while `wait_until` tries its condition.
-changing = _Signal(_lock := threading.RLock())
+changing = _Signal(_lock)
 #: Notified only when a strand pauses or ends, which spares those who poll most wakings.
 pausing = _Signal(_lock)
 # A child must not inherit it from a thread that it does not have.

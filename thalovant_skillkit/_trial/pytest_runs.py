@@ -17,6 +17,7 @@ from thalovant_skillkit._trial.processes import Ended, Progress
 from thalovant_skillkit._trial.results import STEPS, Row, Step, card, count, merged
 
 _RELAY = "pytest_thalovant._relay"
+_UNFINISHED = "did not finish"
 _PASSED, _FAILED, _NO_TESTS = 0, 1, 5
 #: What a project set for its own tests may need their requirements, or show its checkout.
 WITHOUT_THE_PROJECTS_SETUP = (
@@ -60,7 +61,7 @@ def run(
 
 def _step(ended: Ended, told: dict[str, Any] | None) -> Step:
     if told is None:
-        return Step("did not finish", True, [_unexplained(ended)])
+        return Step(_UNFINISHED, True, [_unexplained(ended)])
     cards, outcomes = told["cards"], Counter(told["outcomes"])
     kinds = Counter(one["kind"] for one in cards)
     if ended.status == _NO_TESTS and not cards:
@@ -69,7 +70,7 @@ def _step(ended: Ended, told: dict[str, Any] | None) -> Step:
     explained = kinds["failure"] or kinds["fault"]
     if step.failed and not explained:
         cards.append(_unexplained(ended))
-        step.result = "failed" if ended.status == _FAILED else "did not finish"
+        step.result = "failed" if ended.status == _FAILED else _UNFINISHED
     elif "reached" in told:
         faults, (reached, topics) = kinds["fault"] + kinds["failure"], told["reached"]
         words = [count(faults, "fault")] if faults else ["no fault"] * bool(reached)
@@ -95,11 +96,12 @@ def page(environment: Environment, name: str, rows: Sequence[Row], scratch: Path
         for one, stacks in merged(rows, step):
             where = f"on {', '.join(stacks)}" * (len(rows) > 1)
             cards.append({**one, "cause": " · ".join(filter(None, (one["cause"], where)))})
-    steps = [step for row in rows for step in row.steps.values()]
+    steps = [pair for row in rows for pair in row.steps.items()]
     told = {
         "name": name,
-        "outcomes": [outcome for step in steps for outcome in step.outcomes],
-        "complete": all(len(row.steps) == len(STEPS) for row in rows),
+        # A language that was explored is no test: its faults have their cards.
+        "outcomes": [one for kind, step in steps if kind != "explore" for one in step.outcomes],
+        "complete": all(step.result != _UNFINISHED for _, step in steps),
         "failed": any(row.failed for row in rows),
         "cards": cards,
     }
