@@ -167,7 +167,7 @@ def test_each_card_has_a_verdict(reader, project, everything):
         "old": "PASS only known gaps fail",
         "red": "FAIL 3 red clauses",
         "broken": "FAIL a broken run",
-        "long" * 15: "PARTIAL nothing fails; 1 not run",
+        "long" * 15: "PARTIAL nothing fails; some clauses did not run",
         "trial (engine adapt)": "PARTIAL nothing fails; one engine only",
         "void": "PARTIAL no MUST clause was judged",
         "fixed": "PASS by the gate; 1 red clause",
