@@ -162,7 +162,9 @@ def specs_of(reports: Sequence[Report], catalogue: Catalogue) -> Mapping[str, Ma
         for spec, head in report.specs.items():
             known = catalogue.specs.get(spec)
             url = known.url(head["commit"]) if known else ""
-            specs.setdefault(spec, {**head, "label": report.spec_label(spec), "url": url})
+            later = known.later if known else ""
+            label = report.spec_label(spec)
+            specs.setdefault(spec, {**head, "label": label, "url": url, "later": later})
     return specs
 
 

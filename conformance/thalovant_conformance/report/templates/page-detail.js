@@ -59,6 +59,7 @@ function describeClause(row, { on, stack: filtered, fails }) {
     const text = `Read ${spec.label} at the catalogued commit ↗`;
     add(add(detail, "p", ""), "a", text, { href: spec.url });
   }
+  if (spec.later) add(detail, "p", `A later revision is followed for ${spec.later}.`);
   if (stacks.length > 1) addStackLinks(id, stack);
   const part = row.cells[stacks.indexOf(stack) + 1].querySelector("small")?.textContent;
   add(detail, "h3", `${wording(clause.status)} on ${stack.label}${part ? `: ${part}` : ""}`);
