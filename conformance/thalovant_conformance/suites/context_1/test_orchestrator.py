@@ -330,3 +330,23 @@ def test_round_without_writers_returns_the_context_as_sent(core, handled_by, mat
 
     assert entries(core.say("go", intent_context=context).end) == context
     assert entries(core.say_next("go").end) == context
+
+
+@clause("CONTEXT-1/5.3/merge-null-removes-key")
+@on_the_store
+def test_incoming_null_removes_the_last_key_too(core):
+    store(core, a=entry("x"))
+
+    store(core, a=None)
+
+    assert list(stored(core)) == []
+
+
+@clause("CONTEXT-1/4/one-turn-entry-lives-one-round")
+def test_spent_entry_with_a_value_does_not_come_back(core):
+    stage = core.stage()
+
+    turns = [core.say("hello", intent_context={"topic": entry("tea", turns_remaining=1)})]
+    turns += [core.say_next("hello") for _ in range(2)]
+
+    assert [list(entries(turn.one(stage.asked))) for turn in turns] == [["topic"], [], []]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.candidates import OMITTED
 from thalovant_conformance.drivers.components import matching, polled_skills
 from thalovant_conformance.drivers.dialects.outcomes import speeches, unmatched
@@ -353,3 +354,16 @@ def test_interrupted_owner_stays_listed(core, owner):
     trace = core.say("hello", **listing(killed, willing))
 
     assert killed.id in owners(trace.one(willing.ran))
+
+
+@clause("CONVERSE-1/4.2/malformed-result-is-false")
+@pytest.mark.one_session("It is about the pong's payload.")
+def test_verdict_under_another_polls_name_is_no_result(core, owner):
+    malformed, willing = owner(None), owner(True, after=0.1)
+    malformed.answers(OMITTED, can_handle=True)
+
+    trace = core.say("hello", **listing(malformed, willing))
+
+    if not trace.all("ovos.converse.ping"):
+        probes.guard("topic:ovos.converse.ping", "the older poll's verdict is can_handle")
+    assert takers(trace, "converse") == [willing.id]

@@ -3,6 +3,7 @@
 import pytest
 
 from thalovant_conformance.drivers.actors.candidates import OMITTED
+from thalovant_conformance.drivers.core import FALLBACK
 from thalovant_conformance.drivers.dialects.outcomes import unmatched
 from thalovant_conformance.drivers.dialects.polls import fallback_pings, first, takers
 
@@ -167,3 +168,30 @@ def test_nothing_matches_when_all_decline(core, fallback):
 
     trace.in_order(ping_of(trace), unmatched(trace))
     assert takers(trace, "fallback") == []
+
+
+def untiered_round(core, fallback):
+    """Silent skills of far-apart priorities, behind one entry that names no tier."""
+    core.use_pipeline(FALLBACK)
+    fallback(3, None)
+    alone = poll_length(core)
+    fallback(60, None)
+    fallback(95, None)
+    return alone, core.say("flibber")
+
+
+@clause("FALLBACK-1/6.1/one-broadcast-ping")
+@pytest.mark.one_session("The pool is the same for each id.")
+@pytest.mark.any_spelling("It counts the pings.")
+def test_stage_without_a_range_asks_once(core, fallback):
+    _, trace = untiered_round(core, fallback)
+
+    assert len(fallback_pings(trace)) == 1
+
+
+@clause("FALLBACK-1/6.1/one-bounded-window")
+@pytest.mark.one_session("The pool is the same for each id.")
+def test_stage_without_a_range_waits_once(core, fallback):
+    alone, trace = untiered_round(core, fallback)
+
+    assert round((unmatched(trace).at - ping_of(trace).at) / alone) == 1

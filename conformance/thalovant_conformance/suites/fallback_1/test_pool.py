@@ -294,3 +294,12 @@ def test_empty_pool_is_not_polled(core, fallback, priority):
 
     assert unmatched(trace).at == began
     assert (fallback_pings(trace), takers(trace, "fallback")) == ([], [])
+
+
+@clause("FALLBACK-1/5/priority-order-by-default")
+@pytest.mark.one_session("The pool is the same for each id.")
+def test_priority_zero_goes_first(core, fallback, chosen):
+    core.use_pipeline(FALLBACK)
+    _, best = fallback(1), fallback(0)
+
+    assert chosen() == [best.id]

@@ -103,3 +103,28 @@ def test_response_is_a_reply_on_the_suffixed_topic():
 
     assert (response.msg_type, response.data) == ("a.b.response", {"y": 2})
     assert response.context == reply.context
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        pytest.param(
+            "forward",
+            marks=clause(
+                "MSG-1/4.1/derivations-propagate-session", "MSG-1/5.1/forward-keeps-context"
+            ),
+        ),
+        pytest.param(
+            "reply",
+            marks=clause(
+                "MSG-1/4.1/derivations-propagate-session", "MSG-1/5.2/reply-keeps-other-context"
+            ),
+        ),
+    ],
+)
+def test_default_session_of_another_process_is_carried_as_it_came(how):
+    session = {"session_id": "default", "lang": "pt-PT", "site_id": "hall"}
+
+    carried = derive(how, {"session": session}).context["session"]
+
+    assert {field: carried.get(field) for field in session} == session

@@ -113,3 +113,8 @@ UNPARSEABLE = {
 @pytest.mark.parametrize("text", UNPARSEABLE.values(), ids=UNPARSEABLE)
 def test_what_is_not_one_object_is_refused(text):
     refused(Message.deserialize, text)
+
+
+@clause("MSG-1/6/unparseable-is-malformed-not-coerced")
+def test_null_is_not_taken_for_an_empty_object():
+    refused(Message.deserialize, '{"type": "a.b", "data": null}')

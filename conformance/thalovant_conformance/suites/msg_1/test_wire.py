@@ -110,3 +110,13 @@ def test_frame_addressed_to_nobody_reaches_every_subscriber(wire):
     trace = wire.exchange({**VALID, "context": {"source": "sender-7"}})
 
     assert sorted(note.data["by"] for note in trace.all("@got")) == ["one", "other"]
+
+
+@clause("MSG-1/6.1/malformed-is-dropped")
+@pytest.mark.one_session("The frame has no session.")
+def test_null_for_data_is_not_patched_up(wire):
+    wire.listen("test.topic")
+
+    trace = wire.exchange(VALID, {**VALID, "data": None})
+
+    assert [note.data["data"] for note in trace.all(HEARD)] == [VALID["data"]]

@@ -248,3 +248,17 @@ def test_speech_keeps_the_dispatchs_context(personas, core):
             assert speech.context["x_marker"] == "kept"
             assert speech.session["session_id"] == core.session_id
             assert speech.context["destination"] == "client"
+
+
+@clause("PERSONA-1/8.6/stop-ends-generation")
+def test_next_question_does_not_revive_the_stopped_reply(personas, core):
+    fields = personas.active("alice")
+    begin_rambling(personas, **fields)
+    assert spoken(core.elapse(1.2))
+    core.begin_emit(stopping.broadcast_topic(core), session=core.session())
+    core.elapse(0.1)
+
+    personas.solver.generate = lambda name: time.sleep(LONG_REPLY) or ["Something else."]
+    core.begin_saying(CHAT, **fields).wait_for(ASKED)
+
+    assert spoken(core.elapse(3)) == []

@@ -199,3 +199,15 @@ def test_match_repeats_a_candidate_exactly(personas):
 def test_match_gives_a_match_or_none(personas):
     assert personas.offer(CHAT) is None
     assert isinstance(personas.offer(LIST), matching.Match)
+
+
+@clause("PERSONA-1/4/main-stage-declines-without-persona")
+@per_session
+def test_main_stage_declines_once_another_plugin_has_cleared_the_id(personas, core):
+    clearing = core.stage()
+    core.use_pipeline(clearing, MAIN)
+    core.say(SUMMON.format("alice"))
+    clearing.answer = core.skill().handles("clear", session_edits={"persona_id": None})
+    core.say_next(CHAT)
+
+    assert personas.offer(CHAT, session=core.last_session()) is None

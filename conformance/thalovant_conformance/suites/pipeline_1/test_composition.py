@@ -243,3 +243,12 @@ def test_empty_skill_denylist_is_left_out():
 @clause("PIPELINE-1/5.4/omit-empty-blacklisted-intents")
 def test_empty_intent_denylist_is_left_out():
     assert serialized_without("blacklisted_intents")
+
+
+@clause("PIPELINE-1/5.2/unknown-denied-id-harmless")
+@denies_plugins
+@pytest.mark.one_session("The list is read alike for each id.")
+def test_unknown_id_that_begins_like_a_plugins_denies_nothing(core, claim):
+    stage = core.stage(claim)
+
+    core.say("hello", blacklisted_pipelines=[f"{stage.id}-other", stage.id[:-1]]).one(claim.topic)

@@ -149,3 +149,16 @@ def test_client_states_no_language_that_it_was_not_given(bench):
     entries = trace.all("ovos.utterance.handle") or trace.some("recognizer_loop:utterance")
 
     assert "lang" not in entries[0].data
+
+
+@clause("PIPELINE-1/9.6/speak-derived-from-dispatch")
+@pytest.mark.one_session("Speech that is derived from nothing is on `default` too.")
+def test_speech_from_deep_inside_a_handler_is_derived_from_its_dispatch(bench, skill):
+    def descend(calls):
+        return descend(calls - 1) if calls else skill.speak("hi")
+
+    register(bench, skill, "first", lambda message: descend(12))
+
+    trace = bench.emit(topic_of(bench, skill, "first"), DISPATCH, trace="kept")
+
+    assert [speech.context.get("trace") for speech in speeches(trace)] == ["kept"]

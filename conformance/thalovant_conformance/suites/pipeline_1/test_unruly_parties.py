@@ -1,4 +1,4 @@
-"""Transformers and handlers that do what the orchestrator has to undo, or to take over."""
+"""Senders, plugins and handlers that do what the orchestrator has to undo, or to take over."""
 
 import pytest
 from ovos_bus_client.session import SessionManager
@@ -46,3 +46,46 @@ def test_handler_that_takes_itself_off_the_active_list_stays_off(core):
     core.stage(skill.handles("greet", leave))
 
     assert active_ids(last_session(core.say("hello", active=[other]))) == [other.id]
+
+
+@pytest.mark.parametrize(
+    ("field", "sent"),
+    [
+        pytest.param(
+            "blacklisted_skills",
+            ["other.test"],
+            id="denylist",
+            marks=clause("PIPELINE-1/5.5/denylists-reimposed-on-updated-session"),
+        ),
+        pytest.param(
+            "site_id",
+            "attic",
+            id="site",
+            marks=clause("PIPELINE-1/5.5/overrides-reimposed-on-updated-session"),
+        ),
+    ],
+)
+def test_policy_is_restored_onto_a_session_edited_in_place(core, claim, field, sent):
+    def loosen(utterances, lang, message):
+        match = claim.as_match(utterances, message)
+        match.updated_session = SessionManager.get(message)
+        setattr(match.updated_session, field, ["swapped"] if isinstance(sent, list) else "swapped")
+        return match
+
+    core.stage(loosen)
+
+    assert core.say("hello", **{field: sent}).one(claim.topic).session.get(field) == sent
+
+
+@clause("PIPELINE-1/9.5/exactly-one-end-marker")
+@pytest.mark.one_session("Each id takes the same way to the first matcher.")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"data": {"utterances": None}},
+        {"intent_context": {"topic": {"value": "tea", "turns_remaining": "2"}}},
+    ],
+    ids=["null-utterances", "text-for-turns"],
+)
+def test_entry_with_a_wrongly_typed_value_has_one_end_marker(core, options):
+    core.say("hello", **options).one("ovos.utterance.handled")

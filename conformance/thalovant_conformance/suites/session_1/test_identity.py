@@ -107,3 +107,16 @@ def test_empty_id_is_not_sent_on(core):
         session_id = (message.context.get("session") or {}).get("session_id", "left out")
         assert isinstance(session_id, str), message
         assert session_id, message
+
+
+@clause("SESSION-1/3.1/default-forms-treated-alike")
+def test_three_forms_of_the_default_session_are_matched_in_one_language(core):
+    core.configure({"lang": "en-US", "secondary_langs": ["pt-PT"]})
+    stage = core.stage()
+    tags = []
+
+    for form in (ABSENT, {}, DEFAULT):
+        hear(core, {**DEFAULT, "lang": "pt-PT"}, lang="pt-PT")
+        tags.append(hear(core, form).one(stage.asked).data["lang"])
+
+    assert tags == [tags[0]] * 3

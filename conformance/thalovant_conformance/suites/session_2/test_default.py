@@ -101,3 +101,11 @@ def test_restarted_process_has_forgotten_the_store(wire):
     assert seeded["lang"] == "pt-PT"
     assert restarted["session_id"] == "default"
     assert restarted.get("lang", "en-US") == "en-US"
+
+
+@clause("SESSION-2/5.1/inbound-omitted-field-kept")
+def test_utterance_without_a_session_keeps_the_stored_language(core):
+    core.configure({"lang": "en-US", "secondary_langs": ["pt-PT"]})
+    hear(core, {"session_id": "default", "lang": "pt-PT"}, lang="pt-PT")
+
+    assert last_session(hear(core, ABSENT))["lang"] == "pt-PT"

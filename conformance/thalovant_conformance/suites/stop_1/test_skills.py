@@ -135,3 +135,26 @@ def test_stoppable_skill_registers_no_intent_named_stop(bench):
     bench.do(lambda: skill.register_intent_file("go.intent", lambda message: None))
 
     assert intent_names(bench.everything()) == {"go"}
+
+
+@clause("STOP-1/4.3/other-sessions-untouched")
+def test_stopping_one_question_leaves_that_of_another_session(core):
+    skill = busy_skill(core, sessions=[core.session_id, "elsewhere"])
+
+    def ask(message):
+        core.note("@answer", {"is": skill.get_response()}, message.context)
+
+    skill.add_event("test.ask", ask)
+    for room in ("elsewhere", core.session_id):
+        asking = core.begin_emit("test.ask", session=core.session(session_id=room))
+        asking.wait_for(off_spec("skill.converse.get_response.enable"))
+    core.elapse(1)
+    state = {"active": [skill], "conversing": [skill], "awaiting": skill}
+
+    core.begin_saying("stop", **state)
+    core.elapse(2)
+    core.begin_saying("blue", session_id="elsewhere", **state)
+    core.elapse(2)
+
+    answers = core.everything().of_session("elsewhere").all("@answer")
+    assert [answer.data["is"] for answer in answers] == ["blue"]

@@ -1,0 +1,81 @@
+"""The handler rules on the turns that are no plain intent: converse, fallback and a question."""
+
+import time
+
+import pytest
+from ovos_bus_client.message import dig_for_message
+
+from thalovant_conformance.drivers.base.topics import off_spec
+from thalovant_conformance.drivers.components import polled_skills
+from thalovant_conformance.drivers.components.intent_context import entries, entry, write
+from thalovant_conformance.drivers.dialects.polls import listing
+
+clause = pytest.mark.clause
+needs = pytest.mark.needs
+
+COMPLETE, ERROR = "ovos.intent.handler.complete", "ovos.intent.handler.error"
+# Longer than the shipped limit on a handler.
+LONG_AFTER = 600
+
+each_path = pytest.mark.parametrize("path", ["converse", "fallback"])
+any_session = pytest.mark.one_session("Handlers are tracked alike for each id.")
+
+
+def turn_on(core, path, work):
+    """A turn in which a real skill takes the utterance on `path`, and does `work`."""
+    if path == "converse":
+        options = listing(polled_skills.conversing(core, work=work))
+    else:
+        polled_skills.falling_back(core, work=work)
+        options = {}
+    trace = core.say("flibber", **options)
+    trace.one(polled_skills.HANDLED)
+    return trace
+
+
+@clause("PIPELINE-1/8.1/error-on-exception", "PIPELINE-1/6.4/raised-sequence")
+@each_path
+@any_session
+def test_polled_handler_that_raises_ends_in_an_error(core, path):
+    def fail(skill):
+        raise RuntimeError("boom")
+
+    trace = turn_on(core, path, fail)
+
+    assert [event.topic for event in trace.all(COMPLETE) + trace.all(ERROR)] == [ERROR]
+
+
+@clause(
+    "PIPELINE-1/8/terminal-carries-synced-session",
+    "SESSION-2/2.6/handler-writes-collected-at-completion",
+    "CONTEXT-1/5.3/silent-handler-write-propagates",
+)
+@needs("session:intent_context")
+@each_path
+def test_write_of_a_polled_handler_is_collected(core, path):
+    written = {"drink": entry("tea")}
+
+    trace = turn_on(core, path, lambda skill: write(dig_for_message(), written))
+
+    assert [entries(trace.one(COMPLETE)), entries(trace.end)] == [written, written]
+
+
+@clause("PIPELINE-1/6.5/blocking-handler-is-no-timeout")
+@any_session
+def test_handler_that_asks_and_then_returns_is_not_timed_out(core):
+    skill = core.skill()
+
+    def ask(message):
+        core.note("@answer", {"is": skill.shell.get_response()})
+        time.sleep(5)
+
+    claim = skill.handles("first", ask)
+    core.stage(lambda utterances, lang, message: claim if utterances == ["ask me"] else None)
+    outer = core.begin_saying("ask me", context={"turn": "outer"})
+    context = outer.wait_for(off_spec("skill.converse.get_response.enable")).raw_context
+    core.begin_saying("blue", session=context.get("session"), context={"turn": "inner"})
+    outer.finish().one("@answer", **{"is": "blue"})
+
+    core.elapse(LONG_AFTER)
+
+    assert [error.context["turn"] for error in core.everything().all(ERROR)] == []
