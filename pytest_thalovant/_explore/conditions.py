@@ -15,7 +15,6 @@ from types import FrameType
 
 from pytest_thalovant._errors import SetupError
 from pytest_thalovant._explore.guard import Guard, guarding
-from pytest_thalovant._explore.kit_dialogs import reading_every_line
 from pytest_thalovant._explore.listener import Listener
 from pytest_thalovant._home import process_home
 from pytest_thalovant._options import Options
@@ -52,7 +51,7 @@ class Conditions:
         probe = Probe(voice)
         listener = Listener(probe)
         self._cleanup.enter_context(upstream.rendering_every_line(listener.read_lines))
-        self._cleanup.enter_context(reading_every_line(listener))
+        self._cleanup.enter_context(upstream.reading_every_kit_line(listener.read_lines))
         for hook in (self._reseed, listener.hear):
             record_hooks.append(hook)
             self._cleanup.callback(record_hooks.remove, hook)

@@ -127,7 +127,7 @@ class Findings:
         self.add(sighting.as_note("seen once, and not again"), setup, history[-1:])
 
     def _shorten(self, setup: Setup, seen: Sighting, script: Script, chat: Conversation) -> None:
-        replays = _MOST_REPLAYS if seen.severity == FAULT and not seen.ending else 0
+        replays = _MOST_REPLAYS if seen.severity == FAULT else 0
         shorter = _shorter(script)
         replays = replays if self._in_time() else min(replays, _LATE_REPLAYS)
         while replays and (candidate := next(shorter, None)):

@@ -8,6 +8,7 @@ from pytest_thalovant.rig.upstream.core import *
 from pytest_thalovant.rig.upstream.dialogs import *
 from pytest_thalovant.rig.upstream.engines import *
 from pytest_thalovant.rig.upstream.http import *
+from pytest_thalovant.rig.upstream.kit_dialogs import *
 from pytest_thalovant.rig.upstream.log import *
 from pytest_thalovant.rig.upstream.main import *
 from pytest_thalovant.rig.upstream.manager import *

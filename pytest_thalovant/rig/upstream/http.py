@@ -58,8 +58,10 @@ def answering_http(server: HttpServer) -> Iterator[None]:
                 for owner in (module.HTTPConnection, module.HTTPSConnection):
                     connect = _connecting(server, owner.connect)
                     patches.enter_context(mock.patch.object(owner, "connect", connect))
-        if importlib.util.find_spec("httpx"):
-            _answer_httpx(patches, server, importlib.import_module("httpx"))
+        httpx = importlib.util.find_spec("httpx") and importlib.import_module("httpx")
+        # The prereleases of httpx 1 are another library, which stays offline.
+        if hasattr(httpx, "HTTPTransport"):
+            _answer_httpx(patches, server, httpx)
         yield
 
 

@@ -8,13 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 from unittest import mock
 
-from pytest_thalovant._explore.listener import Listener
-from thalovant_skillkit._runtime.groups import one_sentence
-from thalovant_skillkit.ssml._dialog import FORMAT_ERRORS, fill_line
+from pytest_thalovant.rig.upstream.dialogs import LineReader
 
 
 @contextmanager
-def reading_every_line(listener: Listener) -> Iterator[None]:
+def reading_every_kit_line(reader: LineReader) -> Iterator[None]:
     """Enter it once the skill is imported."""
     if (members := sys.modules.get("thalovant_skillkit.skill._members")) is None:
         yield
@@ -29,7 +27,7 @@ def reading_every_line(listener: Listener) -> Iterator[None]:
         files = (resources._find(locale, "dialog", f"{name}.dialog") for locale in locales)
         if file := next(filter(None, files), None):
             lines = [(line, _error_of(line, data)) for line in resources.dialog_lines(name, lang)]
-            listener.read_lines(name, str(file), lines, data)
+            reader(name, str(file), lines, data)
 
     def dialog(skill: Any, name: str, lang: str | None = None, data: Any = None) -> Any:
         # With no values, the caller may mean to fill the line in itself.
@@ -46,6 +44,9 @@ def reading_every_line(listener: Listener) -> Iterator[None]:
 
 
 def _error_of(line: str, data: dict[str, Any]) -> Exception | None:
+    from thalovant_skillkit._runtime.groups import one_sentence
+    from thalovant_skillkit.ssml._dialog import FORMAT_ERRORS, fill_line
+
     try:
         fill_line(one_sentence(line, lambda options: options[0]), None, data)
     except FORMAT_ERRORS as error:
