@@ -34,8 +34,8 @@ class LiveBench(Bench):
     def __init__(self, attachment: Attachment, name: str, folder: Path) -> None:
         self.attachment = attachment
         self.residents = Residents(attachment.survey.residents)
-        #: Fields of the stack's answers that differ from a bench's, through no fault of its own.
-        self.rough_fields: set[str] = set()
+        #: Why a field of the stack's messages differs from a bench's, through no fault of its own.
+        self.rough_fields: dict[str, str] = {}
         super().__init__(name, folder)
 
     @property

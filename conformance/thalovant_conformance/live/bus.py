@@ -76,6 +76,7 @@ class LiveBus(MessageBusClient):
         self._link, self._recorder, self._residents = link, recorder, residents
         self._mark = uuid.uuid4().hex
         self._works: dict[str, Any] = {}
+        self._said: list[Any] = []
         self._this_thread = threading.local()
         self._subscribers = _Emitter(link, recorder)
         self._opening = threading.Lock()
@@ -124,6 +125,8 @@ class LiveBus(MessageBusClient):
         mark = getattr(self._this_thread, "mark", self._mark)
         self.count += 1
         self.was_answered = False
+        if frame.topic in outbound.UTTERANCES:
+            self._said.append(frame.data.get("utterances"))
         try:
             self._link.send(frame, mark=mark, sender=sender)
         except outbound.ForbiddenError as error:
@@ -137,6 +140,9 @@ class LiveBus(MessageBusClient):
             reach.unmet.append((WAY_IN, "somebody else spoke to the stack during the test"))
         if sender is None and self._residents.have_sent(frame):
             return
+        said = frame.data.get("utterances")
+        if arrival.mark and sender is None and said and self._said and said not in self._said:
+            reach.note("one of the stack's transformers rewrote the utterance")
         frame = self._residents.taken_out_of(frame)
         with self._opening:
             if not self._is_closed:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from datetime import datetime, timezone
 from typing import Any, NoReturn
 
@@ -13,6 +14,7 @@ from .bench import LiveBench
 from .core import LiveCore
 from .timeline import LONGEST_WAIT
 
+_TIMED_FIELDS = ("next", "last_fired", "missed", "remaining")
 _LATER = datetime.max.replace(tzinfo=timezone.utc)
 
 
@@ -23,6 +25,11 @@ class LiveEngine(Engine):
 
     def hears(self, dialect: str) -> bool:
         return dialect in self.core.attachment.survey.dialects[self.plugin_id]
+
+    def send(self, topic: str, data: Mapping[str, Any], **options: Any) -> Trace:
+        if "{" in str(data.get("samples")):
+            reach.beyond("one of the stack's transformers could fill the slot for the engine")
+        return super().send(topic, data, **options)
 
     def ask(self, *args: Any, **options: Any) -> NoReturn:
         reach.beyond("it calls into the core or one of its plugins")
@@ -60,7 +67,7 @@ class LiveScheduler(LiveBench, Scheduler):
         every = record.get("every")
         first = every.get("start") if isinstance(every, dict) else record.get("at")
         if first is None:
-            self.rough_fields |= {"next", "last_fired", "missed", "remaining"}
+            self.rough_fields |= dict.fromkeys(_TIMED_FIELDS, "it sets the clock")
             if _instant(record.get("until")) and record.keys() & {"every", "local"}:
                 reach.beyond("it sets the clock")
         if any((_instant(text) or _LATER) <= START for text in (first, record.get("until"))):

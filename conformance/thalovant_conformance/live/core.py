@@ -81,6 +81,8 @@ class LiveCore(LiveBench, Core):
                 reach.beyond("it sets the deployment's pipeline")
             if not is_on_default:
                 session = {"pipeline": self._deployed(), **session}
+                for added in session.keys() - frame.context["session"].keys():
+                    self.rough_fields[added] = f"it sends a session with no {added}"
             if not (is_on_default or session.get("lang") or self.attachment.survey.lang == "en-US"):
                 reach.beyond("it sets the deployment's language")
             self._require_stages(stages)

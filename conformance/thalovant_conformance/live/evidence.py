@@ -26,8 +26,8 @@ def doubts(
     for reliance in relied_on:
         if reliance.kind in _CALLS:
             yield "it judges what a call returns"
-        elif not bench.rough_fields.isdisjoint(reliance.path):
-            yield "it sets the clock"
+        elif rough := bench.rough_fields.keys() & reliance.path:
+            yield bench.rough_fields[min(rough)]
         elif reliance.topic.endswith(".asked"):
             yield "it watches the calls to a plugin"
         elif reliance.topic == LOG:

@@ -150,6 +150,7 @@ def test_all_that_a_round_causes_is_in_its_session(core):
 
 @clause("MSG-1/4.1/session-unmodified-outside-boundaries")
 @pytest.mark.one_session("on the default session the answer carries the store")
+@pytest.mark.in_process("it compares a whole session, to which a live run adds")
 def test_answer_to_a_query_has_the_session_as_sent(core):
     session = core.session(site_id="hall", location=LISBON, pipeline=["none"])
 
