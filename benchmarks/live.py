@@ -10,6 +10,7 @@ differs, or if the stack is not left as it was found.
 
 import argparse
 import json
+import resource
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -48,8 +50,6 @@ OUTCOMES = {"green": "holds", "gap-closed": "holds", "xfail": "fails", "fail": "
 
 def configuration(folder: Path) -> dict:
     """The shipped one, with the engines set up as in process, and no plugin that dials out."""
-    from importlib.metadata import entry_points
-
     rows = [row for row in engines.TABLE if all(map(probes.holds, row.needs))]
     wanted = {*(row.plugin_id for row in rows), *STAGES}
     intents = {"blacklisted_pipelines": sorted(entry_points(group="opm.pipeline").names - wanted)}
@@ -95,7 +95,7 @@ def stack(folder: Path) -> Iterator[str]:
         for name, process in started.items():
             topic = f"mycroft.{readiness[name]}.is_ready"
             process.wait_until(
-                lambda t=topic: (ask(relay.url, t, f"{t}.response", 1) or {}).get("status"), 300
+                lambda t=topic: (ask(relay.url, t, f"{t}.response", 1) or {}).get("status"), 900
             )
         print(f"Running: ovos_messagebus, {', '.join(started)}")
         yield relay.url
@@ -149,9 +149,11 @@ def main() -> int:
         subprocess.call(command)
         seconds, after = time.monotonic() - began, state(url)
         live = json.loads(path.read_text(encoding="utf-8"))
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     faults = compare(live, reference)
     faults += [f"not left as found: {what}" for what in before if before[what] != after[what]]
     print(f"Seconds: {seconds:.0f}; the run in process took {reference['seconds']:.0f}")
+    print(f"CPU seconds of all processes, from their start: {usage.ru_utime + usage.ru_stime:.0f}")
     print("\n".join(faults) or "Every verdict agrees, and the stack is as it was found.")
     return int(bool(faults))
 

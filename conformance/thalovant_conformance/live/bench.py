@@ -26,6 +26,8 @@ class Attachment:
     stack: Stack
     survey: Survey
     pace: Pace
+    #: Whether the test's clauses bind pipeline plugins.
+    judges_plugins: bool
 
 
 class LiveBench(Bench):

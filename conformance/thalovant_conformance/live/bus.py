@@ -69,6 +69,8 @@ class LiveBus(MessageBusClient):
         #: The topics that the stack put on the wire, and those that the library here did.
         self.from_stack: set[str] = set()
         self.from_library: set[str] = set()
+        #: The topics that have left, from the test or its skills.
+        self.sent: set[str] = set()
         #: Grows with each message that is sent, or comes for this test.
         self.count = 0
         #: Whether the stack has ended a turn or answered a request since the last message left.
@@ -114,8 +116,9 @@ class LiveBus(MessageBusClient):
         self._works[self._this_thread.mark] = work
 
     def close(self) -> None:
-        self._link.listeners.remove(self._take)
         with self._opening:
+            if not self._is_closed:
+                self._link.listeners.remove(self._take)
             self._is_closed = True
             self._subscribers.pool.shutdown(wait=False, cancel_futures=True)
 
@@ -125,6 +128,7 @@ class LiveBus(MessageBusClient):
         mark = getattr(self._this_thread, "mark", self._mark)
         self.count += 1
         self.was_answered = False
+        self.sent.add(frame.topic)
         if frame.topic in outbound.UTTERANCES:
             self._said.append(frame.data.get("utterances"))
         try:

@@ -10,7 +10,7 @@ from ovos_bus_client.message import Message
 
 from pytest_thalovant.rig import Frame
 
-from ..drivers.core import Core
+from ..drivers.core import CONVERSE, FALLBACK, PADACIOSO, STOP, Core
 from . import outbound, parts, reach
 from .bench import Attachment, LiveBench
 from .stack import NO_STAGE
@@ -70,26 +70,30 @@ class LiveCore(LiveBench, Core):
 
     def _fenced(self, frame: Frame, is_on_default: bool) -> Message:
         """The message, in a session that reaches only the test's stages and skills."""
-        session = frame.context.get("session")
-        if isinstance(session, dict):
-            if not isinstance(session.get("blacklisted_skills"), list | None):
-                reach.beyond("its session could not keep the stack's own skills out")
-            if not is_on_default or "blacklisted_skills" in session:
-                session = self.residents.barred_from(session)
-            stages = session.get("pipeline", self._default_pipeline())
-            if not (isinstance(stages, list) and stages):
-                reach.beyond("it sets the deployment's pipeline")
-            if not is_on_default:
-                session = {"pipeline": self._deployed(), **session}
-                for added in session.keys() - frame.context["session"].keys():
-                    self.rough_fields[added] = f"it sends a session with no {added}"
-            if not (is_on_default or session.get("lang") or self.attachment.survey.lang == "en-US"):
-                reach.beyond("it sets the deployment's language")
-            self._require_stages(stages)
+        given = frame.context.get("session") or {}
+        if not isinstance(given, dict):
+            return Message(frame.topic, frame.data, frame.context)  # `outbound` refuses it
+        # A core takes an ill-formed list for none, and falls back on the deployment's.
+        if not _are_names(given.get("blacklisted_skills") or []):
+            reach.beyond("its session could not keep the stack's own skills out")
+        stages = given.get("pipeline", self._default_pipeline())
+        if not (stages and _are_names(stages)):
+            reach.beyond("it sets the deployment's pipeline")
+        names_lang = is_on_default or given.get("lang") or frame.data.get("lang")
+        if not names_lang and self.attachment.survey.lang != "en-US":
+            reach.beyond("it sets the deployment's language")
+        is_chosen = "pipeline" in given or self._pipeline is not None
+        self._require_stages(stages if is_chosen else self._provoked(stages, frame))
         if self._played:
             self._played.learn(frame)
-        context = {**frame.context, "session": session} if session else frame.context
-        return Message(frame.topic, frame.data, context)
+        if is_on_default and "blacklisted_skills" not in given:
+            return Message(frame.topic, frame.data, frame.context)
+        session = self.residents.barred_from(given)
+        if not is_on_default:
+            session = {"pipeline": self._deployed(), **session}
+        for added in session.keys() - given.keys():
+            self.rough_fields[added] = f"it sends a session with no {added}"
+        return Message(frame.topic, frame.data, {**frame.context, "session": session})
 
     def _take_default_session(self) -> None:
         """Make it what a core that had just started with the test's pipeline would hold."""
@@ -106,13 +110,24 @@ class LiveCore(LiveBench, Core):
     def _deployed(self) -> list[str]:
         return list(dict.fromkeys(self._default_pipeline())) or [NO_STAGE]
 
-    def _require_stages(self, stages: list[Any]) -> None:
+    def _provoked(self, stages: list[str], entry: Frame) -> list[str]:
+        """Of the usual stages, those that this turn may give something to do."""
+        sent, said = " ".join(self.bus.sent.copy()), str([entry.data, entry.context])
+        idle = {
+            STOP: "stop" not in said and "_handlers" not in said,
+            CONVERSE: not sent and "_handlers" not in said and "response_mode" not in said,
+            PADACIOSO: "register" not in sent and self._played is None,
+            FALLBACK: "fallback" not in sent,
+        }
+        if self.attachment.judges_plugins:
+            return stages
+        return [stage for stage in stages if not idle.get(_TIER.sub("", stage))]
+
+    def _require_stages(self, stages: list[str]) -> None:
         """A core passes over a stage that it lacks, which would look like one that declines."""
         for stage in stages:
-            if isinstance(stage, str) and stage.startswith("ovos-"):
-                plugin = _TIER.sub("", stage)
-                if not parts.has_plugin(self.attachment.survey, plugin):
-                    reach.lacks(f"no stage {plugin} answered on this bus")
+            if stage.startswith(("ovos-", "palavreado")):
+                parts.require_plugin(self.attachment.survey, _TIER.sub("", stage))
 
     def _stage_id(self, stage: str) -> str:
         return stage
@@ -120,3 +135,7 @@ class LiveCore(LiveBench, Core):
     def _entry_topic(self) -> str:
         self.start()
         return ENTRY
+
+
+def _are_names(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(name, str) and name for name in value)

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from ..drivers.base import stand_ins
 from ..drivers.base.sabotage import Sabotage
 from ..drivers.base.trace import LOG
+from ..judging import catalogue
 from .bench import LiveBench
 
 #: The kinds of reliance on what a call gave, and on a message's field.
@@ -45,7 +46,7 @@ def doubts(
     if not (heard and has_witness):
         yield "it saw no message of the stack"
     try:
-        stand_ins.check(clauses, heard)
+        stand_ins.check(catalogue.load().clauses.keys() & clauses, heard)
     except AssertionError:
         yield "only a subscriber's mirror gives the stack's legacy topic the spec's name"
 

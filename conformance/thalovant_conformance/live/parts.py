@@ -7,7 +7,7 @@ from ..drivers.components import engines
 from ..drivers.components.scheduler import SERVICE
 from ..drivers.dialects.versions import PLUGGABLE_CORE
 from . import reach
-from .survey import HANDLER_EVENTS, MANIFEST, SCHEDULER, Survey
+from .survey import HANDLER_EVENTS, MANIFEST, SCHEDULER, STAGES, Survey
 
 _PARTS = {
     SERVICE: SCHEDULER,
@@ -18,8 +18,21 @@ _PARTS = {
 _LOCAL = ("ovos-bus-client", "ovos-workshop", "module:ovos_workshop.", "session:")
 
 
-def has_plugin(survey: Survey, plugin_id: str) -> bool:
-    return plugin_id in survey.parts or plugin_id in survey.dialects
+def may_have_engine(survey: Survey, row: engines.Row) -> bool:
+    """Otherwise it counts as not installed, and the other engines decide its clauses."""
+    is_listed = not set(engines.stages(row.plugin_id)).isdisjoint(survey.pipeline)
+    is_untried = row.is_classifier and survey.has_classifier
+    return is_listed or is_untried or row.plugin_id in survey.dialects
+
+
+def require_plugin(survey: Survey, plugin_id: str) -> None:
+    row = next((row for row in engines.TABLE if row.plugin_id == plugin_id), None)
+    if row and row.is_classifier and survey.has_classifier:
+        reach.beyond("a classifier must be alone with the test's intents, and trained")
+    if row is None and plugin_id not in STAGES:
+        reach.beyond(f"a bus does not show whether the stack has {plugin_id}")
+    if plugin_id not in (*survey.parts, *survey.dialects):
+        reach.lacks(f"no stage {plugin_id} answered on this bus")
 
 
 def missing(survey: Survey, probe: str) -> str | None:
@@ -31,8 +44,7 @@ def missing(survey: Survey, probe: str) -> str | None:
         if _PARTS[probe] not in survey.parts:
             reach.lacks(f"no {_PARTS[probe]} showed on this bus")
     elif engine:
-        if not has_plugin(survey, engine.plugin_id):
-            reach.lacks(f"no stage {engine.plugin_id} answered on this bus")
+        require_plugin(survey, engine.plugin_id)
     elif not (probe.startswith(_LOCAL) and probes.missing_here(probe) is None):
         reach.beyond(f"a bus does not show whether the stack has {probe}")
     return None

@@ -59,6 +59,7 @@ class LiveRun:
         self._drivers: list[LiveBench] = []
         self._pace = Pace()
         self._silences = 0
+        self._judges_plugins = False
         self._reports: list[pytest.TestReport] = []
         self._gone: GoneError | None = None
         config.stash[fixtures.STAND_IN] = self._stand_in
@@ -66,13 +67,9 @@ class LiveRun:
     @pytest.fixture
     def engine(self, request: pytest.FixtureRequest, core: LiveCore) -> engines.Engine:
         row, method = engines.table()[request.param], fixtures.method_of(request.node)
-        if row.is_classifier and self._survey.has_classifier:
-            reach.beyond("a classifier must be alone with the test's intents, and trained")
-        if row.plugin_id not in self._survey.dialects:
-            absent = f"no stage {row.plugin_id} answered on this bus"
-            if not set(engines.stages(row.plugin_id)).isdisjoint(self._survey.pipeline):
-                reach.lacks(absent)
-            probes.guard(row.plugin_id, absent)
+        if not parts.may_have_engine(self._survey, row):
+            probes.guard(row.plugin_id, f"no stage {row.plugin_id} answered on this bus")
+        parts.require_plugin(self._survey, row.plugin_id)
         if method not in (None, *row.methods):
             probes.guard(f"method:{method}", f"{row.plugin_id} takes no {method} registrations")
         return LiveEngine(core, row, row.methods, method or row.methods[0])
@@ -122,6 +119,7 @@ class LiveRun:
     @pytest.hookimpl(tryfirst=True, specname="pytest_runtest_setup")
     def pytest_screen(self, item: pytest.Item) -> None:
         clauses = [_reporter(item).catalogue.clauses[name] for name in clauses_of(item)]
+        self._judges_plugins = any(clause.role == "pipeline-plugin" for clause in clauses)
         for obstacle in screen.obstacles(item, clauses):
             reach.beyond(obstacle)
 
@@ -151,7 +149,7 @@ class LiveRun:
         except GoneError as error:
             self._gone = error
             raise
-        if failure is None or isinstance(failure, AssertionError):
+        if failure is None or isinstance(failure, AssertionError | pytest.fail.Exception):
             bench = self._drivers[0]
             relied_on, clauses = list(sabotage.candidates), clauses_of(item)
             for doubt in evidence.doubts(bench, relied_on, clauses, has_passed=failure is None):
@@ -163,6 +161,9 @@ class LiveRun:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_teardown(self) -> Generator[None, None, None]:
+        # The journal removes the skills. If they did too, every engine would train twice.
+        for bus in filter(None, (driver.opened for driver in self._drivers)):
+            bus.close()
         try:
             yield
         except GoneError as error:
@@ -183,7 +184,9 @@ class LiveRun:
             reach.beyond("it starts or calls what it judges")
 
         def make(name: str, folder: Path) -> LiveBench:
-            attachment = Attachment(self._attached(), self._survey, self._pace)
+            attachment = Attachment(
+                self._attached(), self._survey, self._pace, self._judges_plugins
+            )
             self._drivers.append(_DRIVERS[driver_class](attachment, name, folder))
             return self._drivers[-1]
 

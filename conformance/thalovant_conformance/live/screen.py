@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dis
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -14,11 +15,13 @@ from typing import Any
 import pytest
 
 from ..judging.catalogue import Clause
+from .timeline import LONGEST_WAIT
 
 _PACKAGE = __name__.partition(".")[0]
 _FIXTURES = {"core", "any_scheduler"}
 #: The roles of the parts that answer on a bus. In the others, the tests' own side would play.
 _ROLES = ("orchestrator", "pipeline-plugin", "scheduler", "any")
+_LONG_ELAPSE = "elapse(long)"
 _CALLS_IN = "it calls into the core or one of its plugins"
 #: Attributes of the drivers and traces that a live run has not got.
 _ATTRIBUTES = {
@@ -29,6 +32,7 @@ _ATTRIBUTES = {
     "stack": _CALLS_IN,
     "restart": "it restarts a service",
     "stall": "it moves the clock",
+    _LONG_ELAPSE: "it moves the clock",
 }
 
 
@@ -43,6 +47,8 @@ def obstacles(item: pytest.Item, clauses: Sequence[Clause]) -> Iterator[str]:
         yield "it starts or calls what it judges"
     if isinstance(function := getattr(item, "function", None), FunctionType):
         read = _attributes_read_by(function)
+        if "engine" in getattr(item, "fixturenames", ()) and "ask" in read:
+            yield _CALLS_IN
         yield from (why for name, why in _ATTRIBUTES.items() if name in read)
 
 
@@ -53,7 +59,10 @@ def _attributes_read_by(test: FunctionType) -> set[str]:
     functions = [test]
     for function in functions:
         named: Any = None
-        for step in _instructions(function.__code__):
+        for step, following in itertools.pairwise(_instructions(function.__code__)):
+            is_number = following.opname == "LOAD_CONST" and type(following.argval) in (int, float)
+            if step.argval == "elapse" and is_number and following.argval >= LONGEST_WAIT:
+                read.add(_LONG_ELAPSE)
             if step.opname == "LOAD_GLOBAL":
                 named = function.__globals__.get(step.argval)
             elif step.opname in ("LOAD_ATTR", "LOAD_METHOD"):

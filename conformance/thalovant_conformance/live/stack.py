@@ -41,14 +41,18 @@ class Stack:
         if not self._is_there:
             raise GoneError(f"the core at {self.link.url} has not answered for {PATIENCE} s")
 
-    def set_default_session(self, session: dict[str, Any], *, found: dict[str, Any]) -> None:
+    def takes_default_session(self, session: dict[str, Any], *, found: dict[str, Any]) -> bool:
         # The end of a turn may still be about to write its own.
         for _ in range(_MOST_WRITES):
             self.link.replace_default_session(session, found=found)
-            if is_same_session(self.link.default_session() or {}, session):
-                return
+            if _is_same(self.link.default_session() or {}, session):
+                return True
             self.catch_up()
-        raise GoneError(f"the core at {self.link.url} does not take its default session back")
+        return False
+
+    def set_default_session(self, session: dict[str, Any], *, found: dict[str, Any]) -> None:
+        if not self.takes_default_session(session, found=found):
+            raise GoneError(f"the core at {self.link.url} no longer takes a default session")
 
     def tidy(self) -> None:
         """Take back all that the journal holds."""
@@ -68,6 +72,6 @@ class Stack:
         self.link.journal.clear()
 
 
-def is_same_session(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+def _is_same(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
     fields = {*one, *other}.difference(_VOLATILE)
     return all((one.get(field) or None) == (other.get(field) or None) for field in fields)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 import uuid
 from collections.abc import Callable, Sequence
@@ -16,7 +17,7 @@ from ..drivers.dialects.registrations import LEGACY, SPEC, Intent
 from ..refusal import Refused
 from . import outbound
 from .link import Arrival, Link
-from .stack import ASIDE, ROLL_CALLS, Stack, is_same_session
+from .stack import ASIDE, ROLL_CALLS, Stack
 
 STOP, CONVERSE, FALLBACK = STAGES = tuple(
     f"ovos-{kind}-pipeline-plugin" for kind in ("stop", "converse", "fallback")
@@ -28,8 +29,7 @@ ENTRY, END = "ovos.utterance.handle", "ovos.utterance.handled"
 _FIRST_ANSWER = 8
 #: Seconds for which a part that may be absent is waited for, once the core has caught up.
 _OPTIONAL = 1.5
-_LONGEST_TURN = 60
-_CLOCK_TOLERANCE = 2
+_LONGEST_TURN = 45
 _PHRASES = {SPEC: "polish the walnut gondola", LEGACY: "measure those velvet trumpets"}
 _PROBE = "probe.test"
 
@@ -77,14 +77,14 @@ def find_core(link: Link) -> Survey:
 class Surveyor:
     """Fills `survey` in. What it registers is in the journal, like any test's."""
 
-    def __init__(self, stack: Stack, survey: Survey) -> None:
+    def __init__(self, stack: Stack, survey: Survey, interrupt: threading.Event) -> None:
         self._stack, self._link, self._survey = stack, stack.link, survey
+        self._interrupt = interrupt
 
     def look(self) -> None:
         self._find_residents()
         self._try_default_session()
-        if self._ask("ovos.scheduler.list", "ovos.scheduler.list.response", skill_id=_PROBE):
-            self._survey.parts.append(SCHEDULER)
+        self._try_scheduler()
         self._try_polls()
         self._try_engines()
 
@@ -96,6 +96,8 @@ class Surveyor:
         self, frame: Frame, last: str, seconds: float, react: Callable[[Frame], Any] = bool
     ) -> list[Frame]:
         """What the stack derives from `frame`, up to a message on the topic `last`."""
+        if self._interrupt.is_set():
+            raise KeyboardInterrupt
         mark, heard = uuid.uuid4().hex, list[Frame]()
 
         def listen(arrival: Arrival) -> None:
@@ -141,22 +143,26 @@ class Surveyor:
         self._survey.residents = known
 
     def _try_default_session(self) -> None:
-        if (found := self._link.default_session(_OPTIONAL)) is None:
+        if (found := self._link.default_session(_FIRST_ANSWER)) is None:
             return
         self._survey.lang = str(found.get("lang"))
         self._survey.pipeline = list(found.get("pipeline") or [])
         # A stack that can only merge would keep the entry; it lapses with the next turn.
         entry = {f"{_PROBE}:trial": {"value": None, "expires_at": 1.0}}
         marked = {**found, "intent_context": {**(found.get("intent_context") or {}), **entry}}
-        for session in (marked, found):
-            self._link.replace_default_session(session, found=found)
-            self._stack.catch_up()
-            self._stack.catch_up()
-            if not is_same_session(self._link.default_session() or {}, session):
-                break
-        else:
-            self._survey.default_session = found
+        taken = [self._stack.takes_default_session(one, found=found) for one in (marked, found)]
+        self._survey.default_session = found if all(taken) else None
         self._link.journal.clear()
+
+    def _try_scheduler(self) -> None:
+        """The suite's owners may have schedules from a run that was killed: those outlive all."""
+        for owner in ("a.test", "b.test"):
+            topic = "ovos.scheduler.list"
+            if (answer := self._ask(topic, f"{topic}.response", skill_id=owner)) is None:
+                return
+            for pair in answer.data.get("schedules") or []:
+                self._tell("ovos.scheduler.cancel", {"id": pair["record"]["id"]}, owner)
+        self._survey.parts.append(SCHEDULER)
 
     def _try_polls(self) -> None:
         listed = [{"skill_id": _PROBE, "activated_at": time.time()}]
@@ -186,12 +192,12 @@ class Surveyor:
                 continue
             for dialect, intent in intents.items():
                 heard = self._say(_PHRASES[dialect], engines.stages(row.plugin_id))
-                for dispatch in (frame for frame in heard if frame.topic == intent.topic):
+                if any(frame.topic == intent.topic for frame in heard):
                     self._survey.dialects.setdefault(row.plugin_id, []).append(dialect)
                     self._survey.has_classifier |= row.is_classifier
-                    self._read_turn(dispatch, heard)
+                    self._read_turn(heard)
 
-    def _read_turn(self, dispatch: Frame, heard: list[Frame]) -> None:
+    def _read_turn(self, heard: list[Frame]) -> None:
         is_announced = any(frame.topic == "ovos.intent.handler.start" for frame in heard)
         if is_announced and HANDLER_EVENTS not in self._survey.parts:
             self._survey.parts.append(HANDLER_EVENTS)

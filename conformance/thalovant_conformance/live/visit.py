@@ -18,7 +18,7 @@ from .address import Address
 from .journal import Journal
 from .link import GoneError, Link
 from .stack import Stack
-from .survey import Survey, Surveyor, find_core
+from .survey import MANIFEST, Survey, Surveyor, find_core
 
 _NOTICE = """\
 This run will register test skills on the stack at {url}, speak there, and say "stop".
@@ -61,12 +61,14 @@ def _find(url: str, journal: Journal) -> tuple[Address, Survey]:
 
 def _look(place: Address, journal: Journal, survey: Survey) -> None:
     try:
-        with closing(Link(place, journal)) as link:
+        with interruption() as interrupt, closing(Link(place, journal)) as link:
             stack = Stack(link, survey.roll_call)
-            Surveyor(stack, survey).look()
+            Surveyor(stack, survey, interrupt).look()
             stack.tidy()
     except GoneError as error:
         raise Refused(str(error)) from None
+    if interrupt.is_set():
+        raise KeyboardInterrupt
 
 
 def _tidy(place: Address, journal: Journal, survey: Survey) -> str:
@@ -80,7 +82,7 @@ def _tidy(place: Address, journal: Journal, survey: Survey) -> str:
         skills = sorted({str(f.data["skill_id"]) for f in pending if "skill_id" in f.data})
         return (
             f"the stack could not be tidied. It may still hold {', '.join(skills) or 'no skill'}, "
-            "and a test's default session; restarting the core clears all but schedules"
+            "and a test's default session: restart the core"
         )
     return ""
 
@@ -91,6 +93,8 @@ def _account_of(survey: Survey) -> str:
     lines = [f"Found: {', '.join(names)}."]
     if survey.residents:
         lines.append(f"Its own skills ({len(survey.residents)}) are kept out of the tests.")
+    elif MANIFEST not in survey.parts:
+        lines.append("It lists no skills. If it has some, a test's utterance may reach them.")
     if survey.default_session is None:
         lines.append("Its default session could not be put back, so no test will speak on it.")
     return "\n".join(lines)
