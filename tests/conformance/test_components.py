@@ -10,7 +10,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from thalovant_conformance import ROOT, probes
-from thalovant_conformance.judging.ledger import Stack
+from thalovant_conformance.judging import catalogue
+from thalovant_conformance.judging.ledger import Ledgers, Stack
 from thalovant_conformance.refusal import Refused
 from thalovant_conformance.running import components, suite_files
 from thalovant_conformance.running.sandbox import OPENED_SETTING
@@ -115,3 +116,20 @@ def test_no_driver_has_come_to_use_a_package_that_the_map_lacks():
 
     assert unmapped, "every suite has changed: run `python scripts/run.py components`"
     assert not any(unmapped.values()), "run `python scripts/run.py components -- SUITE`"
+
+
+def test_each_known_gap_is_in_a_suite_that_uses_the_package_it_blames():
+    gaps = Ledgers(ROOT / "gaps", catalogue.load().clauses).known("alpha").gaps
+    current = {s for s, d in MAP["digests"].items() if suite_files.digest(ROOT / "suites" / s) == d}
+    blamed = {
+        (gap.component, test.partition("/")[0])
+        for gap in gaps
+        for tests in gap.ways.values()
+        for test in tests
+        if not gap.cases or any(re.search(rf"[\[-]{re.escape(c)}[-\]]", test) for c in gap.cases)
+    }
+
+    checked = [(package, suite) for package, suite in blamed if suite in current]
+
+    assert checked
+    assert [(p, suite) for p, suite in checked if p not in MAP["suites"][suite]] == []
