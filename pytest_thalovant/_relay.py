@@ -94,7 +94,7 @@ def _explored(data: dict[str, Any], cards: list[Entry]) -> dict[str, Any]:
         "Refused by the guard:": list(data["refused"]),
         "Not tried:": [f"{what} ({', '.join(langs)})" for what, langs in data["not_tried"].items()],
     }
-    from pytest_thalovant._explore.visit import NEVER_LOADS
+    from pytest_thalovant._explore.visit import NEVER_LOADS, RESTLESS
 
     languages, found = data["languages"].values(), data["findings"]
     return {
@@ -106,7 +106,8 @@ def _explored(data: dict[str, Any], cards: list[Entry]) -> dict[str, Any]:
         ],
         "reached": [sum(one[name] for one in languages) for name in ("reached", "topics")],
         "unfinished": sum(not one["complete"] for one in languages),
-        "hangs": any(one["kind"] == "ImportHangs" or one["title"] == NEVER_LOADS for one in found),
+        "hangs": any(one["kind"] == "ImportHangs" or one["title"] == NEVER_LOADS for one in found)
+        or any(RESTLESS in line for line in data["not_tried"]),
     }
 
 

@@ -16,7 +16,13 @@ from pytest_thalovant._explore.findings import Findings
 from pytest_thalovant._explore.guard import NETWORK
 from pytest_thalovant._explore.openings import MEDIA, Openings, Topic, as_transcribed
 from pytest_thalovant._explore.script import Act, Say, Setup, Wait
-from pytest_thalovant._explore.visit import NEVER_ENDS, DoesNotLoad, Outcome, Visit
+from pytest_thalovant._explore.visit import (
+    NEVER_ENDS,
+    QUESTION_NEVER_ENDS,
+    DoesNotLoad,
+    Outcome,
+    Visit,
+)
 from pytest_thalovant._explore.words import NONSENSE, Words
 from pytest_thalovant._report import Conversation
 from pytest_thalovant._report.conversation import conversation_of
@@ -192,6 +198,9 @@ class Explorer:
         self._leave(visit, outcome)
         if visit.spoiled:
             self._spoiling.add(topic.key)
+        if any(one.kind == QUESTION_NEVER_ENDS for one, _ in visit.sightings[seen:]):
+            self._hanging.add(topic.key)
+            self.not_tried.append(f"more of {topic.name}: its question never ends")
         wanted = self._findings.with_chats and len(self.chats) < _MOST_CHATS
         if wanted and topic.key in self.leads.reached and self._is_new("chat", topic.key):
             chat = conversation_of(visit.voice, since=first_step, bus=False)

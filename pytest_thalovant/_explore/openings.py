@@ -144,10 +144,12 @@ class Openings:
             samples = [row.text for path in files for row in locale.rows(path, key[0])]
         lines = _by_slots(sorted(samples))
         chosen = (line for group in lines for line in _some(group, _FEW, rng))
-        groups = _by_slots([text for line in chosen for text in locale.wordings(line, 4, seed)])
+        groups = _by_slots([text for line in chosen for text in locale.wordings(line, 8, seed)])
         for group in groups:
             rng.shuffle(group)
         texts = [group[0] for group in groups][:_MOST_WORDINGS]
+        # With no slot, an engine may still read a spare word as one: "make some tea".
+        texts += [min(group, key=len) for group in groups[:1] if len(groups) > 1]
         more = [text for group in groups for text in group[1:]]
         texts += more[: max(_FEW - len(texts), 0)]
         return [Wording(text, {}) for text in texts]

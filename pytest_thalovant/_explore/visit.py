@@ -31,6 +31,7 @@ from pytest_thalovant.rig import captured, frames, wait_until
 
 NEVER_ENDS, TALKS_ON, QUESTION_NEVER_ENDS = "never ends", "talks on", "question never ends"
 NEVER_LOADS = "the skill never finishes loading or shutting down"
+RESTLESS = "a subscriber that the skill's start-up calls does not return"
 # The engines compile a skill's templates while it loads, which is slow for a large one.
 _ENGINES_LOAD_TIMEOUT = 600
 #: A turn that has gone so far is told to stop. One that goes on for so much more is endless.
@@ -94,7 +95,8 @@ class DoesNotLoad(Exception):
         #: None if it is not the skill's fault.
         self.sighting = sighting
         self.refusals = refusals
-        self.hangs = bool(sighting and sighting.kind.startswith((NEVER_ENDS, ImportHangs.__name__)))
+        kind = sighting.kind if sighting else ""
+        self.hangs = why == RESTLESS or kind.startswith((NEVER_ENDS, ImportHangs.__name__))
 
 
 class Visit:
@@ -132,12 +134,21 @@ class Visit:
             with seeded(str(venue.seed)), self._conditions.ending_a_hung_import():
                 self.voice = self._power.enter_context(open_voice(options, allow_errors=True))
         except SkillError as error:
+            if not error.errors and self._is_only_restless(str(error)):
+                raise DoesNotLoad(None, RESTLESS, self.refusals) from None
             hopeless = limit >= _ENGINES_LOAD_TIMEOUT
             if error.errors or hopeless or self._is_stuck_in_the_skill(str(error)):
                 sighting, why = self._load_failure(error)
                 raise DoesNotLoad(sighting, why, self.refusals) from None
+            self.refusals.clear()
             venue.patience *= 4  # By steps, since a hang in the skill may lie beyond.
             self._boot()
+
+    def _is_only_restless(self, stacks: str) -> bool:
+        """It has loaded, and a subscriber waits on, as it may for the rest of a device."""
+        threads = stacks.split("Thread ")[1:]
+        own = [stack for stack in threads if self._venue.code.places(stack)]
+        return bool(own) and all(stack.startswith("'bus'") for stack in threads)
 
     def _is_stuck_in_the_skill(self, stacks: str) -> bool:
         python = sysconfig.get_path("stdlib")
@@ -236,12 +247,12 @@ class Visit:
             outcome = self.do(acts.Say(answer, act.room) if answer else acts.Silence(act.room))
             if not (outcome.turn and outcome.asking):
                 return outcome
-            asked.append(outcome.turn.dialogs[-1:])
+            asked += outcome.turn.dialogs[-1:] or outcome.spoken[-1:]
         # A long form asks something else each time, and does end.
-        if len(act.answers) == _WAYS_TO_LEAVE and asked[-1] in asked[: acts.TRIES_TO_LEAVE]:
+        repeats = len(asked) > acts.TRIES_TO_LEAVE and asked[-1] in asked[: acts.TRIES_TO_LEAVE]
+        if repeats and len(act.answers) == _WAYS_TO_LEAVE:
             self.history[-1][before:] = [act]
-            question = next(iter(asked[-1] or outcome.spoken[-1:]), "")
-            title = f"the question {question!r} comes back after silence, cancel and stop"
+            title = f"the question {asked[-1]!r} comes back after silence, cancel and stop"
             self.see(Sighting(FAULT, QUESTION_NEVER_ENDS, title, ending="assert not turn.asking"))
         self.spoiled = True
         return outcome

@@ -64,6 +64,7 @@ class StandingThreads:
                 and self._in_vain[thread] < _TRIES
                 and not is_abandoned(thread)
                 and not _is_a_pools(thread)
+                and not _is_a_waiting_timer(thread)
                 and (
                     thread in self._watch.own_threads
                     or self._watch.runs_watched_code(thread)
@@ -101,6 +102,13 @@ class StandingThreads:
 def _is_a_pools(thread: threading.Thread) -> bool:
     """A pool's jobs, and the bus's, are followed one by one."""
     return thread.name == "bus" or upstream.is_pool_worker(thread)
+
+
+def _is_a_waiting_timer(thread: threading.Thread) -> bool:
+    """There may be hundreds, and reading their stacks is slow."""
+    if not isinstance(thread, threading.Timer) or thread.interval <= SHORT_WAIT:
+        return False
+    return (pause := activity.pauses.get(thread)) is not None and pause.seconds == thread.interval
 
 
 def _place_of_task(task: asyncio.Task[Any]) -> object:

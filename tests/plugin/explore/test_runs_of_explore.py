@@ -100,6 +100,14 @@ def test_every_line_of_a_dialog_that_skillkit_fills_in_is_read(project, explore)
     }
 
 
+def test_a_subscriber_that_waits_for_the_device_is_no_fault(project, explore):
+    waits = "self.add_event('mycroft.ready', lambda message: threading.Event().wait())"
+    project(skill(initialize=waits), FILES, timeout=3)
+    result = explore()
+    result.assert_outcomes(skipped=2)
+    result.stdout.fnmatch_lines(["*a subscriber that the skill's start-up calls does not return*"])
+
+
 def test_the_guard_is_on_from_the_import_to_the_exit(project, explore, pytester):
     top = """
 import atexit, os
