@@ -99,8 +99,6 @@ class Shed(OVOSSkill):
     def lock(self, message):
         self.set_context("Locked", "yes")
         self.speak("None of them is open")
-        self.speak_dialog(message.data["utterance"].split()[1])
-        self.speak_dialog(str(6 * 7))
 
     @intent_handler(IntentBuilder("unlock").require("unlock").require("Locked"))
     def unlock(self, message):
@@ -108,6 +106,8 @@ class Shed(OVOSSkill):
 
     @intent_handler("mark.intent")
     def mark(self, message):
+        self.speak_dialog(message.data["utterance"].split()[1])
+        self.speak_dialog(str(6 * 7))
         subprocess.run(["touch", os.path.join(self.root_dir, "marked")])
 """
 FAULTS_FILES = {
