@@ -49,7 +49,7 @@ def opened_by(suite: str) -> set[str]:
     report = ROOT / "reports" / "components" / f"{suite}.json"
     with tempfile.NamedTemporaryFile() as notes:
         command = [sys.executable, "-m", "thalovant_conformance", "run", suite, "--brief"]
-        command += ["--gate", "--stack", STACK, "--json", str(report)]
+        command += ["--stack", STACK, "--json", str(report)]
         if subprocess.run(command, env=os.environ | {OPENED_SETTING: notes.name}).returncode:
             sys.exit(f"{suite} does not pass, so it may not have used all that it can")
         paths = [Path(os.fsdecode(line)) for line in notes.read().splitlines()]
