@@ -11,13 +11,15 @@ class _BeforeOvos:
     """A finder that finds nothing, and only sees that an import of OVOS begins."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name.startswith("ovos_") and "pytest" in sys.modules and not self._plugin_has_loaded():
+        if name.startswith("ovos_") and "pytest" in sys.modules:
             from pytest_thalovant import _warnings
 
             _warnings.hide()
 
-    def _plugin_has_loaded(self) -> bool:
-        return "pytest_thalovant.plugin" in sys.modules
+
+def withdraw() -> None:
+    """For the plugin, once it has loaded."""
+    sys.meta_path[:] = [one for one in sys.meta_path if not isinstance(one, _BeforeOvos)]
 
 
 sys.meta_path.insert(0, _BeforeOvos())

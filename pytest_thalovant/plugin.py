@@ -34,6 +34,8 @@ _HEADER_PACKAGES = ("ovos-core", "ovos-workshop", "ovos-bus-client", "ovoscope")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    if early := sys.modules.get("pytest_thalovant._early"):
+        early.withdraw()
     parser.addini("ovos_skills", "skill ids or checkout paths that `voice` loads", type="args")
     parser.addini("ovos_langs", "languages that `voice` loads, the main one first", type="args")
     parser.addini("ovos_pipeline", "engines or stage ids that `voice` matches with", type="args")

@@ -15,6 +15,7 @@ from ovos_config.locations import get_xdg_data_save_path
 from pytest_thalovant._options import Options
 from pytest_thalovant._voice import pipeline, transformers
 from pytest_thalovant._voice.clock import Clock
+from pytest_thalovant._voice.fair_polls import polls_timed_by_cpu
 from pytest_thalovant._voice.loading import skills_loaded
 from pytest_thalovant._voice.module_state import ModuleState
 from pytest_thalovant._voice.network import network_that_is
@@ -54,6 +55,7 @@ class LocalDevice:
         self.network = cleanup.enter_context(network_that_is(online=options.network))
         self.bus = client_bus()
         cleanup.callback(self.bus.courier.close)
+        cleanup.enter_context(polls_timed_by_cpu(self.bus.courier))
         watch.recorders.append(self.bus.recorder)
 
         source = cleanup.enter_context(virtual_time())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -83,13 +84,21 @@ class Settler:
                 return False
             return not (standing and self.standing.busy(self._spoken_for(works)))
 
+        def linger_on() -> bool:
+            """On a busy machine, a thread that is still running gets its seconds as CPU time."""
+            enough = time.process_time() + linger
+            if wait(all_quiet, linger):
+                return True
+            wait(lambda: time.process_time() > enough or not self._courier.is_at_work(), timeout)
+            return wait(all_quiet, 0)
+
         while not cancelled():
             if real_monotonic() > deadline and is_debugging():
                 return False
             if not wait(handlers_returned, timeout):
                 return False
             self.standing.begin_waiting()
-            if lingering and not wait(all_quiet, linger):
+            if lingering and not linger_on():
                 if is_debugging():
                     continue
                 background.update(thread for work in works for thread in work.threads())

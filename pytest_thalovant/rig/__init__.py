@@ -42,6 +42,7 @@ from pytest_thalovant.rig.work import (
     Work,
     announce,
     current_work,
+    overtime_hooks,
     wait_until,
 )
 from pytest_thalovant.rig.zone import process_zone, tz_variable

@@ -62,6 +62,9 @@ class Courier:
             return not self.has_mail
         return False
 
+    def is_at_work(self) -> bool:
+        return self.has_mail or not self._is_clear()
+
     @property
     def has_mail(self) -> bool:
         return bool(self._calls or self._frames)

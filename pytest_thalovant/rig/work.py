@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -51,6 +52,9 @@ _local = threading.local()
 _unpaused: set[Strand] = set()
 #: Told of each timed wait of a work's thread; returns how long it may really last.
 timed_wait_hooks: list[Callable[[Waiter, float], float]] = []
+#: Asked on its thread when a wait has run out, with the process's CPU seconds since the wait began.
+#: It goes on for as long as one says so.
+overtime_hooks: list[Callable[[float], bool]] = []
 
 
 @dataclass(eq=False)
@@ -152,12 +156,18 @@ class Waiter:
                 activity.pauses[self._thread] = activity.Pause(timeout, self.time_out)
                 long = timeout is None or timeout > SHORT_WAIT
                 self._strand.pause(rest=long and not sleep, lent=sleep)
+        cpu, limit = time.process_time(), -1 if timeout is None else timeout
         try:
-            self._lock.acquire(timeout=-1 if timeout is None else timeout)
+            while not self._lock.acquire(timeout=limit) and self._has_overtime(cpu):
+                limit = activity.POLL
         finally:
             self.time_out()
         endings.at_a_pause()
         return self._notified
+
+    def _has_overtime(self, cpu_at_start: float) -> bool:
+        with changing:
+            return any(hook(time.process_time() - cpu_at_start) for hook in overtime_hooks)
 
     def release(self) -> None:
         """Called by `Condition.notify`, on the notifying thread."""

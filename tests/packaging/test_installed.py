@@ -85,6 +85,6 @@ def test_installed_outside_the_checkout(source, tmp_path):
     run(runner, "report", "run.json", "--html", "report.html", cwd=elsewhere)
     report = json.loads((elsewhere / "run.json").read_text())
     assert report["stack"]["name"] == "alpha"
-    assert sum(spec["kind"] != "behaviour" for spec in report["specs"].values()) == 22
+    assert sum(spec["kind"] != "behaviour" for spec in report["specs"].values()) == 26
     assert {"green", "xfail"} <= {clause["status"] for clause in report["clauses"].values()}
     assert "STOP-1" in (elsewhere / "report.html").read_text()

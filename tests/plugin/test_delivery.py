@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -9,10 +10,12 @@ from ovos_bus_client.client import MessageBusClient
 from ovos_bus_client.message import Message
 from ovos_utils import classproperty
 from ovos_utils.process_utils import RuntimeRequirements
-from ovos_workshop.decorators import intent_handler
+from ovos_workshop.decorators import fallback_handler, intent_handler
 from ovos_workshop.skills import OVOSSkill
+from ovos_workshop.skills.fallback import FallbackSkill
 
 from pytest_thalovant import SetupError, SkillError
+from pytest_thalovant.rig import activity
 
 
 class Puppet(OVOSSkill):
@@ -73,6 +76,43 @@ def test_a_sender_that_waits_where_python_cannot_see_is_answered(voice, way):
         skill.speak("released")
 
     assert doing(voice, act).spoken == ["released"]
+
+
+class Slow(FallbackSkill):
+    def can_answer(self, message):
+        self.dawdle()
+        return True
+
+    @fallback_handler(priority=50)
+    def answer(self, message):
+        self.speak("in time")
+        return True
+
+
+def starve(monkeypatch):
+    """As a busy machine would: the thread runs for a second, and is given no CPU time."""
+    spent = time.process_time()
+    monkeypatch.setattr(time, "process_time", lambda: spent)
+    monkeypatch.setattr(activity, "cpu_seconds", lambda thread: 1e-9 * time.monotonic())
+    compute(1)
+
+
+def compute(seconds, clock=time.perf_counter):
+    end = clock() + seconds
+    while clock() < end:
+        pass
+
+
+@pytest.mark.ovos_requires("ovos-workshop>=7")
+@pytest.mark.ovos(skills={"slow.test": Slow})
+class TestPolls:
+    def test_a_busy_machine_makes_no_skill_late(self, voice, monkeypatch):
+        voice.skill().dawdle = lambda: starve(monkeypatch)
+        assert voice.say("anything at all").spoken == ["in time"]
+
+    def test_a_skill_that_computes_too_long_is_late(self, voice):
+        voice.skill().dawdle = lambda: compute(0.8, time.process_time)
+        assert voice.say("anything at all").spoken == []
 
 
 def test_the_bus_is_the_real_client(voice):

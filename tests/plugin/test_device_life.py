@@ -57,10 +57,10 @@ class Forgetful(OVOSSkill):
 @pytest.mark.ovos(skills=[Forgetful], replies={"mycroft.volume.get": {"percent": 0.4}})
 class TestRestart:
     def test_files_stay_and_memory_goes(self, voice):
-        first, before = voice.skill(), voice.clock.now
+        first, before, boots = voice.skill(), voice.clock.now, Forgetful.boots
         voice.say("do the thing")
         voice.say("tea")
-        assert voice.restart(minutes=5).spoken == ["bye", "boot 1 at 0.4"]
+        assert voice.restart(minutes=5).spoken == ["bye", f"boot {boots} at 0.4"]
         assert voice.skill() is not first
         assert voice.skill().notes == []
         assert 300 <= (voice.clock.now - before).total_seconds() < 600

@@ -136,6 +136,7 @@ def test_every_private_name_that_the_plugin_uses_is_listed():
     documented = {
         "_asdict",
         "_fields",
+        "_replace",
         "_getframe",
         "__animations",
         "__from",
