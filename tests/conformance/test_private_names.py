@@ -70,8 +70,8 @@ def test_the_list_is_complete_and_only_patches_uses_it():
         if {"suites", "guest"}.isdisjoint(path.relative_to(ROOT).parts)
     }
     # These two are public in spite of their spelling.
-    # `_tools` is the library's own folder.
-    ours = {"_asdict", "_exit", "_tools"}.union(*map(names_defined, trees.values()))
+    # `_tools` and `_trial` are the library's own folders.
+    ours = {"_asdict", "_exit", "_tools", "_trial"}.union(*map(names_defined, trees.values()))
 
     foreign = {
         path: names
