@@ -12,6 +12,7 @@ from pytest_thalovant.rig import Frame
 from thalovant_conformance.judging import catalogue, gate
 from thalovant_conformance.judging.verdict import ANSWER, WAY_IN, Result
 from thalovant_conformance.live import outbound
+from thalovant_conformance.live.intrusions import Intrusions
 from thalovant_conformance.live.journal import Journal
 from thalovant_conformance.live.residents import Residents
 
@@ -104,6 +105,27 @@ def test_stacks_own_skills_are_barred_where_the_test_does_not_see_it(session):
 
     assert "weather" in barred["blacklisted_skills"]
     assert residents.taken_out_of(Frame("x", {}, {"session": barred})).context["session"] == session
+
+
+@pytest.mark.parametrize(
+    ("topic", "data", "mark", "sign"),
+    [
+        ("a.test:go", {"utterances": ["go!"]}, "second", ""),
+        ("a.test:go", {"utterances": ["go"]}, "second", "rewrote"),
+        ("earlier.test:go", {}, "second", "an earlier test"),
+        ("ovos.utterance.handle", {}, "", "somebody else"),
+    ],
+)
+def test_another_hand_in_a_turn_is_noticed(topic, data, mark, sign):
+    intrusions = Intrusions()
+    intrusions.note_sent(Frame("ovos.intent.register.template", MINE, {}), "first")
+    for turn, said in (("first", "go"), ("second", "go!")):
+        intrusions.note_sent(Frame("ovos.utterance.handle", {"utterances": [said]}, {}), turn)
+
+    shown = intrusions.shown_by(Frame(topic, data, {}), mark)
+
+    assert sign in shown
+    assert bool(shown) == bool(sign)
 
 
 @pytest.mark.parametrize(("lacked", "kinds"), [(WAY_IN, []), (ANSWER, [gate.STOPS_RUNNING])])

@@ -20,6 +20,7 @@ from pytest_thalovant.rig import Fault, Frame, Recorder
 
 from ..judging.verdict import WAY_IN
 from . import outbound, reach
+from .intrusions import Intrusions
 from .link import Arrival, Link
 from .residents import Residents
 
@@ -78,7 +79,7 @@ class LiveBus(MessageBusClient):
         self._link, self._recorder, self._residents = link, recorder, residents
         self._mark = uuid.uuid4().hex
         self._works: dict[str, Any] = {}
-        self._said: list[Any] = []
+        self._intrusions = Intrusions()
         self._this_thread = threading.local()
         self._subscribers = _Emitter(link, recorder)
         self._opening = threading.Lock()
@@ -129,8 +130,7 @@ class LiveBus(MessageBusClient):
         self.count += 1
         self.was_answered = False
         self.sent.add(frame.topic)
-        if frame.topic in outbound.UTTERANCES:
-            self._said.append(frame.data.get("utterances"))
+        self._intrusions.note_sent(frame, mark)
         try:
             self._link.send(frame, mark=mark, sender=sender)
         except outbound.ForbiddenError as error:
@@ -140,13 +140,10 @@ class LiveBus(MessageBusClient):
         frame, sender = arrival.frame, arrival.sender
         if arrival.mark and not arrival.mark.startswith(self._mark):
             return
-        if not arrival.mark and frame.topic in outbound.UTTERANCES:
-            reach.unmet.append((WAY_IN, "somebody else spoke to the stack during the test"))
+        if sender is None and (intrusion := self._intrusions.shown_by(frame, arrival.mark)):
+            reach.unmet.append((WAY_IN, intrusion))
         if sender is None and self._residents.have_sent(frame):
             return
-        said = frame.data.get("utterances")
-        if arrival.mark and sender is None and said and self._said and said not in self._said:
-            reach.note("one of the stack's transformers rewrote the utterance")
         frame = self._residents.taken_out_of(frame)
         with self._opening:
             if not self._is_closed:
@@ -169,8 +166,10 @@ class LiveBus(MessageBusClient):
             (self.from_library if sender else self.from_stack).add(frame.topic)
         self._subscribers.spellings.clear()
         text = json.dumps({"type": frame.topic, "data": frame.data, "context": frame.context})
+        # A skill may take what is addressed to it under another spelling.
+        is_for_a_skill = ".test" in frame.topic or self._subscribers.listeners(frame.topic)
         try:
-            if sender is None and not is_twin and self._subscribers.listeners(frame.topic):
+            if sender is None and not is_twin and is_for_a_skill:
                 _share_default_session(frame)
             self.on_message(text)
         except Exception as error:

@@ -11,7 +11,7 @@ from ..drivers.components.engines import Engine, Row
 from ..drivers.components.scheduler import START, Scheduler, moment
 from . import reach
 from .bench import LiveBench
-from .core import LiveCore
+from .core import TOGGLES, LiveCore
 from .timeline import LONGEST_WAIT
 
 _TIMED_FIELDS = ("next", "last_fired", "missed", "remaining")
@@ -27,6 +27,8 @@ class LiveEngine(Engine):
         return dialect in self.core.attachment.survey.dialects[self.plugin_id]
 
     def send(self, topic: str, data: Mapping[str, Any], **options: Any) -> Trace:
+        if topic in TOGGLES:
+            reach.beyond("adapt disables an intent for every engine, through the default session")
         if "{" in str(data.get("samples")):
             reach.beyond("one of the stack's transformers could fill the slot for the engine")
         return super().send(topic, data, **options)

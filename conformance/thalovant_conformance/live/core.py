@@ -17,6 +17,8 @@ from .stack import NO_STAGE
 from .stage import PlayedStage
 from .survey import ENTRY
 
+TOGGLES = ("ovos.intent.disable", "ovos.intent.enable")
+
 _TIER = re.compile(r"-(high|medium|low)$")
 #: What the device's session holds of its last conversations.
 _HISTORY = (
@@ -63,6 +65,9 @@ class LiveCore(LiveBench, Core):
         if self._played:
             self._played.check(frame)
         if is_on_default and not _REGISTRY_TOPICS.fullmatch(frame.topic):
+            self._take_default_session()
+        elif frame.topic in TOGGLES and self.attachment.survey.default_session is not None:
+            # An engine may keep what is disabled there.
             self._take_default_session()
         if frame.topic in (*outbound.UTTERANCES, "intent.service.intent.get"):
             message = self._fenced(frame, is_on_default)

@@ -12,6 +12,7 @@ from pytest_thalovant.rig import Frame
 _OTHER_SERVICES = (
     *("recognizer_loop:audio_output", "recognizer_loop:record", "recognizer_loop:utterance_start"),
     *("ovos.audio.output.", "ovos.listener.", "enclosure.", "gui.", "ovos.common_play."),
+    *("mycroft.audio.play_sound.response", "ovos.audio.play_sound.response"),
     "mycroft.skills.trained",
 )
 _LISTS = {"ovos.intent.list.response": "intents", "ovos.skills.list.response": "skills"}
