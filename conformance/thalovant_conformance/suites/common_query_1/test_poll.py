@@ -27,6 +27,10 @@ def poll_of(trace):
     return polls(trace)[0]
 
 
+def another_session(core):
+    return {"session": {"session_id": "elsewhere" if core.session_id == "default" else "default"}}
+
+
 def requested(trace):
     return sorted(request.data["skill_id"] for request in trace.all(REQUEST))
 
@@ -194,13 +198,22 @@ def test_messages_of_another_utterance_do_not_count(contest, foreign):
 
 @clause("COMMON-QUERY-1/6.4/foreign-session-is-discarded")
 def test_messages_of_another_session_do_not_count(contest, core):
-    stray = {"session": {"session_id": "elsewhere" if core.session_id == "default" else "default"}}
-    stray_claimant = contest.contestant("stray claim", 1.0, pong_context=stray, context=stray)
-    contest.contestant("stray response", 1.0, context=stray)
+    contest.contestant("stray response", 1.0, context=another_session(core))
     contest.contestant("Paris", 0.6, after=0.2)
 
     assert contest.winner() == "Paris"
-    assert stray_claimant.id not in requested(core.everything())
+
+
+@clause("COMMON-QUERY-1/6.4/foreign-session-is-discarded")
+def test_claim_from_another_session_earns_no_request(contest, core):
+    contest.contestant("stray claim", 1.0, pong_context=another_session(core))
+    honest = contest.contestant("Paris", 0.6)
+
+    trace = core.say(QUESTION)
+
+    if openings(trace) and not polls(trace):
+        probes.guard(PING, "this plugin opens a contest without a ping")
+    assert requested(trace) == [honest.id]
 
 
 @clause("COMMON-QUERY-1/6.4/state-keyed-by-session-and-id")

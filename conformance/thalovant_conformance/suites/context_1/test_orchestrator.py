@@ -350,3 +350,13 @@ def test_spent_entry_with_a_value_does_not_come_back(core):
     turns += [core.say_next("hello") for _ in range(2)]
 
     assert [list(entries(turn.one(stage.asked))) for turn in turns] == [["topic"], [], []]
+
+
+@clause("CONTEXT-1/8/inbound-context-read-only")
+@pytest.mark.one_session("on `default` an omitted field keeps its stored value")
+def test_context_that_the_client_emptied_stays_empty(core):
+    core.say("hello", intent_context={"topic": entry("tea")})
+    emptied = core.last_session()
+    del emptied["intent_context"]
+
+    assert list(entries(core.say("hello", session=emptied).end)) == []

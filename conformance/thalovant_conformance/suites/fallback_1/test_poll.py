@@ -195,3 +195,12 @@ def test_stage_without_a_range_waits_once(core, fallback):
     alone, trace = untiered_round(core, fallback)
 
     assert round((unmatched(trace).at - ping_of(trace).at) / alone) == 1
+
+
+@clause("FALLBACK-1/6.1/foreign-session-discarded")
+@pytest.mark.one_session("A pong with no session is foreign only to a named round.")
+def test_pong_with_no_session_does_not_decide_a_named_round(fallback, chosen):
+    stray, honest = fallback(55, None), fallback(60, after=0.1)
+    stray.answers(True, context={"session": OMITTED})
+
+    assert chosen() == [honest.id]

@@ -3,6 +3,7 @@
 import pytest
 
 from thalovant_conformance.drivers.components.intent_context import PAST, entry
+from thalovant_conformance.drivers.core import PADACIOSO
 from thalovant_conformance.drivers.dialects.registrations import TEMPLATE, TOPICS, Intent, of_phrase
 
 clause = pytest.mark.clause
@@ -63,3 +64,21 @@ def test_required_slot_is_found_behind_other_registrations(core, feed):
 
     core.say(SAID, session_id="elsewhere").one(feed.topic)
     core.say(SAID).none(feed.topic)
+
+
+@clause("PIPELINE-1/6.2/missing-required-slot-is-a-decline")
+@pytest.mark.needs("module:ovos_core.intent_services.manifest", "padacioso")
+def test_required_slot_binds_a_match_in_a_near_language(core):
+    core.use_pipeline(f"{PADACIOSO}-high")
+    claim = core.skill().handles("feed")
+    samples = [SAID, f"{SAID} with {{food}}"]
+    payload = Intent(claim.skill_id, claim.intent).identity(
+        lang="en-US", samples=samples, required_slots=["food"]
+    )
+    core.emit(TOPICS[TEMPLATE], payload, skill_id=claim.skill_id, session={"session_id": "default"})
+
+    def is_dispatched(said, lang):
+        return bool(core.say(said, lang=lang).all(claim.topic))
+
+    assert is_dispatched(f"{SAID} with hay", "en-US")
+    assert [lang for lang in ("en-US", "en-GB") if is_dispatched(SAID, lang)] == []

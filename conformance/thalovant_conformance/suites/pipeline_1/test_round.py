@@ -291,3 +291,13 @@ def test_context_ages_once_a_round(core, claim):
     assert turns(trace.one(claim.topic)) == turns(trace.end) == {"old": 2, "new": 3}
     stage.answer = None
     assert turns(core.say_next("hello").end) == {"old": 1, "new": 2}
+
+
+@clause("PIPELINE-1/4/session-argument-is-utterance-session")
+@pytest.mark.one_session("the language is written alike to either kind")
+def test_plugin_gets_the_sessions_own_language_beside_the_utterances(core):
+    stage = core.stage()
+
+    given = core.say("hello", lang="de-DE", data={"lang": "pt-PT"}).one(stage.asked)
+
+    assert given.session["lang"].lower() == "de-de"

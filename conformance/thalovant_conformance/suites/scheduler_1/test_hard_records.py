@@ -138,3 +138,13 @@ def test_state_of_each_kind_of_schedule_outlasts_a_restart(scheduler):
     scheduler.restart()
 
     assert {name: scheduler.state(name) for name in scheduler.listed()} == before
+
+
+@clause("SCHEDULER-1/4/bad-recurrence")
+def test_time_that_is_not_in_pairs_of_digits_is_ill_formed(scheduler):
+    def error_of(time):
+        return scheduler.offer_record({"local": {**NOON, "time": time}}).get("error")
+
+    times = ["7:5", "+7:30", "007:30", "1_2:30"]
+
+    assert [time for time in times if error_of(time) != "bad_recurrence"] == []

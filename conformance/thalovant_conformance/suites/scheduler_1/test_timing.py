@@ -287,3 +287,22 @@ def test_series_goes_on_with_nobody_listening(scheduler):
     for expected in (10, 20):
         scheduler.elapse(11)
         assert second(scheduler.state()["last_fired"]) == expected
+
+
+@clause("SCHEDULER-1/3.4.2/dst-gap")
+def test_skipped_time_off_the_middle_of_the_gap_occurs_when_it_ends(scheduler):
+    scheduler.starts_at = instant("2031-03-29T12:00:00+00:00")
+
+    answer = scheduler.schedule({"local": {"time": "01:15", "zone": "Europe/Lisbon"}})
+
+    late_by = instant(answer["next"]) - instant("2031-03-30T02:00:00+01:00")
+    assert late_by.total_seconds() == 0
+
+
+@clause("SCHEDULER-1/4.2/scheduler-block")
+def test_remaining_leaves_out_what_until_cuts_off(scheduler):
+    scheduler.schedule({"every": {"seconds": 10}, "count": 5, "until": at(25)})
+
+    fires = scheduler.elapse(60).all(TICK)
+
+    assert [fire.context["scheduler"]["remaining"] for fire in fires] == [1, 0]

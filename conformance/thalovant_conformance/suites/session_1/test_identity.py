@@ -120,3 +120,12 @@ def test_three_forms_of_the_default_session_are_matched_in_one_language(core):
         tags.append(hear(core, form).one(stage.asked).data["lang"])
 
     assert tags == [tags[0]] * 3
+
+
+@clause("SESSION-1/4.1/no-carrier-takes-default-store")
+def test_utterance_without_a_session_runs_in_the_stored_language(core):
+    core.configure({"lang": "en-US", "secondary_langs": ["pt-PT"]})
+    stage = core.stage()
+    hear(core, {**DEFAULT, "lang": "pt-PT"}, lang="pt-PT")
+
+    assert hear(core).one(stage.asked).session["lang"].lower() == "pt-pt"

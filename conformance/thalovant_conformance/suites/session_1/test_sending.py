@@ -210,3 +210,15 @@ def test_no_session_is_sent_with_a_number_that_is_not_finite(bench, number):
     text = unless_refused(serialized)
 
     assert text is None or json.loads(text, parse_constant=pytest.fail)
+
+
+@clause("SESSION-1/3/fields-use-registered-types")
+@needs("session:secondary_langs")
+@pytest.mark.one_session("the language is written alike to either kind")
+def test_language_fields_stay_within_their_allowed_values(core):
+    core.configure({"lang": "en-US", "secondary_langs": ["pt-PT"]})
+    bilingual = {"session_id": core.session_id, "lang": "en-US", "secondary_langs": ["pt-PT"]}
+
+    sent = hear(core, bilingual, GIBBERISH, lang="pt-PT").end.session
+
+    assert sent["lang"] not in sent.get("secondary_langs", [])

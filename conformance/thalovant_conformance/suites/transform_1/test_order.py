@@ -132,3 +132,17 @@ def test_member_missing_from_the_list_does_not_run(chain):
 
     trace.one(listed.asked)
     trace.none(unlisted.asked)
+
+
+@pytest.mark.clause("TRANSFORM-1/1/every-transformer-runs")
+def test_key_that_a_member_leaves_out_does_not_reach_the_next(core):
+    def without_it(context):
+        core.note("@given", {"has_it": "x_private" in context})
+        return {key: value for key, value in context.items() if key != "x_private"}
+
+    for priority in (10, 20):
+        ScriptedTransformer(core, "metadata", without_it, priority=priority)
+
+    trace = core.say("x", context={"x_private": 1})
+
+    assert [given.data["has_it"] for given in trace.all("@given")] == [True, False]
