@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import threading
+import time
 import wave
 from collections import Counter
 from collections.abc import Callable
@@ -98,6 +99,8 @@ class AudioOutput:
         self.phonemes: str | None = None
         #: Whether the engines write bare samples instead of WAV.
         self.headerless = False
+        #: How long the engines take over a sentence.
+        self.synthesis_seconds = 0.0
         self._bench = bench
         self._serves_all = serves_all
         self._players: list[_Player] = []
@@ -152,6 +155,8 @@ class AudioOutput:
 
         def get_tts(_: Any, sentence: str, wav_file: str, lang: Any = None) -> tuple[str, Any]:
             self._bench.note(SYNTHESISED, {"text": sentence, "lang": lang, "engine": role})
+            if self.synthesis_seconds:
+                time.sleep(self.synthesis_seconds)
             if role == "main" and sentence in self.unspeakable:
                 raise RuntimeError("the engine cannot say that")
             if self.headerless:

@@ -215,3 +215,18 @@ def test_speaking_is_reported_for_the_asking_session_alone(bench, playing):
     assert answers("satellite") == {playing == "satellite"}
     assert answers("default") == {playing == "default"}
     assert answers(None) == {playing == "default"}
+
+
+@pytest.mark.clause("STOP-1/5.3/components-obey-broadcast")
+@pytest.mark.one_session("As shipped, the service speaks for `default` alone.")
+def test_broadcast_ends_speech_that_is_still_being_synthesised(bench):
+    audio = AudioOutput(bench)
+    audio.speak("long story")
+    audio.synthesis_seconds = 2
+    audio.speak("and more")
+
+    audio.ask("ovos.stop")
+
+    trace = audio.play_out()
+    assert sounds(trace, CUT)[:1] == ["long story"]
+    assert sounds(trace) == ["long story"]
