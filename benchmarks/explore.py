@@ -3,7 +3,7 @@
     pip install --pre ovos-skill-number-facts ovos-skill-convert
     python benchmarks/explore.py FOLDER ovos-skill-number-facts ovos-skill-convert --budget 120
 
-With no names it takes `TUNED_ON` and `HELD_BACK`. Each skill's output and JSON go to FOLDER.
+With no names it takes `TUNED_ON` and `FRESH`. Each skill's output and JSON go to FOLDER.
 """
 
 from __future__ import annotations
@@ -20,10 +20,18 @@ from pathlib import Path
 
 #: The explorer's rules were corrected until they gave no false fault on these.
 TUNED_ON = """
-    hello-world parrot volume naptime alerts weather wikipedia ip count dictation number-facts
-    convert metronome moon-game news fallback-unknown cmd
+    hello-world parrot volume naptime personal alerts weather wikipedia ddg wolfie ip count
+    dictation laugh number-facts convert holidays metronome morse-code moon-game news somafm
+    wordnet fallback-unknown cmd
 """
-HELD_BACK = "personal ddg wolfie laugh holidays morse-code somafm wordnet date-time"
+#: Drawn at random from the other published skills, less those that work hardware, other programs
+#: or the local network, and those that cannot be installed. Draw new ones after tuning to these.
+FRESH = """
+    stop wikihow white-noise grimm-tales audio-recording boot-finished pyradios sound-like
+    geography-practice rhythm-box confucius-quotes wallpapers 365tomorrows-stories word-of-the-day
+    pokepedia nato-alphabet days-in-history fairytales youtube-music color-picker fuster-quotes
+    arxiv-papers ovosblog spelling moviemaster iss-location
+"""
 
 
 def explore(name: str, folder: Path, flags: list[str]) -> str:
@@ -58,7 +66,8 @@ def explore(name: str, folder: Path, flags: list[str]) -> str:
         f"{_cpu_seconds() - before:.0f} s of CPU"
     ]
     for one in (one for one in data["findings"] if one["severity"] == "fault"):
-        lines.append(f"    {one['cause']}: {one['title']} [{' '.join(one['languages'])}]")
+        place = f"{one['file']}:{one['line']}: " * bool(one["line"])
+        lines.append(f"    {place}{one['title']} [{' '.join(one['languages'])}]")
     return "\n".join(lines)
 
 
@@ -76,7 +85,7 @@ def main() -> None:
     arguments.folder.mkdir(parents=True, exist_ok=True)
     flags = [f"--ovos-budget={arguments.budget}"]
     flags += [f"--ovos-lang={arguments.lang}"] if arguments.lang else []
-    for name in arguments.names or [f"ovos-skill-{n}" for n in f"{TUNED_ON} {HELD_BACK}".split()]:
+    for name in arguments.names or [f"ovos-skill-{n}" for n in f"{TUNED_ON} {FRESH}".split()]:
         print(explore(name, arguments.folder.resolve(), flags), flush=True)
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 import linecache
 import os
 import re
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -84,13 +86,14 @@ class OwnCode:
         filed = any(path.stem == name for locale in locales for path in locale.files(".dialog"))
         return filed or mentions(self._subjects, f'"{name}"', f"'{name}'")
 
-    def places(self, text: str) -> list[Place]:
+    def places(self, text: str, *, by_statement: bool = False) -> list[Place]:
         """The skill's own lines in a traceback, outermost first."""
         found = []
         for file, line, function in _FRAME.findall(text):
             root = next((r for r in sorted(self._roots) if Path(file).is_relative_to(r)), None)
             if root and "site-packages" not in Path(file).relative_to(root).parts:
                 name = Path(file).relative_to(root.parent).as_posix()
+                line = _start_of_statement(file, int(line)) if by_statement else line
                 source = linecache.getline(file, int(line)).strip()
                 found.append(Place(name, int(line), function, source))
         return found
@@ -108,7 +111,8 @@ class OwnCode:
         title = _ADDRESS.sub("", str(error) if ours else summary_of(error))
         title = title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}..."
         last = _CHAINED.split(text)[-1]
-        places = self.places(last)
+        # For this error Python names another line once it has fused a hot function's instructions.
+        places = self.places(last, by_statement=isinstance(error, UnboundLocalError))
         severity = FAULT if places or _is_about_the_skill(error) else NOTE
         if isinstance(error, LoggedError) or upstream.trips_over_a_value(error):
             severity = NOTE
@@ -130,6 +134,16 @@ def _is_about_the_skill(error: BaseException) -> bool:
         return any(not stop.__module__.startswith("ovos_workshop.") for stop in stops if stop)
     by_workshop = frames.module_of(stack[-1]).startswith(("ovos_workshop.", "ovos_utils.events"))
     return by_workshop and isinstance(error, TypeError | NotImplementedError)
+
+
+def _start_of_statement(file: str, line: int) -> int:
+    with suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
+            if not isinstance(node, ast.stmt) or hasattr(node, "body"):
+                continue
+            if node.lineno <= line <= (node.end_lineno or 0):
+                return node.lineno
+    return line
 
 
 def _root(module_file: Path) -> Path:

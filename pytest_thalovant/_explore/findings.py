@@ -118,10 +118,10 @@ class Findings:
         if not history:
             self.add(sighting, setup, [[acts.Restart()]] if sighting.severity == FAULT else [])
             return
-        tried = [history[-1:]]
-        tried += [history] if len(history) > 1 and sighting.severity == FAULT else []
-        for script in tried:
-            if again := self._replay(sighting, setup, script):
+        # The state that it needs is often recent, and a whole visit is slow to shorten.
+        sizes = (1, 5, 25, len(history)) if sighting.severity == FAULT else (1,)
+        for size in sorted({min(size, len(history)) for size in sizes}):
+            if again := self._replay(sighting, setup, history[-size:]):
                 self._shorten(setup, *again)
                 return
         self.add(sighting.as_note("seen once, and not again"), setup, history[-1:])

@@ -81,6 +81,7 @@ class Run:
                 if mentions(self._own, "gui"):
                     explorer.repeat(replace(setup, screen=True), [*explorer.leads.reached.values()])
                 Comparisons(setup, self._own, words, explorer.leads, findings, may_go_on).run()
+        budget.start()  # Also if the skill did not load.
         if explorer.hangs_at_load:
             self._hangs_in = lang
         if setup.pipeline and explorer.loaded:

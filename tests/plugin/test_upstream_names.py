@@ -74,6 +74,7 @@ RELIED_ON = [
     ("ovos_classifiers.utils.time", "ovos-classifiers", "__default_tz"),
     ("lingua_franca.time", "ovos-lingua-franca", "__default_tz"),
     ("tzlocal.unix", "tzlocal", "_cache_tz _cache_tz_name"),
+    ("ovos_media_classifier.keyword", "ovos-media-classifier>=0.2.1a2", "_VocMatcher"),
     ("pyee.base", None, "_emit_run"),
     ("threading", None, "_waiters _is_owned _release_save _acquire_restore"),
     ("concurrent.futures.process", None, "_threads_wakeups"),
@@ -87,6 +88,8 @@ def defined_in(module):
     for node in ast.walk(ast.parse(inspect.getsource(importlib.import_module(module)))):
         if isinstance(node, ast.FunctionDef):
             names |= {node.name, *(f"{node.name}:{name}" for name in assigned_in(node))}
+        elif isinstance(node, ast.ClassDef):
+            names.add(node.name)
         names |= assigned_in(node) if isinstance(node, ast.Module) else set()
     return names
 
@@ -147,6 +150,8 @@ def test_every_private_name_that_the_plugin_uses_is_listed():
     parts_of_names = {
         "_pydevd_bundle",
         "_errors",
+        "_members",
+        "_own_lang",
         "_parser",
         "_plugins",
         "_quiet",

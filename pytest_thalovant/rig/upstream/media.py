@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 from unittest import mock
 
@@ -34,6 +35,7 @@ def ocp_trained_on_demand() -> Iterator[None]:
 
     with (
         _tagging_quietly(),
+        _reading_media_words_once(),
         mock.patch.multiple(
             Matcher,
             load_intent_files=staticmethod(lambda: None),
@@ -61,3 +63,19 @@ def _tagging_quietly() -> Iterator[None]:
 
     with mock.patch.object(tagger, "tag", tag_if_any):
         yield
+
+
+def _reading_media_words_once() -> AbstractContextManager[Any]:
+    """OCP's classifier reads the files of all its languages at each boot's first miss."""
+    if not importlib.util.find_spec("ovos_media_classifier"):
+        return ExitStack()
+    from ovos_media_classifier import keyword
+
+    if not hasattr(keyword, "_VocMatcher"):
+        return ExitStack()
+    return mock.patch.object(keyword, "_VocMatcher", _cached(keyword._VocMatcher))
+
+
+@functools.cache
+def _cached(make: Any) -> Any:
+    return functools.cache(make)
