@@ -70,6 +70,17 @@ def test_context_argument_is_laid_over_a_copy():
     assert message.context == {"kept": 1, "changed": 1}
 
 
+@clause("BUS-MESSAGE/derivation/context-argument-is-merged")
+def test_session_in_the_context_argument_is_the_one_sent():
+    for session_id in ("default", "hall"):
+        message = Message("a.b", {}, {"session": {"session_id": session_id}})
+        more = {"session": {"session_id": session_id, "site_id": "given"}}
+
+        derived = [call(message.reply, "c.d", {}, more), call(message.response, {}, more)]
+
+        assert [each.context for each in derived] == [more] * 2
+
+
 @clause("BUS-MESSAGE/publish/keeps-direction")
 def test_publish_keeps_the_direction_and_drops_the_target():
     published = call(addressed(target="t").publish, "c.d", {"y": 2}, {"added": 3, "k": 4})

@@ -188,6 +188,8 @@ def test_an_unknown_capability_does_not_void_the_announcement(manifest):
 @pytest.mark.clause("INTENT-4/10.3/skills-list-response-shape")
 def test_a_listed_skill_has_its_capabilities_and_a_count(manifest):
     announce(manifest, "a.test", "converse")
+    announce(manifest, "c.test", "common_query")
+    announce(manifest, "f.test", "fallback")
     for intent in (GO, Intent("a.test", "halt"), FOREIGN):
         manifest.register(intent)
 
@@ -196,6 +198,8 @@ def test_a_listed_skill_has_its_capabilities_and_a_count(manifest):
     assert answer["ok"] is True
     found = column(answer["skills"], "skill_id", "session_id", "capabilities", "intents")
     assert ("a.test", "default", ["converse"], 2) in found
+    assert ("c.test", "default", ["common_query"], 0) in found
+    assert ("f.test", "default", ["fallback"], 0) in found
 
 
 @pytest.mark.clause("INTENT-4/10.3/skills-list-session-filter")

@@ -50,3 +50,13 @@ def test_error_of_the_older_of_two_runs_is_routed_like_its_own_dispatch(core):
     core.say("newer", context={"source": "newer-client"})
 
     assert older.finish().one("ovos.intent.handler.error").context["destination"] == "older-client"
+
+
+@clause("PIPELINE-1/6.5/accepts-utterances-while-handler-runs")
+def test_handler_that_ends_during_the_next_match_call_costs_no_utterance(core):
+    older = core.skill().handles("work", lambda _: time.sleep(2))
+    newer = core.skill().handles("play")
+    core.stage(lambda said, *_: older if said == ["older"] else time.sleep(4) or newer)
+    core.begin_saying("older").wait_for(f"@{older.skill_id}.ran")
+
+    core.say("newer").one(newer.topic)

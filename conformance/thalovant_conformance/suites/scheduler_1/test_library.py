@@ -8,6 +8,7 @@ from unittest import mock
 import pytest
 
 from thalovant_conformance.drivers.calls import call, refused
+from thalovant_conformance.drivers.components.intent_context import need_parameter
 from thalovant_conformance.drivers.components.scheduler import (
     LIBRARY,
     OWNER,
@@ -107,6 +108,26 @@ def test_naive_datetime_is_never_read_in_the_processs_zone(bench):
     sent = [moment(request.data["at"]) for request in trace.all(SCHEDULE)]
     in_tokyo = datetime.fromisoformat("2040-05-06T07:08:00+09:00")
     assert sent == ([] if trace.all("@refused") else [in_tokyo])
+
+
+@clause("SCHEDULER-1/8/library-handles-naive-datetimes")
+def test_naive_datetime_is_read_in_the_zone_given_with_it(bench, library):
+    need_parameter(library.schedule, "zone")
+    answering(bench)
+    naive = datetime.fromisoformat("2040-05-06T07:08:00")
+
+    def offer():
+        try:
+            library.schedule("tick", every={"seconds": 5}, until=naive, zone="Asia/Tokyo")
+            library.schedule("tock", at=naive, zone="Asia/Tokyo")
+        except (TypeError, ValueError):
+            bench.note("@refused")
+
+    trace = bench.do(offer)
+
+    sent = [moment(r.data.get("at") or r.data["until"]) for r in trace.all(SCHEDULE)]
+    in_tokyo = datetime.fromisoformat("2040-05-06T07:08:00+09:00")
+    assert sent == ([] if trace.all("@refused") else [in_tokyo] * 2)
 
 
 @clause("SCHEDULER-1/8/library-subscribes-first")
