@@ -52,6 +52,7 @@ def test_polled_handler_that_raises_ends_in_an_error(core, path):
 )
 @needs("session:intent_context")
 @each_path
+@pytest.mark.in_process("on `default`, its skill writes to the store that it shares with the core")
 def test_write_of_a_polled_handler_is_collected(core, path):
     written = {"drink": entry("tea")}
 
