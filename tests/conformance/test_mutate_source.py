@@ -16,9 +16,12 @@ from mutmut.mutation.mutators import mutation_operators
 import thalovant_conformance
 from thalovant_conformance import cli
 from thalovant_conformance.judging import catalogue
+from thalovant_conformance.judging.verdict import Result
 from thalovant_conformance.mutate.source import readings
+from thalovant_conformance.mutate.source.command import _given
 from thalovant_conformance.mutate.source.mutants import draw
 from thalovant_conformance.mutate.source.operators import mutants_of
+from thalovant_conformance.mutate.source.reach import MappedTest
 
 UPSTREAM = """\
 LIMIT = 3
@@ -208,6 +211,16 @@ def test_a_kept_survivor_meets_a_new_test(folder):
 
     assert "Mapping the lines that 1 test files reach." in done.stdout
     assert verdicts(done) == {survivor: "test_added.py::test_ready"}
+
+
+def test_a_survivor_meets_the_tests_of_the_clause_that_it_is_read_to_break():
+    def mapped(name, clause):
+        return MappedTest(Result(name, [clause]), 0, frozenset(), {})
+
+    first, second, own = mapped("a", "X/1/a"), mapped("b", "X/1/a"), mapped("c", "X/1/c")
+
+    assert _given([first, second, own], 1, readings.Reading("must", "X/1/c")) == [own, first]
+    assert _given([first, second, own], 1, None) == [first]
 
 
 AWKWARD = '''\

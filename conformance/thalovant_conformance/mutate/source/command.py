@@ -73,7 +73,7 @@ def _main(options: argparse.Namespace) -> int:
         for mutant in drawn:
             found = ordering.reaching(mutant, tests, copy.texts, _killers(mutant, journal))
             given = _given(found, options.tests, read.get(mutant.id))
-            digest = _digest(found, len(given), reach)
+            digest = _digest(found, len(given), read.get(mutant.id), reach)
             before = journal.verdicts.get(mutant.id)
             if options.afresh or not before or not (before.killer or before.tests == digest):
                 if trials is None:
@@ -116,9 +116,12 @@ def _given(
     return own + [test for test in found if test not in own][:limit]
 
 
-def _digest(tests: Sequence[MappedTest], given: int, reach: Reach) -> str:
+def _digest(
+    tests: Sequence[MappedTest], given: int, reading: readings.Reading | None, reach: Reach
+) -> str:
     names = sorted((t.result.id, reach.files[t.result.id.partition("::")[0]]) for t in tests)
-    return hashlib.sha256(repr([names, given]).encode()).hexdigest()[:12]
+    clause = reading.note if reading and reading.kind == readings.BREAKS_A_MUST else ""
+    return hashlib.sha256(repr([names, given, clause]).encode()).hexdigest()[:12]
 
 
 def _show(
