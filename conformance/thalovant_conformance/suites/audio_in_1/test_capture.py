@@ -44,7 +44,9 @@ def test_configured_recogniser_is_given_the_speech(listener):
 
 
 @pytest.mark.clause(
-    "AUDIO-IN-1/4/transformers-run-before-stt", "TRANSFORM-1/3.1/audio-chain-output-used"
+    "AUDIO-IN-1/4/transformers-run-before-stt",
+    "TRANSFORM-1/3.1/audio-chain-output-used",
+    "TRANSFORM-1/1/last-output-goes-on",
 )
 def test_recogniser_is_given_what_the_chain_returned(bench, listener):
     def marking(mark):

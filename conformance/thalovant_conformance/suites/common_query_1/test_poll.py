@@ -122,7 +122,11 @@ def test_ping_is_a_broadcast(contest, core):
     assert not poll_of(trace).context.get("destination")
 
 
-@clause("COMMON-QUERY-1/6.1/contest-language-is-the-argument")
+@clause(
+    "COMMON-QUERY-1/6.1/contest-language-is-the-argument",
+    "PIPELINE-1/4/plugin-does-not-rederive-lang",
+    "SESSION-1/3.2.7/consumer-does-not-rederive-language",
+)
 @pytest.mark.parametrize("step", ["gate", "ranking"])
 def test_contest_runs_in_the_language_given_to_match(contest, core, step):
     if step == "ranking":

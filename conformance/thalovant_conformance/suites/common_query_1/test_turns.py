@@ -14,7 +14,7 @@ from thalovant_conformance.drivers.components.common_query import (
     openings,
     requests,
 )
-from thalovant_conformance.drivers.core import FALLBACK
+from thalovant_conformance.drivers.core import FALLBACK, PADACIOSO
 from thalovant_conformance.drivers.dialects import outcomes
 from thalovant_conformance.drivers.dialects.registrations import (
     KEYWORD,
@@ -79,6 +79,21 @@ def test_reserved_name_is_not_registered(core, method):
 
     intents = listing.one("ovos.intent.list.response").data["intents"]
     assert [intent["intent_name"] for intent in intents] == ["lookup"]
+
+
+@clause("COMMON-QUERY-1/3/common-query-name-is-reserved")
+@pytest.mark.needs("module:ovos_core.intent_services.manifest")
+@pytest.mark.one_session("no session is involved")
+@pytest.mark.parametrize("plugin_id", [PADACIOSO], ids=["padacioso"])
+def test_reserved_name_is_never_dispatched_to_its_registrant(core, plugin_id):
+    core.use_pipeline(f"{plugin_id}-high")
+    for name, phrase in (("common_query", "purple banana"), ("lookup", "orange melon")):
+        definition = of_phrase(TEMPLATE, phrase, name)
+        fields = Intent("atlas.test", name).identity(lang="en-US", **definition)
+        core.emit(TOPICS[TEMPLATE], fields, skill_id="atlas.test")
+
+    core.say("orange melon").some("atlas.test:lookup*")
+    core.say("purple banana").none("atlas.test:common_query*")
 
 
 @clause("COMMON-QUERY-1/7.1/orchestrator-emits-no-trio-for-requests")

@@ -352,7 +352,11 @@ def test_spent_entry_with_a_value_does_not_come_back(core):
     assert [list(entries(turn.one(stage.asked))) for turn in turns] == [["topic"], [], []]
 
 
-@clause("CONTEXT-1/8/inbound-context-read-only")
+@clause(
+    "CONTEXT-1/8/inbound-context-read-only",
+    "SESSION-1/2.1/omitted-state-record-is-empty",
+    "SESSION-2/4.2/resumption-is-field-by-field",
+)
 @pytest.mark.one_session("on `default` an omitted field keeps its stored value")
 def test_context_that_the_client_emptied_stays_empty(core):
     core.say("hello", intent_context={"topic": entry("tea")})

@@ -161,6 +161,11 @@ def test_persistent_namespace_comes_back_on_top(gui, screen):
     trace.one(screen.shown, skill_id="tea", template=IMAGE)
 
 
+@clause("GUI-1/4.3/shown-namespace-comes-on-top")
+def test_show_that_names_no_persistence_is_displayed(gui, screen):
+    gui.show("tea", idle=None).one(screen.shown, skill_id="tea")
+
+
 @clause("GUI-1/4.3/no-reactivation-when-on-top")
 def test_namespace_on_top_is_not_activated_again(gui, screen):
     gui.show("tea").one(screen.activated)

@@ -141,7 +141,7 @@ def test_outcome_comes_once_on_the_base_topic(bench, service, outcome):
         assert [answer.topic for answer in older] in ([], [f"ovos.pip.{verb}.{outcome}"])
 
 
-@clause("INSTALL-1/4.1/outcome-on-base-topic")
+@clause("INSTALL-1/4.1/outcome-on-base-topic", "INSTALL-1/6/one-reply-per-installer")
 @each_service
 def test_request_is_answered_though_the_installers_own_files_are_unreadable(bench, service):
     # As `pip freeze >` saves it in Windows PowerShell.
@@ -149,6 +149,15 @@ def test_request_is_answered_though_the_installers_own_files_are_unreadable(benc
 
     for verb in VERBS:
         request(bench, verb).one(ANY_ANSWER)
+
+
+@clause("INSTALL-1/2.2/acts-on-own-name")
+@each_service
+def test_addressed_request_is_answered_though_the_constraints_are_unreadable(bench, service):
+    Installers(bench, service).constraints.write_text(f"{PINNED}==1.0\n", encoding="utf-16")
+
+    for verb in VERBS:
+        request(bench, verb, service_name=service).one(ANY_ANSWER)
 
 
 @clause("INSTALL-1/4.1/answer-is-a-reply")

@@ -134,7 +134,9 @@ def test_slot_free_file_refuses_a_slot(loader):
         refused(loader.read, f"x.{role}", "in {place}")
 
 
-@pytest.mark.clause("INTENT-2/4.3/voc-usable-by-reference")
+@pytest.mark.clause(
+    "INTENT-2/4.3/voc-usable-by-reference", "INTENT-1/3.7/reference-expands-as-choice"
+)
 def test_any_template_can_refer_to_a_vocabulary(loader):
     for role in loader.expanded_roles:
         loader.tree({"en-US/salute.voc": "hey\nyo", f"en-US/x.{role}": "<salute> friend"})

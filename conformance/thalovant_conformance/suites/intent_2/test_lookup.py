@@ -40,7 +40,7 @@ def test_resource_found_twice_is_refused(loader):
     refused(loader.tree({"en-US/a/x.voc": "one", "en-US/b/x.voc": "two"}).load, "x.voc")
 
 
-@pytest.mark.clause("INTENT-2/2.1/user-override-wins")
+@pytest.mark.clause("INTENT-2/2.1/user-override-wins", "INTENT-2/2.1/override-replaces-whole-file")
 def test_users_file_wins(loader):
     loader.tree(
         {"en-US/hi.voc": "skill", "en-US/hi.dialog": "Skill"},

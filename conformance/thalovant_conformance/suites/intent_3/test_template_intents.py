@@ -51,6 +51,17 @@ def test_a_value_outside_the_entity_still_matches(engine):
     engine.matches(intent, "please book a trip to lima today")
 
 
+@pytest.mark.clause(
+    "INTENT-3/5.2/entity-is-not-closed-set", "INTENT-1/5.4/value-set-is-not-allow-list"
+)
+def test_a_value_outside_the_entity_fills_the_slot_as_one_inside_does(engine):
+    engine.entity("city", ["oslo"])
+    intent = engine.register(samples=[TRIP])
+    filling(engine, intent, "please book a trip to oslo today", "city")
+
+    assert "lima" in engine.matches(intent, "please book a trip to lima today").data["city"]
+
+
 @pytest.mark.clause("INTENT-3/5.3/no-match-while-required-slot-unbound")
 def test_no_match_is_reported_without_a_required_slot(engine):
     intent = engine.register(samples=[ZEBRA, TRIP], required_slots=["city"])

@@ -57,7 +57,7 @@ def test_no_dotted_topic_names_a_skill(tour):
     walk.never("a skill's id", lambda m: walk.skill.id in m.topic and ":" not in m.topic)
 
 
-@clause("MSG-1/2.1.1/separator-hygiene")
+@clause("MSG-1/2.1.1/separator-hygiene", "MSG-1/2.1.1/dispatch-topic-has-one-colon")
 @pytest.mark.one_session("the session plays no part in it")
 def test_colon_in_an_intent_name_never_reaches_a_topic(core):
     skill = core.skill()

@@ -53,6 +53,19 @@ def test_entry_is_located_by_its_uri(player, verb, then):
     assert played(player.request(verb)) == [then]
 
 
+@pytest.mark.parametrize(
+    ("verb", "then"),
+    [
+        pytest.param("next", C, id="next", marks=clause("OCP-1/4.3/next")),
+        pytest.param("previous", A, id="previous", marks=clause("OCP-1/4.3/previous")),
+    ],
+)
+def test_skip_moves_one_place_from_a_retitled_entry(player, verb, then):
+    player.play(track(B, title="another title"), "abc")
+
+    assert played(player.request(verb)) == [then]
+
+
 @clause("OCP-1/4.4.2/disambiguation-returns-candidates")
 def test_candidates_are_those_of_the_last_request(player):
     assert candidates(player) == []
@@ -253,6 +266,14 @@ def test_album_among_the_candidates_stays_whole(player):
     albums = [entry["playlist"] for entry in candidates(player) if entry.get("playlist")]
 
     assert [names(members) for members in albums] == [[B, C]]
+
+
+@clause("OCP-1/4.4.2/disambiguation-returns-candidates")
+def test_album_is_not_lost_from_the_candidates(player):
+    player.play(A, disambiguation=[track(A), album(track(B), track(C))])
+
+    # Whether it comes whole or flattened is another clause.
+    assert len(candidates(player)) > 1
 
 
 @clause("OCP-1/4.5.2/repeat-track-replays-leaf")

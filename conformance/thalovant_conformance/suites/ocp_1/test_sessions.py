@@ -115,7 +115,7 @@ def test_global_stop_stops_playback(player, paused):
     assert player_states(trace) == [STOPPED]
 
 
-@clause("OCP-1/7/stop-is-session-scoped")
+@clause("OCP-1/7/stop-is-session-scoped", "OCP-1/5/sessions-are-isolated")
 @pytest.mark.parametrize("kind", ["global", "dispatch"])
 def test_stop_in_another_session_leaves_playback_alone(core, kind):
     media_search.use_pipeline(core, stub_player=False)

@@ -50,7 +50,7 @@ def test_like_means_the_track_that_a_skill_renders(player):
     assert names(player.ask("likes").data["entries"]) == ["s"]
 
 
-@clause("OCP-1/4.3.1/seek-delegation-keeps-payload")
+@clause("OCP-1/4.3.1/seek-delegation-keeps-payload", "OCP-1/4.3.1/delegate-verbs-to-skill")
 def test_seek_goes_to_a_skill_that_declared_it(player):
     play_on_skill(player, can_seek=True)
 

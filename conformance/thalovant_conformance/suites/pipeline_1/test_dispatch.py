@@ -37,7 +37,7 @@ def test_winning_candidate_is_forwarded_verbatim(core, claim):
     assert core.say(["one", " Two! "]).one(claim.topic).data["utterance"] == " Two! "
 
 
-@clause("PIPELINE-1/4.3/slots-forwarded-uninterpreted")
+@clause("PIPELINE-1/4.3/slots-forwarded-uninterpreted", "INTENT-3/7/handler-gets-slot-map")
 def test_slots_are_forwarded_as_they_are(core, claim):
     core.stage(replace(claim, slots={"n": "007", "lang": "klingon"}))
 
@@ -165,7 +165,7 @@ def test_reserved_name_is_not_pushed(core, name):
         assert dispatch.session["active_handlers"] == session["active_handlers"]
 
 
-@clause("PIPELINE-1/7.1/suppression-keyed-on-intent-name")
+@clause("PIPELINE-1/7.1/suppression-keyed-on-intent-name", "PIPELINE-1/7.1/active-handler-pushed")
 @lists_handlers
 @pytest.mark.parametrize("plugin_id", [STOP, CONVERSE], ids=["stop", "converse"])
 def test_ordinary_name_is_pushed_whichever_plugin_matched(core, claim, plugin_id):

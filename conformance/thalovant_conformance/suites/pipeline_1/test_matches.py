@@ -136,6 +136,13 @@ def test_inbound_session_goes_on_without_an_updated_one(core, claim):
     assert {field: dispatched[field] for field in session} == session
 
 
+@clause("PIPELINE-1/4.2/no-updated-session-keeps-inbound")
+def test_unfamiliar_field_goes_on_without_an_updated_session(core, claim):
+    core.stage(claim)
+
+    assert core.say("hello", x_future="kept").one(claim.topic).session.get("x_future") == "kept"
+
+
 @clause("PIPELINE-1/4.2/foreign-updated-session-ignored")
 def test_updated_session_of_another_id_is_ignored(core, claim):
     stage = core.stage()

@@ -162,3 +162,16 @@ def test_speech_from_deep_inside_a_handler_is_derived_from_its_dispatch(bench, s
     trace = bench.emit(topic_of(bench, skill, "first"), DISPATCH, trace="kept")
 
     assert [speech.context.get("trace") for speech in speeches(trace)] == ["kept"]
+
+
+@clause("PIPELINE-1/9.1.1/utterance-id-on-whole-lifecycle")
+@pytest.mark.one_session("The id is beside the session.")
+def test_speech_from_deep_inside_a_handler_bears_the_utterance_id(bench, skill):
+    def descend(calls):
+        return descend(calls - 1) if calls else skill.speak("hi")
+
+    register(bench, skill, "first", lambda message: descend(12))
+
+    trace = bench.emit(topic_of(bench, skill, "first"), DISPATCH, utterance_id="kept")
+
+    assert [speech.context.get("utterance_id") for speech in speeches(trace)] == ["kept"]

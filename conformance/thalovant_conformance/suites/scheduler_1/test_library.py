@@ -77,6 +77,16 @@ def test_refusal_reaches_the_caller(bench, library, verb):
     assert "bad_event" in str(refused(bench.result_of, lambda: make(library, verb)))
 
 
+@clause("SCHEDULER-1/8/library-surfaces-failures")
+def test_refusal_is_not_hidden_by_another_components_success(bench, library):
+    theirs = {**ACCEPTED, "id": "theirs", "skill_id": "b.test"}
+    passing = bench.message(f"{SCHEDULE}.response", theirs, skill_id="b.test")
+    bench.on(SCHEDULE, lambda _: bench.later(0.1, lambda: bench.send(passing)))
+    answering(bench, {"ok": False, "error": "bad_event", "reason": "as scripted"}, after=0.3)
+
+    assert "bad_event" in str(refused(bench.result_of, lambda: make(library, "schedule")))
+
+
 @clause("SCHEDULER-1/8/library-accepts-aware-datetimes")
 def test_aware_datetime_keeps_its_moment(bench, library):
     answering(bench)

@@ -107,6 +107,15 @@ def test_skipping_series_resumes_with_the_next_occurrence(scheduler, cause):
     assert dues(scheduler.everything()) == [400]
 
 
+@clause("SCHEDULER-1/4.3/skip-fires-nothing")
+@pytest.mark.parametrize("cause", ["stall", "restart"], ids=["stalled-delay", "restored-delay"])
+def test_skipping_delay_does_not_fire_past_its_grace(scheduler, cause):
+    scheduler.schedule({"in": {"seconds": 100}, "grace_s": 10, "misfire": "skip"})
+    assert scheduler.listed() == ["x"]
+
+    assert dues(getattr(scheduler, cause)(115)) == []
+
+
 @clause("SCHEDULER-1/4.3/dropped-occurrences-are-consumed")
 @pytest.mark.parametrize(
     ("policy", "fired"), [("skip", [400, 500]), ("late", [300, 400, 500])], ids=["skip", "late"]
@@ -203,7 +212,7 @@ def test_one_shot_that_is_still_to_come_is_not_used_up(scheduler):
     assert scheduler.state()["remaining"] in (1, None)
 
 
-@clause("SCHEDULER-1/3.4.3/delay-ignores-clock-steps")
+@clause("SCHEDULER-1/3.4.3/delay-ignores-clock-steps", "SCHEDULER-1/3.4.3/delay-from-acceptance")
 @pytest.mark.parametrize("step", [HOUR, -HOUR], ids=["forward", "back"])
 def test_delay_runs_its_length_whatever_the_wall_clock_does(scheduler, step):
     scheduler.schedule({"in": {"seconds": 3}})
@@ -299,6 +308,18 @@ def test_start_that_was_given_holds_once_the_clock_is_set(scheduler):
     scheduler.step(YEAR + 30)
 
     assert dues(scheduler.elapse(190)) == [100, 200]
+
+
+@clause("SCHEDULER-1/5.1/store-keeps-records-unchanged")
+def test_start_that_was_given_is_still_stored_once_the_clock_is_set(scheduler):
+    wake_a_year_early(scheduler)
+    scheduler.schedule(SERIES)
+    scheduler.step(YEAR + 30)
+    scheduler.elapse(190)
+
+    scheduler.restart(1)
+
+    assert second(scheduler.ask("get", {"id": "x"})["record"]["every"]["start"]) == 100
 
 
 @clause("SCHEDULER-1/3.4.1/replacement-keeps-anchor")

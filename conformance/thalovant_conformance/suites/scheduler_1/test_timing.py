@@ -211,6 +211,13 @@ def test_each_occurrence_is_one_message_with_the_data(scheduler):
     assert [fire.data for fire in scheduler.elapse(25).all(TICK)] == [data, data]
 
 
+@clause("SCHEDULER-1/4.2/fire-has-event-and-data")
+def test_occurrence_of_a_fractional_period_is_one_message(scheduler):
+    scheduler.schedule({"every": {"seconds": 1.1, "start": at(10)}, "count": 5})
+
+    assert dues(scheduler.elapse(20)).count(13.3) == 1
+
+
 @clause("SCHEDULER-1/3.5/context-stored-verbatim")
 @each_asker
 def test_record_holds_the_requests_context(scheduler, context):

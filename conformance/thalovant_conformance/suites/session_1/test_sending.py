@@ -75,7 +75,9 @@ def test_fields_are_sent_in_their_registered_types(tour):
     assert {name for name, value in fields if is_wrong(name, value)} == set()
 
 
-@clause("SESSION-1/3.2.2/secondary-langs-exclude-lang")
+@clause(
+    "SESSION-1/3.2.2/secondary-langs-exclude-lang", "SESSION-2/3.2/assistant-messages-carry-session"
+)
 @needs("session:secondary_langs")
 def test_secondary_languages_leave_out_the_primary(core):
     core.configure({"lang": "en-US", "secondary_langs": ["pt-PT"]})

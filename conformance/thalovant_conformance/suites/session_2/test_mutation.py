@@ -54,6 +54,20 @@ def test_plugin_that_declines_changes_nothing(core):
     assert list(marks(trace.one(skill.ran))) == ["sent"]
 
 
+@clause("CONTEXT-1/4/matchers-share-one-snapshot")
+@needs_context
+def test_next_plugin_is_not_handed_a_decliners_entry(core):
+    def add_entry(utterances, lang, message):
+        message.context["session"]["intent_context"].update(mark("decliner"))
+
+    core.stage(add_entry)
+    second = core.stage()
+
+    trace = core.say(HELLO, intent_context=mark("sent"))
+
+    assert list(marks(trace.one(second.asked))) == ["sent"]
+
+
 @clause("SESSION-2/2.6/updated-session-applied-on-match")
 @pytest.mark.parametrize("edits", [{"time_format": "half"}, None], ids=["updated", "none"])
 def test_dispatch_has_the_session_that_the_match_gave(core, edits):
@@ -205,6 +219,25 @@ def test_next_default_round_sees_what_this_one_wrote(core):
     transformer.answer, stage.answer = None, skill.handles("look")
 
     assert set(marks(hear(core).one(skill.ran))) == {"transformer", "match", "handler"}
+
+
+@clause("SESSION-2/5.1/round-mutations-reach-store")
+@needs_context
+@pytest.mark.one_session("the clause is about the default session")
+@pytest.mark.parametrize("keys", [["a", "b", "c"], ["a"]], ids=["adds", "deletes"])
+def test_entries_are_stored_as_a_transformer_left_them(core, keys):
+    def rewrite(context):
+        context["session"]["intent_context"] = {key: mark(key)[key] for key in keys}
+        return context
+
+    transformer, stage = ScriptedTransformer(core, "metadata"), core.stage()
+    session = {"session_id": "default", "intent_context": mark("a") | mark("b")}
+    hear(core, session)
+    transformer.answer = rewrite
+    hear(core, session).one(transformer.asked)
+    transformer.answer = None
+
+    assert sorted(marks(hear(core).one(stage.asked))) == keys
 
 
 @clause("SESSION-2/5.1/updated-session-replaces-wholesale")

@@ -122,3 +122,14 @@ def test_loaded_toolboxes_answer_for_themselves(bench, boxes, reloaded):
     for box in boxes:
         trace.one("ovos.persona.tools.discover.response", toolbox_id=box.id)
         assert box.call_as_served(box.tools[0]).data["result"] == {"twice": 2, "by": box.id}
+
+
+@clause("TOOLS-1/4.1/one-response-per-toolbox")
+@pytest.mark.parametrize("reloaded", [False, True], ids=["fresh", "reloaded"])
+def test_served_toolbox_answers_a_discovery_once(bench, boxes, reloaded):
+    if reloaded:
+        answer(bench, "reload")
+
+    trace = ask(bench, "ovos.persona.tools.discover")
+
+    assert len(trace.all("ovos.persona.tools.discover.response")) == len(boxes)

@@ -32,7 +32,11 @@ def signal(event, key):
     return value
 
 
-@pytest.mark.clause("TRANSFORM-1/8/any-chain-can-cancel")
+@pytest.mark.clause(
+    "TRANSFORM-1/8/any-chain-can-cancel",
+    "TRANSFORM-1/8.2/cancelled-then-handled",
+    "PIPELINE-1/6.4/cancelled-sequence",
+)
 @pytest.mark.parametrize("chain", chains.IN_CORE, indirect=True)
 def test_flag_cancels_though_the_artifact_is_intact(chain):
     canceller(chain)

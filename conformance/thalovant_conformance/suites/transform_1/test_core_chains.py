@@ -49,7 +49,9 @@ def test_list_and_context_go_on_whether_edited_or_replaced(utterances):
         assert (given.data["utterances"], given.context["style"]) == (["x", "y"], style)
 
 
-@pytest.mark.clause("TRANSFORM-1/3.2/utterance-chain-output-used")
+@pytest.mark.clause(
+    "TRANSFORM-1/3.2/utterance-chain-output-used", "TRANSFORM-1/1/last-output-goes-on"
+)
 @pytest.mark.one_session("The key is outside the session.")
 def test_key_left_out_of_a_new_context_stays_out(utterances):
     def without_secret(said, context):
