@@ -84,8 +84,10 @@ def test_a_turn_that_is_slow_for_want_of_a_processor_is_no_hang(project, explore
     # It is asleep where the rig cannot see, as a thread is that waits for its turn.
     top = "import select\nslow = [250]"
     dig = "while slow[0]: select.select([], [], [], 0.03); slow[0] -= 1"
-    project(skill(top=top, dig=dig), {"en-US/dig.intent": "dig a hole"}, timeout=3)
-    assert explore().data["findings"] == []
+    project(skill(top=top, dig=dig), FILES, timeout=3)
+    result = explore("--ovos-lang=en")
+    assert result.faults == []
+    assert result.data["languages"]["en-US"]["reached"]
 
 
 def test_every_line_of_a_dialog_that_skillkit_fills_in_is_read(project, explore):
