@@ -10,6 +10,7 @@ from ovos_bus_client.message import Message
 
 from pytest_thalovant.rig import Frame
 
+from ..drivers.components.sessions import FIELD_TYPES
 from ..drivers.core import CONVERSE, FALLBACK, PADACIOSO, STOP, Core
 from . import outbound, parts, reach
 from .bench import Attachment, LiveBench
@@ -64,6 +65,10 @@ class LiveCore(LiveBench, Core):
         is_on_default = outbound.session_id_of(frame) == "default"
         if self._played:
             self._played.check(frame)
+        if is_on_default and isinstance(carrier := frame.context.get("session"), dict):
+            known = {*FIELD_TYPES, *_HISTORY, *(self.attachment.survey.default_session or ())}
+            if carrier.keys() - known:
+                reach.beyond("a core keeps an unknown field of its default session for good")
         if is_on_default and not _REGISTRY_TOPICS.fullmatch(frame.topic):
             self._take_default_session()
         elif frame.topic in TOGGLES and self.attachment.survey.default_session is not None:
