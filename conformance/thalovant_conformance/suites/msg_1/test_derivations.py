@@ -73,6 +73,13 @@ def test_reply_goes_to_the_sender(destination):
     assert routing_of_reply(source="a", **destination).get("destination") == "a"
 
 
+@clause("MSG-1/5.2/reply-source-from-destination", "MSG-1/5.2/reply-destination-from-source")
+def test_reply_swaps_whole_identifiers():
+    routing = routing_of_reply(source="hall speaker", destination="hub-7")
+
+    assert (routing.get("source"), routing.get("destination")) == ("hub-7", "hall speaker")
+
+
 @clause("MSG-1/5.2/reply-invents-no-routing-value")
 def test_reply_makes_up_no_identifier():
     assert routing_of_reply() == {}
