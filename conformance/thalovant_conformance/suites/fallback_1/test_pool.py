@@ -303,3 +303,13 @@ def test_priority_zero_goes_first(core, fallback, chosen):
     _, best = fallback(1), fallback(0)
 
     assert chosen() == [best.id]
+
+
+@clause("FALLBACK-1/6.2/first-willing-in-pool-selected")
+@pytest.mark.one_session("The stages differ only in their ranges.")
+def test_willing_skill_is_chosen_at_each_stage(fallback, chosen):
+    skill = fallback(None)
+
+    for priority in (3, 60, 95):
+        skill.register(priority)
+        assert chosen() == [skill.id], priority
