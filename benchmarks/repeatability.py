@@ -5,7 +5,7 @@
 Run it on a busy machine too. Each run is a fork, with a seed of its own for pytest-randomly.
 """
 
-import hashlib
+import difflib
 import os
 import sys
 from collections import Counter
@@ -35,23 +35,28 @@ class Conversations:
 
 
 def run(seed: int) -> str:
-    """The exit code, and a digest of every message's topic and sentence, in order."""
+    """The exit code, and every message's topic and sentence, in order."""
     reader, writer = os.pipe()
     if os.fork() == 0:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         seen = Conversations()
         code = pytest.main([str(EXAMPLE), f"--randomly-seed={seed}"], [seen])
-        digest = hashlib.sha256(repr(sorted(seen.by_test.items())).encode()).hexdigest()[:12]
-        os.write(writer, f"exit {int(code)}, {len(seen.by_test)} tests, {digest}".encode())
+        lines = [f"{test} {one}" for test in sorted(seen.by_test) for one in seen.by_test[test]]
+        heading = f"exit {int(code)}, {len(seen.by_test)} tests, {len(lines)} messages"
+        with open(writer, "w", encoding="utf-8") as result:
+            result.write("\n".join([heading, *lines]))
         os._exit(0)
     os.close(writer)
-    with open(reader) as result:
-        os.wait()
-        return result.read()
+    with open(reader, encoding="utf-8") as result:
+        text = result.read()
+    os.wait()
+    return text
 
 
 if __name__ == "__main__":
     outcomes = Counter(map(run, range(int(sys.argv[1]) if sys.argv[1:] else 100)))
-    for outcome, runs in outcomes.items():
-        print(f"{runs} runs: {outcome}")
+    usual = outcomes.most_common(1)[0][0].splitlines()
+    for outcome, runs in outcomes.most_common():
+        lines = outcome.splitlines()
+        print(f"{runs} runs: {lines[0]}", *difflib.unified_diff(usual, lines, n=2), sep="\n")
     sys.exit(len(outcomes) != 1)

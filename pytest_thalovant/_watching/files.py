@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from pytest_thalovant._errors import MissingFile
-from pytest_thalovant.rig import Frame, captured
+from pytest_thalovant.rig import Frame, captured, packaged_config
 
 _SOUND_TOPICS = (*captured.QUEUED_SOUND, *captured.INSTANT_SOUND)
 
@@ -42,9 +42,14 @@ def _page_exists(skill_id: str, page: str) -> bool:
 
 
 def _sound_exists(uri: str) -> bool:
+    from ovos_utils.file_utils import resolve_ovos_resource_file
+
     if uri.startswith("file://"):
         return Path(unquote(uri.removeprefix("file://"))).is_file()
     if "://" in uri or Path(uri).expanduser().is_file():
+        return True
+    # Some releases of ovos-audio lack the stock sounds, which is no skill's fault.
+    if uri in packaged_config().get("sounds", {}).values() or resolve_ovos_resource_file(uri):
         return True
     if not uri.startswith("snd/"):
         return False

@@ -177,6 +177,8 @@ class ClientBus(NotingSilence):
             return
         sender = threading.current_thread()
         own = sender is self._own_thread
+        if not (own or injected):
+            self.courier.give_way()
         owner = self.own_work if own else current_work() or self._ambient
         sent = json.loads(texts[0])
         frame = Frame(sent.get("type"), sent.get("data") or {}, sent.get("context") or {})

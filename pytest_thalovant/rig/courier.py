@@ -17,6 +17,7 @@ from thalovant_skillkit._testing.frames import Abandoned, no_collection
 
 # CPU seconds after which code that never pauses is taken to be spinning until a subscriber runs.
 _LONGEST_SPIN = 1.0
+_LONGEST_GIVING_WAY = 5.0
 _IDLE_POLL = 0.05
 
 
@@ -54,6 +55,20 @@ class Courier:
                 self._mail.notify_all()
             (self._calls if sender else self._frames).append(job)
             self._staff()
+
+    def give_way(self) -> None:
+        """A thread that a handler started or woke sends after it, so that the two do not race."""
+        me = work.current_strand()
+        if me is None or me.is_handler or not work.current_work():
+            return
+
+        def is_ahead(other: Strand) -> bool:
+            return (other.is_handler or other.since < me.since) and not self._is_spinning(other)
+
+        def is_my_turn() -> bool:
+            return not any(is_ahead(other) for other in running_strands() if other is not me)
+
+        work.wait_until(is_my_turn, _LONGEST_GIVING_WAY, activity.POLL)
 
     def is_quiet(self) -> bool:
         """Whether nothing runs and nothing is queued. Poll it, under `wait_until`."""

@@ -78,6 +78,16 @@ def test_a_sender_that_waits_where_python_cannot_see_is_answered(voice, way):
     assert doing(voice, act).spoken == ["released"]
 
 
+def test_a_handlers_thread_does_not_race_it(voice):
+    def act(message):
+        say = voice.skill().speak
+        threading.Thread(target=lambda message=message: say("second")).start()
+        compute(0.1, time.process_time)
+        say("first")
+
+    assert doing(voice, act).spoken == ["first", "second"]
+
+
 class Slow(FallbackSkill):
     def can_answer(self, message):
         self.dawdle()
