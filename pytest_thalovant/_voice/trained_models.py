@@ -9,18 +9,20 @@ from __future__ import annotations
 import functools
 import itertools
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from pytest_thalovant import _notices
 from pytest_thalovant._engine_cache import cache_in, digest
 from pytest_thalovant._markers import installed_version
-from pytest_thalovant.rig import upstream
+from pytest_thalovant.rig import real_monotonic, upstream
 
 #: Fewer samples than this train in a moment, and in silence.
 MANY_SAMPLES = 300
+QUIET_SECONDS = 15.0
 _CHANGES = ("add_intent", "add_entity", "remove_intent", "remove_entity")
 
 _Change = tuple[str, str, list[Any], dict[str, Any]]
@@ -96,10 +98,31 @@ def _progress(changes: list[_Change], text: str) -> None:
 def _showing_progress(changes: list[_Change]) -> Iterator[None]:
     total, done = sum(1 for _, _, args, _ in changes if args), itertools.count(1)
     _progress(changes, f"training padatious on {total} intents and entities; later runs reuse it")
-    with upstream.on_each_trained(
-        lambda name: _progress(changes, f"trained {next(done)}/{total} {name}")
+    with (
+        upstream.on_each_trained(
+            lambda name: _progress(changes, f"trained {next(done)}/{total} {name}")
+        ),
+        _with_signs_of_life() if changes else nullcontext(),
     ):
         yield
+
+
+@contextmanager
+def _with_signs_of_life() -> Iterator[None]:
+    """One large intent can take minutes."""
+    over, began = threading.Event(), real_monotonic()
+
+    def report() -> None:
+        while not over.wait(QUIET_SECONDS):
+            _notices.say_now(f"still training padatious, after {real_monotonic() - began:.0f} s")
+
+    reporter = threading.Thread(target=report, name="training's progress", daemon=True)
+    reporter.start()
+    try:
+        yield
+    finally:
+        over.set()
+        reporter.join()
 
 
 def _packed(folder: str) -> dict[str, str]:

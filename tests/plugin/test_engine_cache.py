@@ -1,12 +1,14 @@
 """The folder in which the engines' work is kept."""
 
 import os
+import queue
 import shutil
 
 import pytest
 
 from pytest_thalovant import _engine_cache
 from pytest_thalovant._engine_cache import EngineCache, Recent, digest
+from pytest_thalovant._voice import trained_models
 
 
 @pytest.mark.parametrize(
@@ -60,6 +62,14 @@ def test_a_folder_that_cannot_be_made_only_costs_time(tmp_path):
 
 
 @pytest.mark.ovos_requires("ovos-padatious")
+def test_a_long_training_shows_signs_of_life(monkeypatch):
+    said = queue.SimpleQueue()
+    monkeypatch.setattr(trained_models, "QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(trained_models._notices, "say_now", said.put)
+    with trained_models._showing_progress([("add_intent", "slow", [["a line"]], {})]):
+        assert said.get(timeout=60).startswith("still training padatious")
+
+
 def test_one_worker_trains_in_sight_and_the_model_outlives_the_checkouts_cache(pytester, run):
     pytester.makeconftest("""
 from pytest_thalovant._voice import trained_models
