@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -22,6 +23,7 @@ _ROUND_TRIPS = 4
 _QUIET_ROUNDS = 2
 _MOST_ROUNDS = 100
 _POLL = 0.005
+_BRIEF = 1.0
 _EXPORT = f"{PREFIX}.OCP"
 
 
@@ -123,6 +125,12 @@ class BridgedPlayer(HeadlessPlayer):
         if self.service.ocp.active_skill == _EXPORT:
             self.service.ocp.mpris.manager.manage_players = False
 
+    def _await_timers(self) -> None:
+        """What a media key set off belongs to no provocation, so its short delays are real."""
+        for thread in filter(threading.Thread.is_alive, threading.enumerate()):
+            if isinstance(thread, threading.Timer) and thread.interval < _BRIEF:
+                thread.join(_BRIEF)
+
     def _come_to_rest(self) -> None:
         def activity() -> tuple[int, int]:
             return len(self.bench.records), sum(other.calls for other in self._desktop)
@@ -134,6 +142,7 @@ class BridgedPlayer(HeadlessPlayer):
             # The bridge hands its work to the player's own thread, whose waits are skipped.
             self.bench.timeline.elapse(1)
             self.service.ocp.dispatcher.call(lambda: None, timeout=PATIENCE)
+            self._await_timers()
             quiet = quiet + 1 if activity() == before else 0
             if quiet == _QUIET_ROUNDS:
                 return
