@@ -9,6 +9,7 @@ from ..base import skills
 from ..base.bench import Bench
 from ..base.trace import Trace
 from ..dialects.registrations import KEYWORD, TEMPLATE, TOPICS
+from ..dialects.versions import skills_name_for
 
 _LEGACY_TOPICS = {KEYWORD: "register_intent", TEMPLATE: "padatious:register_intent"}
 
@@ -69,7 +70,7 @@ class DefiningSkill:
 
     def withdraw(self, name: str) -> Trace:
         """Workshop's one way to take an intent back is called disabling."""
-        return self._bench.do(lambda: self.shell.disable_intent(name))
+        return self._bench.do(lambda: self.shell.disable_intent(skills_name_for(self.shell, name)))
 
     def unload(self) -> Trace:
         return self._bench.do(self.shell.default_shutdown)

@@ -9,7 +9,7 @@ from typing import Any
 from ... import patches, probes
 from ..base.bench import Bench
 from ..base.trace import Trace
-from ..dialects import spellings
+from ..dialects import spellings, versions
 from .startup import SKILL_GROUPS
 
 #: Noted with `verb` ("install" or "uninstall") and `package`, for each package of each run.
@@ -23,13 +23,10 @@ SKILLS_SERVICE = "ovos_core"
 
 def _skills_service(bench: Bench) -> None:
     probes.need("ovos-core")
-    from ovos_core.skill_manager import SkillManager
 
     def start() -> None:
-        manager = bench.result_of(
-            lambda: SkillManager(bench.bus, enable_installer=True, enable_file_watcher=False)
-        )
-        bench.cleanup.callback(manager.shutdown)
+        host = bench.result_of(lambda: versions.installer_host(bench.bus))
+        bench.cleanup.callback(host.shutdown)
 
     bench.hide(*SKILL_GROUPS)
     bench.when_started(start)

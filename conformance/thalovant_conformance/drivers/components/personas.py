@@ -72,6 +72,11 @@ class Personas:
         __tracebackhide__ = True
         return matching.claimed(self.core, stage, said, **options)
 
+    def summon_for_later_turns(self, name: str) -> None:
+        """Skip unless the turn ends, since a client takes its session from the end marker."""
+        if not self.core.say(SUMMON.format(name)).all("ovos.utterance.handled"):
+            probes.guard("feature:persona-end-marker", "a turn of this ovos-persona has no end")
+
     def need_topic(self, topic: str) -> None:
         """Skip unless the plugin offers this optional interface."""
         if not self.core.bus.ee.listeners(topic):

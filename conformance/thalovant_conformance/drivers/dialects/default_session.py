@@ -5,6 +5,8 @@ from __future__ import annotations
 from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session, SessionManager
 
+from ..calls import call
+
 
 def is_merged_on_arrival() -> bool:
     """Older cores ignore what a `default` carrier holds."""
@@ -20,4 +22,4 @@ def store(message: Message) -> None:
         SessionManager.fold_inbound(message)
     else:
         stored = SessionManager.default_session.serialize()
-        SessionManager.update(Session.deserialize({**stored, **carrier}))
+        SessionManager.update(call(Session.deserialize, {**stored, **carrier}))

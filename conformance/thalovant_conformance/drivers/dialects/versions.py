@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 #: The probe for a core that loads pipeline plugins; ovos-core 1 has its stages built in.
@@ -30,6 +31,22 @@ def topics_heard_by(bus: Any, component: Any) -> list[str]:
         for topic in bus.ee.event_names()
         if any(getattr(f, "__self__", None) is component for f in bus.ee.listeners(topic))
     ]
+
+
+def installer_host(bus: Any) -> Any:
+    """Start ovos-core's installer: in the skill manager, or alone as ovos-core 1 does."""
+    from ovos_core.skill_installer import SkillsStore
+    from ovos_core.skill_manager import SkillManager
+
+    if "enable_installer" not in inspect.signature(SkillManager).parameters:
+        return SkillsStore(bus)
+    return SkillManager(bus, enable_installer=True, enable_file_watcher=False)
+
+
+def skills_name_for(skill: Any, intent_name: str) -> str:
+    """ovos-workshop 9.3 announces an intent without `.intent`, but knows it only with that."""
+    known, file = skill.intent_service, f"{intent_name}.intent"
+    return file if intent_name not in known and file in known else intent_name
 
 
 def personas_are_per_session() -> bool:

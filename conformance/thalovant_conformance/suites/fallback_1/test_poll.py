@@ -6,6 +6,7 @@ from thalovant_conformance.drivers.actors.candidates import OMITTED
 from thalovant_conformance.drivers.core import FALLBACK
 from thalovant_conformance.drivers.dialects.outcomes import unmatched
 from thalovant_conformance.drivers.dialects.polls import fallback_pings, first, takers
+from thalovant_conformance.drivers.dialects.versions import PLUGGABLE_CORE
 
 clause = pytest.mark.clause
 
@@ -183,6 +184,7 @@ def untiered_round(core, fallback):
 @clause("FALLBACK-1/6.1/one-broadcast-ping")
 @pytest.mark.one_session("The pool is the same for each id.")
 @pytest.mark.any_spelling("It counts the pings.")
+@pytest.mark.needs(PLUGGABLE_CORE)
 def test_stage_without_a_range_asks_once(core, fallback):
     _, trace = untiered_round(core, fallback)
 
@@ -191,6 +193,7 @@ def test_stage_without_a_range_asks_once(core, fallback):
 
 @clause("FALLBACK-1/6.1/one-bounded-window")
 @pytest.mark.one_session("The pool is the same for each id.")
+@pytest.mark.needs(PLUGGABLE_CORE)
 def test_stage_without_a_range_waits_once(core, fallback):
     alone, trace = untiered_round(core, fallback)
 

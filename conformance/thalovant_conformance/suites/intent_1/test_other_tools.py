@@ -8,7 +8,7 @@ from thalovant_conformance.drivers.calls import call, refused
 clause = pytest.mark.clause
 
 SOUND = {
-    "en-US/go.intent": "# note\n\n(go|walk) [to] <place>\ngo to {spot} [in {number:count} days]",
+    "en-US/go.intent": "# note\n\n(go|walk) [to] <place>\ngo to {spot} [in {count} days]",
     "en-US/go.blacklist": "stay [here]",
     "en-US/go.required": "go\nwalk",
     "en-US/go.dialog": "Going to {spot}!\n(Off|Away) to {{spot}}.",
@@ -40,7 +40,7 @@ def judge(library, *templates):
 
 @clause("INTENT-1/7/token-meanings-fixed")
 def test_linter_finds_no_error_in_a_sound_file_of_any_role(library):
-    assert faulted(library, {}) == set()
+    assert faulted(library, {"wait.intent": "wait [for {number:count} days]"}) == set()
 
 
 @clause("INTENT-1/4.1/exact-cartesian-sample-set")

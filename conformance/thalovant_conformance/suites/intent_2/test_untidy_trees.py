@@ -54,9 +54,9 @@ def test_comment_may_hold_what_a_template_may_not(library):
     "template", ["(a|b) c|d", "a|b (c|d)", "[a] b|c", "a {name} b|c", "a <yes> b|c", "((a|b)) c|d"]
 )
 def test_pipe_is_bare_before_and_after_every_kind_of_bracket(library, template):
-    call(library.expand, template.replace("|", " "), yes=["yes"])
-
     refused(library.expand, template, yes=["yes"])
+
+    call(library.expand, template.replace("|", " "), yes=["yes"])
 
 
 @clause("INTENT-2/5/discover-languages")

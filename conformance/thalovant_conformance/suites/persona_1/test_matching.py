@@ -25,6 +25,11 @@ per_session = pytest.mark.usefixtures("session_personas")
 SENTENCES = [CHAT, "how tall is mount everest", "dim every lamp upstairs"]
 
 
+def form_of(match, said):
+    """A command may have the name and the slots of chat, but chat passes on all that was said."""
+    return match.intent_name, {name: value == said for name, value in match.slots.items()}
+
+
 def persona_after(match):
     assert isinstance(match.updated_session, dict), "the match has no updated_session"
     return match.updated_session.get("persona_id")
@@ -54,7 +59,7 @@ def test_main_stage_takes_only_commands_without_a_persona(personas):
 @clause("PERSONA-1/4/main-stage-declines-without-persona")
 @per_session
 def test_main_stage_declines_again_after_a_release(personas, core):
-    core.say(SUMMON.format("alice"))
+    personas.summon_for_later_turns("alice")
     assert repliers(core.say_next(CHAT)) == ["alice"]
 
     core.say_next(RELEASE)
@@ -86,12 +91,12 @@ def test_commands_are_found_whoever_is_active(personas, current):
     chat = personas.claimed(CHAT, persona_id="bob", session_id="elsewhere")
     fields = {"persona_id": current} if current else {}
 
-    others = [personas.claimed(said, **fields) for said in (LIST, CHECK, ASK.format("alice"))]
+    others = {said: personas.claimed(said, **fields) for said in (LIST, CHECK, ASK.format("alice"))}
     summon = personas.claimed(SUMMON.format("alice"), **fields)
 
     assert persona_after(summon) == "alice"
-    for match in others:
-        assert match.intent_name != chat.intent_name or match.slots.keys() != chat.slots.keys()
+    for said, match in others.items():
+        assert form_of(match, said) != form_of(chat, CHAT)
 
 
 @clause("PERSONA-1/7.1/commands-come-first")
@@ -206,7 +211,7 @@ def test_match_gives_a_match_or_none(personas):
 def test_main_stage_declines_once_another_plugin_has_cleared_the_id(personas, core):
     clearing = core.stage()
     core.use_pipeline(clearing, MAIN)
-    core.say(SUMMON.format("alice"))
+    personas.summon_for_later_turns("alice")
     clearing.answer = core.skill().handles("clear", session_edits={"persona_id": None})
     core.say_next(CHAT)
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, PADACIOSO, STOP
 from thalovant_conformance.drivers.dialects.outcomes import speeches
@@ -92,6 +93,9 @@ def test_each_dispatch_has_one_start_and_one_terminal_event(core, tour):
     tour()
     core.elapse(PAST_THE_HANDLER_LIMIT)
     trace = core.everything()
+
+    if not any("utterance_id" in event.context for event in trace.some(START)):
+        probes.guard("feature:utterance_id", "this ovos-core has no id to tell its rounds apart")
 
     def per_lifecycle(*topics):
         return Counter(e.context["utterance_id"] for topic in topics for e in trace.some(topic))
