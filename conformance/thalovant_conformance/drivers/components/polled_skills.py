@@ -35,7 +35,8 @@ def conversing(
     files: Mapping[str, str] | None = None,
 ) -> Any:
     """A skill that claims what it `accepts`, and then does `work`, which gets the skill."""
-    if probes.holds("module:ovos_workshop.skills.converse"):
+    is_asked_first = probes.holds("module:ovos_workshop.skills.converse")
+    if is_asked_first:
         from ovos_workshop.skills.converse import ConversationalSkill as Base
     else:
         from ovos_workshop.skills import OVOSSkill as Base
@@ -44,6 +45,9 @@ def conversing(
         return accepts(message.data.get("utterances", []), message.data.get("lang", ""))
 
     def converse(skill: Any, message: Message) -> bool:
+        # An old skill claims every poll, and has only this answer with which to decline.
+        if not is_asked_first and not can_converse(skill, message):
+            return False
         bench.note(HANDLED, message.data, message.context)
         work(skill)
         return True
