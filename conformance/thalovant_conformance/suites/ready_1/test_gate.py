@@ -4,6 +4,7 @@ from thalovant_conformance import probes
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components.asking import SESSIONS
 from thalovant_conformance.drivers.components.startup import HELD
+from thalovant_conformance.drivers.dialects.versions import PLUGGABLE_CORE
 
 clause = pytest.mark.clause
 
@@ -144,6 +145,7 @@ def test_early_utterance_is_declined(starting, slow, session):
     [({"lang": "de-DE"}, "de"), ({"output_lang": "de-DE"}, "de"), ({"lang": "tlh"}, None)],
     ids=["utterance", "output", "untranslated"],
 )
+@pytest.mark.needs(PLUGGABLE_CORE)
 def test_decline_is_in_the_users_language(starting, fields, spoken_in, session):
     starting.configure({"secondary_langs": ["de-DE", "tlh"]})
     hold(starting, "skill")
