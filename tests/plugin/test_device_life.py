@@ -242,8 +242,10 @@ def test_a_turns_transcript(voice):
 
 
 @pytest.fixture
-def beyond_loopback(httpserver, monkeypatch):
+def beyond_loopback(request, monkeypatch):
     """Our own server, under a name that is not loopback's. Nothing else can be looked up."""
+    pytest.importorskip("pytest_httpserver")
+    httpserver = request.getfixturevalue("httpserver")
     httpserver.expect_request("/").respond_with_data("sunny")
     look_up = socket.getaddrinfo
 

@@ -71,6 +71,7 @@ def test_a_long_training_shows_signs_of_life(monkeypatch):
 
 
 def test_one_worker_trains_in_sight_and_the_model_outlives_the_checkouts_cache(pytester, run):
+    pytest.importorskip("xdist")
     pytester.makeconftest("""
 from pytest_thalovant._voice import trained_models
 trained_models.MANY_SAMPLES = 1

@@ -43,6 +43,7 @@ def test_a_fallback_takes_what_no_intent_does(voice):
 
 @pytest.mark.ovos(skills=[PARROT])
 class TestParrot:
+    @pytest.mark.ovos_gap("padatious strips the brace that ends a line", when="ovos-padatious<2")
     def test_a_slot(self, voice):
         turn = voice.say("say good morning")
         assert (turn.intent, turn.slots) == ("speak", {"sentence": "good morning"})

@@ -148,6 +148,7 @@ def test_every_private_name_that_the_plugin_uses_is_listed():
         "_run_exitfuncs",
     }
     parts_of_names = {
+        "_early",
         "_pydevd_bundle",
         "_errors",
         "_members",
