@@ -28,4 +28,5 @@ def test_invalid_name_is_not_reported_like_an_unknown_one(loader, name):
         probes.guard("refusal", "this loader lets the reference pass, so it reports nothing")
 
     assert invalid != undefined
-    assert "undefined" not in invalid[1].lower()
+    is_called_undefined = "undefined" in invalid[1].lower()
+    assert not is_called_undefined
