@@ -5,6 +5,7 @@ The runner loads it into each worker and describes the work in a job file.
 
 from __future__ import annotations
 
+import gc
 import inspect
 import itertools
 import json
@@ -174,6 +175,8 @@ class Reporter:
         limit, started = _time_limit(item), perf_counter()
         self.deadline = started + limit if limit else float("inf")
         self.emit("started", id=item.nodeid, limit=limit)
+        # An earlier test's skill shuts down in its finalizer, on any thread and under any lock.
+        gc.disable()
         try:
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         except pytest.exit.Exception:
@@ -182,6 +185,8 @@ class Reporter:
             item.session.shouldstop = "the debugger was quit"
             if result.outcome == "not-run":
                 return
+        finally:
+            gc.enable()
         result.seconds = round(perf_counter() - started, 3)
         result.properties = {k: v for k, v in item.user_properties if k != "trace"}
         if result.outcome in ("passed", "failed"):
