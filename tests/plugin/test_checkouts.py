@@ -60,6 +60,7 @@ def test_nothing_keeps_a_finished_voice_alive(boot, tea_checkout):
             return weakref.ref(voice.bus)
 
     bus = bus_of_a_finished_voice()
+    gc.unfreeze()  # As the collector does now and then: frozen garbage may refer to it.
     gc.collect()
     assert bus() is None
 

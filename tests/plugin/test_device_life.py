@@ -57,12 +57,13 @@ class Forgetful(OVOSSkill):
 @pytest.mark.ovos(skills=[Forgetful], replies={"mycroft.volume.get": {"percent": 0.4}})
 class TestRestart:
     def test_files_stay_and_memory_goes(self, voice):
-        first, before, boots = voice.skill(), voice.clock.now, Forgetful.boots
+        first, before = voice.skill(), voice.clock.now
+        boots, notes = Forgetful.boots, Forgetful.notes.copy()
         voice.say("do the thing")
         voice.say("tea")
         assert voice.restart(minutes=5).spoken == ["bye", f"boot {boots} at 0.4"]
         assert voice.skill() is not first
-        assert voice.skill().notes == []
+        assert voice.skill().notes == notes
         assert 300 <= (voice.clock.now - before).total_seconds() < 600
         assert voice.clock.advance(minutes=45).dialogs == []
         assert voice.clock.advance(minutes=11).dialogs == ["ring"]
