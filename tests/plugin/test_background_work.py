@@ -3,13 +3,14 @@
 import _thread
 import asyncio
 import multiprocessing
+import os
 import queue
 import signal
 import socket
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing.pool import ThreadPool
 
 import pytest
@@ -116,6 +117,14 @@ def in_a_process(target, *args):
 def test_a_process_that_fails_unseen_fails_the_turn(voice):
     with pytest.raises(SkillError, match="exited with 1"):
         doing(voice, lambda message: in_a_process(int, "no number"))
+
+
+def test_a_pools_dead_worker_is_the_pools_business(voice):
+    def act(message):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            voice.skill().speak(type(pool.submit(os._exit, 1).exception()).__name__)
+
+    assert doing(voice, act).spoken == ["BrokenProcessPool"]
 
 
 def test_what_a_skill_deals_with_is_no_error(voice):

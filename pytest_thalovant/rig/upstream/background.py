@@ -61,6 +61,11 @@ def following_futures() -> Iterator[Callable[[], list[BaseException]]]:
         if threading.current_thread() is not tester:
             unseen[id(holder)] = (holder, read)
 
+    def follow_process(process: BaseProcess) -> None:
+        # A pool answers for its own workers, through its jobs.
+        if not any(module_of(frame) in _POOLS for frame in frames_of(threading.current_thread())):
+            follow(process, _error_of_process)
+
     def seen_exit_code(process: BaseProcess) -> int | None:
         if (code := _exit_code(process)) is not None:
             unseen.pop(id(process), None)
@@ -85,7 +90,7 @@ def following_futures() -> Iterator[Callable[[], list[BaseException]]]:
             (ApplyResult, "get", lambda job, _: unseen.pop(id(job), None)),
             (asyncio.BaseEventLoop, "create_task", lambda _, task: follow(task, _error_of_task)),
             (asyncio.BaseEventLoop, "create_future", lambda _, one: follow(one, _error_of_task)),
-            (BaseProcess, "start", lambda process, _: follow(process, _error_of_process)),
+            (BaseProcess, "start", lambda process, _: follow_process(process)),
             (BaseProcess, "close", lambda process, _: unseen.pop(id(process), None)),
         ):
             patches.enter_context(after(owner, name, note))
