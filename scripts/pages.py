@@ -40,8 +40,7 @@ def has_stale_skips(name: str) -> bool:
     """The gate would take a skip that is not recorded for a break, and miss a break in the rest."""
     report = files.read_report(REPORTS / f"{name}.json")
     recorded = Ledgers(PACKAGE / "gaps", report.clauses).known(name).skips
-    of_the_machine = probes.M2V_MODEL, probes.DBUS_DAEMON
-    told = [result for result in report.ran if result.absent not in of_the_machine]
+    told = [result for result in report.ran if result.absent not in probes.OF_THE_MACHINE]
     skipped = {result.id for result in told if result.outcome == "skipped"}
     untold = report.tests.keys() - {result.id for result in told}
     return recorded is None or recorded - untold != skipped

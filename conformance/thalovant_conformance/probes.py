@@ -24,6 +24,8 @@ from .judging.schema import is_probe
 M2V_MODEL = "model:m2v"
 #: What the tests of the MPRIS bridge lack on a machine without that program.
 DBUS_DAEMON = "program:dbus-daemon"
+#: What a machine may lack, whichever stack it has.
+OF_THE_MACHINE = (M2V_MODEL, DBUS_DAEMON)
 #: The entry-point group in which GUI-1's example and upstream's adapters are published.
 GUI_ADAPTERS = "opm.gui_adapter"
 

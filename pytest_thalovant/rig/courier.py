@@ -72,7 +72,7 @@ class Courier:
 
     def is_quiet(self) -> bool:
         """Whether nothing runs and nothing is queued. Poll it, under `wait_until`."""
-        if not self.has_mail and self._is_clear():
+        if not self.is_at_work():
             self.when_quiet()
             return not self.has_mail
         return False

@@ -20,7 +20,7 @@ def brought_up(report: Report, recorded: Skips, inherited: Skips) -> Skips:
     skips = {test for test in recorded or () if test.startswith(uncollected)}
     for name, result in report.tests.items():
         # What this machine lacks, the stack may have.
-        is_machines = result.absent in (probes.M2V_MODEL, probes.DBUS_DAEMON)
+        is_machines = result.absent in probes.OF_THE_MACHINE
         is_local = is_machines or (result.absent and inherited is not None)
         if result.outcome in ("not-run", "error") or (is_local and result.outcome == "skipped"):
             skips |= {name} & (recorded or inherited or set())

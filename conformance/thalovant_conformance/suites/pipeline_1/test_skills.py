@@ -151,13 +151,17 @@ def test_client_states_no_language_that_it_was_not_given(bench):
     assert "lang" not in entries[0].data
 
 
-@clause("PIPELINE-1/9.6/speak-derived-from-dispatch")
-@pytest.mark.one_session("Speech that is derived from nothing is on `default` too.")
-def test_speech_from_deep_inside_a_handler_is_derived_from_its_dispatch(bench, skill):
+def register_deep_speaker(bench, skill, name):
     def descend(calls):
         return descend(calls - 1) if calls else skill.speak("hi")
 
-    register(bench, skill, "first", lambda message: descend(12))
+    register(bench, skill, name, lambda message: descend(12))
+
+
+@clause("PIPELINE-1/9.6/speak-derived-from-dispatch")
+@pytest.mark.one_session("Speech that is derived from nothing is on `default` too.")
+def test_speech_from_deep_inside_a_handler_is_derived_from_its_dispatch(bench, skill):
+    register_deep_speaker(bench, skill, "first")
 
     trace = bench.emit(topic_of(bench, skill, "first"), DISPATCH, trace="kept")
 
@@ -167,10 +171,7 @@ def test_speech_from_deep_inside_a_handler_is_derived_from_its_dispatch(bench, s
 @clause("PIPELINE-1/9.1.1/utterance-id-on-whole-lifecycle")
 @pytest.mark.one_session("The id is beside the session.")
 def test_speech_from_deep_inside_a_handler_bears_the_utterance_id(bench, skill):
-    def descend(calls):
-        return descend(calls - 1) if calls else skill.speak("hi")
-
-    register(bench, skill, "first", lambda message: descend(12))
+    register_deep_speaker(bench, skill, "first")
 
     trace = bench.emit(topic_of(bench, skill, "first"), DISPATCH, utterance_id="kept")
 
