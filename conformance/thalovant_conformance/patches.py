@@ -14,10 +14,11 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from queue import Queue
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 from unittest import mock
 
@@ -115,6 +116,21 @@ def watching_built_in_stages(service: Any, watch: Any) -> Patch:
         return [("watch", watch), *built_in(*args, **named)]
 
     return mock.patch.object(service, "get_pipeline", get_pipeline)
+
+
+def padacioso_matching_in_turn() -> Patch:
+    """padacioso 1 forks a pool for each sentence, and gives a tie to the first worker to end."""
+    if not probes.installed().get("padacioso", "").startswith("1."):
+        return nullcontext()
+    futures = SimpleNamespace(ProcessPoolExecutor=lambda max_workers: _AtOnce(), as_completed=iter)
+    return mock.patch("padacioso.concurrent", SimpleNamespace(futures=futures))
+
+
+class _AtOnce(Executor):
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(fn(*args, **kwargs))
+        return future
 
 
 def end_inference_threads(plugin: Any) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +14,7 @@ from pytest_thalovant.rig.work import Strand, Waiter, current_strand, current_wo
 from thalovant_skillkit._testing.frames import Party, party_of_module
 
 _executor_submit = ThreadPoolExecutor.submit
+_os_fork = os.fork
 _followers = 0
 #: Told of each thread about to start, on the thread that starts it.
 thread_start_hooks: list[Callable[[threading.Thread], None]] = []
@@ -23,19 +25,26 @@ def following_threads() -> Iterator[None]:
     """Let `Work` see thread starts, executor jobs and condition waits. Scopes may nest."""
     global _followers
     _followers += 1
-    _install(_start, _wait, _submit)
+    _install(_start, _wait, _submit, _fork)
     try:
         yield
     finally:
         _followers -= 1
         if not _followers:
-            _install(work.thread_start, work.condition_wait, _executor_submit)
+            _install(work.thread_start, work.condition_wait, _executor_submit, _os_fork)
 
 
-def _install(start: Any, wait: Any, submit: Any) -> None:
+def _install(start: Any, wait: Any, submit: Any, fork: Any) -> None:
     threading.Thread.start = start  # type: ignore[method-assign]
     threading.Condition.wait = wait  # type: ignore[method-assign]
     ThreadPoolExecutor.submit = submit  # type: ignore[method-assign]
+    os.fork = fork
+
+
+def _fork() -> int:
+    """filelock's fork hook waits for threads that no work follows. That is no rest."""
+    with plumbing():
+        return _os_fork()
 
 
 def _start(thread: threading.Thread) -> None:

@@ -44,10 +44,9 @@ class _Signal(threading.Condition):
 changing = _Signal(_lock)
 #: Notified only when a strand pauses or ends, which spares those who poll most wakings.
 pausing = _Signal(_lock)
-# A child must not inherit it from a thread that it does not have.
-os.register_at_fork(
-    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-)
+# A child must not inherit it from a thread that it does not have. Nor may the parent hold it over
+# the fork: another library's hook may wait there for a thread that needs it.
+os.register_at_fork(after_in_child=_lock._at_fork_reinit)  # type: ignore[attr-defined]
 _local = threading.local()
 _unpaused: set[Strand] = set()
 #: Told of each timed wait of a work's thread; returns how long it may really last.

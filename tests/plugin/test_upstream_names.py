@@ -76,7 +76,7 @@ RELIED_ON = [
     ("tzlocal.unix", "tzlocal", "_cache_tz _cache_tz_name"),
     ("ovos_media_classifier.keyword", "ovos-media-classifier>=0.2.1a2", "_VocMatcher"),
     ("pyee.base", None, "_emit_run"),
-    ("threading", None, "_waiters _is_owned _release_save _acquire_restore"),
+    ("threading", None, "_waiters _is_owned _release_save _acquire_restore _at_fork_reinit"),
     ("concurrent.futures.process", None, "_threads_wakeups"),
     ("concurrent.futures.thread", None, "_threads_queues"),
 ]

@@ -17,6 +17,7 @@ from ovos_bus_client.message import Message
 
 from pytest_thalovant.rig import Frame, Record, Recorder, bare_bus, merged, upstream
 
+from ... import patches
 from . import sabotage
 from .trace import LOG, Trace, received, table
 
@@ -168,6 +169,7 @@ class Driver(ABC):
         logger = logging.Logger("ovos", logging.WARNING)
         logger.addHandler(_NotingHandler(self))
         self.cleanup.enter_context(upstream.logging_to(logger))
+        self.cleanup.enter_context(patches.padacioso_matching_in_turn())
         opened = self._enter_rig(bus=bus, **self._arranged())
         self._has_booted = True
         return opened
