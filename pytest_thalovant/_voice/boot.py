@@ -56,6 +56,7 @@ def _start(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     device = LocalDevice(cleanup, watch, options, plan.classes, plan.transformers, core)
     watch.transcripts.append(Transcript(device.runner, plan.left_out))
     device.power_on()
+    cleanup.enter_context(upstream.sentence_shortcuts())
     require_resources(device.skills, plan.langs)
     if not watch.allow_errors:
         watch.check()

@@ -64,7 +64,8 @@ def skills_loaded(
             manager.status.set_ready()
             bus.inject(Message("mycroft.ready"))
 
-        runner.run_aside("starting up", announce_ready)
+        with runner.settler.starting_up():
+            runner.run_aside("starting up", announce_ready)
         yield skills
 
 

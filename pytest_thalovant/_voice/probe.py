@@ -62,7 +62,7 @@ class Probe:
         if self._steps_at_skips != self.steps:
             self._skips, self._steps_at_skips = 0, self.steps
         if self._skips < _MOST_SKIPS and (source := runner.settler.time):
-            skipped = skip_a_vain_wait(works, self.watch, source, own_up_to=LONGEST_SKIP)
+            skipped = skip_a_vain_wait(works, self.watch, source, _is_short_enough)
             self._skips += skipped
             if skipped and self._skips > _EXACT_SKIPS:
                 # So that a loop which polls quickly reaches its own deadline.
@@ -151,3 +151,7 @@ class Probe:
     def forget(self) -> None:
         """After the shutdown: put the skill's modules back as they were, for the next voice."""
         self._device._as_imported.restore()
+
+
+def _is_short_enough(pause: activity.Pause) -> bool:
+    return (pause.seconds or 0) <= LONGEST_SKIP

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pytest_thalovant._debugging import is_debugging
 from pytest_thalovant._voice.standing import StandingThreads
-from pytest_thalovant._voice.vain_waits import skip_a_vain_wait
+from pytest_thalovant._voice.vain_waits import Hurried, skip_a_vain_wait, sleeps_at_start_up
 from pytest_thalovant._watching.watch import Watch
 from pytest_thalovant.rig import (
     POLL,
@@ -41,8 +42,17 @@ class Settler:
         self.time: VirtualTime | None = None
         #: Takes the place of that skipping, for exploring.
         self.hurry: Callable[[Collection[Work]], object] | None = None
+        self._own_pauses: Hurried | None = None
         self._watch = watch
         self._naps = naps
+
+    @contextmanager
+    def starting_up(self) -> Iterator[None]:
+        self._own_pauses = self.time and sleeps_at_start_up(self.time)
+        try:
+            yield
+        finally:
+            self._own_pauses = None
 
     def settle(
         self,
@@ -132,7 +142,7 @@ class Settler:
         if self.hurry:
             self.hurry(works)
         else:
-            skip_a_vain_wait(works, self._watch, self.time)
+            skip_a_vain_wait(works, self._watch, self.time, self._own_pauses)
 
     def _spoken_for(self, works: Collection[Work]) -> set[threading.Thread]:
         return {thread for work in {*works, *self._claimed()} for thread in work.threads()}

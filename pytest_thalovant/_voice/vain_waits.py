@@ -3,26 +3,60 @@
 from __future__ import annotations
 
 import linecache
+import os
 import re
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from pytest_thalovant._watching.watch import Watch
-from pytest_thalovant.rig import Party, VirtualTime, Work, activity, frames, real_monotonic
+from pytest_thalovant.rig import (
+    SHORTEST_VIRTUAL_SLEEP,
+    Party,
+    VirtualTime,
+    Work,
+    activity,
+    frames,
+    real_monotonic,
+)
 
 # A wait this short is one round of a polling loop, whose whole length cannot be seen.
 _ONE_POLL = 1.0
+# Seconds in all, so that a loop which never ends does not run away with the clock.
+_SLEEP_AT_START_UP = 30
 _TAKES_A_LOCK = re.compile(r"\s*with\b|.*\.acquire\(")
 
 
+Hurried = Callable[[activity.Pause], bool]
+
+
+def sleeps_at_start_up(source: VirtualTime) -> Hurried:
+    """A skill that hears `mycroft.ready` may sleep to let the rest of a device catch up."""
+    limit = source.skipped + _SLEEP_AT_START_UP
+
+    def is_hurried(pause: activity.Pause) -> bool:
+        is_long = SHORTEST_VIRTUAL_SLEEP <= (pause.seconds or 0) <= limit - source.skipped
+        return pause.is_sleep and is_long and not _has_a_child()
+
+    return is_hurried
+
+
+def _has_a_child() -> bool:
+    """Another process needs real time."""
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
 def skip_a_vain_wait(
-    works: Collection[Work], watch: Watch, source: VirtualTime, *, own_up_to: float = 0
+    works: Collection[Work], watch: Watch, source: VirtualTime, own: Hurried | None = None
 ) -> bool:
     """End the first of OVOS's waits in `works`. Call it when nothing runs and nothing is queued.
 
     A skill's own sleeps and timers stay real, and one that ends sooner may still bring the answer.
-    With `own_up_to`, those in `works` are skipped too, if they are no longer than that.
+    Those in `works` that `own` chooses are skipped too.
     """
     pauses = activity.pauses.copy()
     strands = {strand: busy for work in works for strand, busy in work.strands().items()}
@@ -42,7 +76,7 @@ def skip_a_vain_wait(
             continue
         really_left = pause.real_start + pause.seconds - real_now
         by_ovos = _is_by_ovos(thread, watch)
-        hurried = not by_ovos and thread in theirs and pause.seconds <= own_up_to
+        hurried = not by_ovos and thread in theirs and bool(own and own(pause))
         if not (by_ovos or hurried):
             real.append(really_left)
             skill_pauses |= thread in handlers and really_left > 0

@@ -32,7 +32,7 @@ from pytest_thalovant.rig.processes import (
 )
 from pytest_thalovant.rig.recorder import Fault, Frame, Record, Recorder, record_hooks
 from pytest_thalovant.rig.time.clock import VirtualClock, virtual_clock
-from pytest_thalovant.rig.time.parking import Naps, napping
+from pytest_thalovant.rig.time.parking import SHORTEST_VIRTUAL_SLEEP, Naps, napping
 from pytest_thalovant.rig.time.source import VirtualTime, restore_time, virtual_time
 from pytest_thalovant.rig.time.timeline import StuckError, Timeline, skipping_waits
 from pytest_thalovant.rig.upstream.state import fresh_ovos, merged, packaged_config

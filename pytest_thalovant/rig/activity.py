@@ -27,6 +27,8 @@ class Pause:
     #: None is for ever.
     seconds: float | None
     cut_short: Callable[[], None]
+    #: Nothing but time ends it.
+    is_sleep: bool = False
     #: On the process's monotonic clock, which may be virtual, and on the real one.
     start: float = field(default_factory=lambda: time.monotonic())
     real_start: float = field(default_factory=real_monotonic)

@@ -117,24 +117,30 @@ class Courier:
 
     def _take(self) -> _Job | None:
         """Block until it is this thread's turn. None once closed."""
-        me = threading.current_thread()
         with work.changing:
+            if job := self._next():
+                return job
+            work.pausing.notify_all()
             while not self._closed:
-                queue = self._calls or self._frames
-                if not queue:
-                    if not self._mail.wait(_IDLE_POLL):
-                        self.is_quiet()
-                elif queue[0].sender is not me and self._is_clear():
-                    job = queue.popleft()
-                    job.strand.thread = me
-                    job.strand.wake()
-                    self._idle -= 1
-                    if self.has_mail:
-                        self._staff()
-                    return job
-                else:
+                if self.has_mail:
                     work.pausing.wait(activity.POLL)
+                elif not self._mail.wait(_IDLE_POLL):
+                    self.is_quiet()
+                if job := self._next():
+                    return job
         return None
+
+    def _next(self) -> _Job | None:
+        me, queue = threading.current_thread(), self._calls or self._frames
+        if not queue or queue[0].sender is me or not self._is_clear():
+            return None
+        job = queue.popleft()
+        job.strand.thread = me
+        job.strand.wake()
+        self._idle -= 1
+        if self.has_mail:
+            self._staff()
+        return job
 
     def _serve(self) -> None:
         while job := self._take():
@@ -145,6 +151,7 @@ class Courier:
             finally:
                 with work.changing:
                     self._idle += not endings.is_abandoned(threading.current_thread())
-                    job.strand.finish()
+                    # Waking those who wait for quiet, after each job, costs more than most jobs.
+                    job.strand.finish(hushed=True)
             if endings.is_abandoned(threading.current_thread()):
                 return

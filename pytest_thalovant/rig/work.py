@@ -78,7 +78,7 @@ class Strand:
                 work._busy.add(self)
                 _unpaused.add(self)
 
-    def pause(self, *, rest: bool, lent: bool = False) -> None:
+    def pause(self, *, rest: bool, lent: bool = False, hushed: bool = False) -> None:
         """It waits. Unless it is to `rest`, its owner stays busy; if `lent`, its borrower too."""
         with changing:
             _unpaused.discard(self)
@@ -89,13 +89,15 @@ class Strand:
             if self.owner and rest:
                 self.owner._busy.discard(self)
             changing.notify_all()
-            pausing.notify_all()
+            if not hushed:
+                pausing.notify_all()
 
-    def finish(self) -> None:
+    def finish(self, *, hushed: bool = False) -> None:
+        """If `hushed`, the caller starts other work or notifies `pausing` itself."""
         with changing:
             if self.owner:
                 self.owner._alive.discard(self)
-            self.pause(rest=True)
+            self.pause(rest=True, hushed=hushed)
 
     def run(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         outer, _local.strand = getattr(_local, "strand", None), self
@@ -152,7 +154,7 @@ class Waiter:
             if not self.over:
                 if timeout is not None and self.work and timed_wait_hooks:
                     timeout = timed_wait_hooks[-1](self, timeout)
-                activity.pauses[self._thread] = activity.Pause(timeout, self.time_out)
+                activity.pauses[self._thread] = activity.Pause(timeout, self.time_out, sleep)
                 long = timeout is None or timeout > SHORT_WAIT
                 self._strand.pause(rest=long and not sleep, lent=sleep)
         cpu, limit = time.process_time(), -1 if timeout is None else timeout

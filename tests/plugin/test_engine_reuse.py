@@ -3,6 +3,7 @@
 import random
 import re
 from contextlib import ExitStack
+from datetime import datetime, timezone
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -215,3 +216,38 @@ def test_the_shortcuts_give_the_same_messages():
     fresh = sent()
     with upstream.boot_shortcuts():
         assert sent() == fresh
+
+
+@pytest.mark.ovos_requires("ovos-date-parser>=0.35.7a1")
+def test_the_shortcuts_find_the_same_dates():
+    from ovos_date_parser import extract_datetime_spans, extract_duration_spans
+
+    rng, now = random.Random(4), datetime(2026, 6, 10, 19, tzinfo=timezone.utc)
+    parts = ["on new year", "at Christmas", "in twenty two days", "on the third of may", "eastern"]
+    sentences = [f"wake me {' or '.join(rng.sample(parts, 2))}" for _ in range(8)]
+
+    def found():
+        dates = [extract_datetime_spans(text, "en-US", now) for text in sentences]
+        return dates, [extract_duration_spans(text, "en-US") for text in sentences]
+
+    fresh = found()
+    assert all(map(any, fresh)) and "hristmas" in str(fresh)
+    with upstream.sentence_shortcuts():
+        assert found() == found() == fresh
+
+
+@pytest.mark.ovos_requires("padacioso>=2.4.4a1")
+def test_a_sample_that_left_with_another_intent_scores_the_same():
+    import padacioso.opm
+
+    def scores():
+        engine = padacioso.IntentContainer()
+        for name in ("one", "other"):
+            engine.add_intent(name, ["play * loudly", f"the {name}"])
+        told = [engine.calc_intent("play it loudly")]
+        engine.remove_intent("other")
+        return told + [engine.calc_intent(text) for text in ("the one two", "play it loudly")]
+
+    fresh = scores()
+    with upstream.templates_reused(EngineCache(None)):
+        assert scores() == fresh

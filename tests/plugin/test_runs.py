@@ -284,3 +284,37 @@ def test_the_example_passes(pytester, run, tea_checkout, monkeypatch):
     result = run()
     assert result.ret == pytest.ExitCode.OK
     assert result.parseoutcomes()["passed"] >= 7
+
+
+def test_a_sleep_at_start_up_moves_the_clock_unless_a_process_may_need_it(pytester, run):
+    pytester.makepyfile("""
+        import subprocess, time
+        import pytest
+        from ovos_workshop.skills import OVOSSkill
+
+        class LateRiser(OVOSSkill):
+            def initialize(self):
+                self.add_event("mycroft.ready", self.rise)
+
+            def rise(self, message):
+                began = time.time()
+                time.sleep(25)
+                self.slept = time.time() - began
+
+        class Starter(LateRiser):
+            def rise(self, message):
+                server = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
+                began = time.perf_counter()
+                time.sleep(1)
+                self.slept = time.perf_counter() - began
+                server.communicate()
+
+        @pytest.mark.ovos(skills=[LateRiser], pipeline=["padacioso"], load_timeout=20)
+        def test_skipped(voice):
+            assert voice.skill().slept > 24
+
+        @pytest.mark.ovos(skills=[Starter], pipeline=["padacioso"])
+        def test_real(voice):
+            assert voice.skill().slept > 0.9
+    """)
+    run().assert_outcomes(passed=2)

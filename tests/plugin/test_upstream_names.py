@@ -20,6 +20,7 @@ from pytest_thalovant._voice.boot import open_voice
 CORE = "ovos_core.intent_services.service"
 SKILL = "ovos_workshop.skills.ovos"
 MANAGER = "ovos_core.skill_manager"
+DATE_PARSER = "ovos-date-parser>=0.35.7a1"
 PADACIOSO = "padacioso>=2.4.4a1"
 CORE_1_STAGES = (
     "_adapt_service _common_qa _converse _fallback _ocp _padacioso_service _padatious_service "
@@ -43,7 +44,7 @@ RELIED_ON = [
     ("ovos_spec_tools.expansion", None, "_expand"),
     ("padacioso", PADACIOSO, "_sample_within_budget _normalize _patch_nongreedy _get_fuzzed"),
     ("padacioso", PADACIOSO, "_cased_matchers _uncased_matchers _regex_penalty _cache_dirty"),
-    ("padacioso", PADACIOSO, "_literal_words"),
+    ("padacioso", PADACIOSO, "_literal_words _match _rebuild_cache"),
     ("ovos_spec_tools.message", "ovos-spec-tools>=1.16.0a1", "_to_jsonable"),
     ("padacioso.opm", PADACIOSO, "_valid_samples"),
     ("ovos_padatious.opm", "ovos-padatious>=2.2.8a1", "_warm_prefilters"),
@@ -60,6 +61,7 @@ RELIED_ON = [
     (SKILL, None, "_wait_response:self _wait_response:session"),
     (SKILL, None, "register_intent_file:self find_resource"),
     (SKILL, "ovos-workshop>=9.8.20a1", "_get_selection_engine _get_yesno_engine"),
+    ("ovos_workshop.intents", "ovos-workshop>=9.8.20a1", "_AdaptIntentApi _flush_legacy_vocab"),
     ("ovos_workshop.resource_files", None, "_locate"),
     ("ovos_utils.parse", None, "_validate_matching_strategy"),
     ("ovos_utils.sound", None, "_find_player"),
@@ -74,7 +76,8 @@ RELIED_ON = [
     ("ovos_classifiers.utils.time", "ovos-classifiers", "__default_tz"),
     ("lingua_franca.time", "ovos-lingua-franca", "__default_tz"),
     ("tzlocal.unix", "tzlocal", "_cache_tz _cache_tz_name"),
-    ("ovos_media_classifier.keyword", "ovos-media-classifier>=0.2.1a2", "_VocMatcher"),
+    ("ovos_media_classifier.keyword", "ovos-media-classifier>=0.2.1a2", "_VocMatcher _fold"),
+    ("ovos_date_parser.holidays", DATE_PARSER, "_names_a_holiday _loosen _holiday_phrases"),
     ("pyee.base", None, "_emit_run"),
     ("threading", None, "_waiters _is_owned _release_save _acquire_restore _at_fork_reinit"),
     ("concurrent.futures.process", None, "_threads_wakeups"),

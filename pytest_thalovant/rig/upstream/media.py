@@ -35,6 +35,7 @@ def ocp_trained_on_demand() -> Iterator[None]:
 
     with (
         _tagging_quietly(),
+        _without_unused_keywords(Matcher),
         _reading_media_words_once(),
         mock.patch.multiple(
             Matcher,
@@ -63,6 +64,15 @@ def _tagging_quietly() -> Iterator[None]:
 
     with mock.patch.object(tagger, "tag", tag_if_any):
         yield
+
+
+def _without_unused_keywords(matcher: Any) -> AbstractContextManager[Any]:
+    """Newer ovos-workshop queues a skill's keywords for its keyword intents, and OCP has none."""
+    from ovos_workshop import intents
+
+    if not hasattr(getattr(intents, "_AdaptIntentApi", None), "_flush_legacy_vocab"):
+        return ExitStack()
+    return mock.patch.object(matcher, "load_vocab_files", lambda self, root_directory=None: None)
 
 
 def _reading_media_words_once() -> AbstractContextManager[Any]:

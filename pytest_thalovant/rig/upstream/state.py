@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest import mock
+
+from pytest_thalovant.rig.upstream.shortcuts import copy_of_data
 
 # Every layer but the packaged default belongs to the machine or the user. Not all exist in every
 # ovos-config release.
@@ -17,12 +18,12 @@ _RUNTIME_LAYER = "_Configuration__patch"
 
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     """A deep copy of `base` with `overrides` laid over it. An empty mapping clears a section."""
-    result = copy.deepcopy(dict(base))
+    result: dict[str, Any] = copy_of_data(dict(base))
     for key, value in overrides.items():
         if value and isinstance(value, Mapping) and isinstance(result.get(key), Mapping):
             result[key] = merged(result[key], value)
         else:
-            result[key] = copy.deepcopy(value)
+            result[key] = copy_of_data(value)
     return result
 
 

@@ -67,8 +67,11 @@ def templates_reused(cache: EngineCache) -> Iterator[None]:
             patches.enter_context(mock.patch.object(expansion, "_expand", once))
         if engine and plugin and _is_known(engine):
             wrap(engine, "_sample_within_budget", _sample)
+            sieve = _Sieve()
             wrap(engine.IntentContainer, "add_intent", _add_intent)
             wrap(engine.IntentContainer, "remove_intent", _remove_intent)
+            wrap(engine.IntentContainer, "_rebuild_cache", sieve.rebuild)
+            wrap(engine.IntentContainer, "_match", sieve.match)
             wrap(plugin.PadaciosoPipeline, "_valid_samples", _valid)
             wrap(plugin, "declared_slot_types", slot_types)
         if keywords := sys.modules.get("kw_template_matcher"):
@@ -230,6 +233,40 @@ def _prepare(
     if not known:
         cache.put(key, normal)
     return {table: getattr(empty, table) for table in (*_BY_SAMPLE, *_BY_NAME)}, warnings
+
+
+class _Sieve:
+    """Hands padacioso only the samples whose longest literal part is in the sentence."""
+
+    def __init__(self) -> None:
+        #: By the id of a list of samples: that list, and those parts, if it may be sifted.
+        self._needs: dict[int, tuple[list[str], list[str] | None]] = {}
+
+    def rebuild(self, cache: EngineCache, original: Any, container: Any) -> None:
+        self._needs.clear()
+        original(container)
+
+    def match(
+        self,
+        cache: EngineCache,
+        original: Any,
+        container: Any,
+        query: str,
+        name: str,
+        samples: Any,
+        *rest: Any,
+    ) -> Any:
+        if not container.fuzz and (needs := self._needs_of(container, samples)):
+            samples = itertools.compress(samples, map(folded(query).__contains__, needs))
+        return original(container, query, name, samples, *rest)
+
+    def _needs_of(self, container: Any, samples: list[str]) -> list[str] | None:
+        if (known := self._needs.get(id(samples))) is None:
+            # One that left with another intent is rebuilt as it is passed, which changes scores.
+            whole = all(map(container._cased_matchers.__contains__, samples))
+            known = samples, list(map(_needed_by, samples)) if whole else None
+            self._needs[id(samples)] = known
+        return known[1]
 
 
 class _LazyMatcher:
