@@ -124,8 +124,9 @@ class Client(MessageBusClient):
         self._over = True
         # Closing from this thread would leave the reader waiting out its poll.
         with suppress(OSError, AttributeError, websocket.WebSocketException):
-            self.client.sock.send_close()
+            # First, or a reader that sees the relay's answer at once would dial again.
             self.client.keep_running = False
+            self.client.sock.send_close()
         self._reader.join(1)
         super().close()
         self.connected_event.set()

@@ -175,6 +175,8 @@ class Reporter:
         limit, started = _time_limit(item), perf_counter()
         self.deadline = started + limit if limit else float("inf")
         self.emit("started", id=item.nodeid, limit=limit)
+        # linha-fina shuffles what it trains on.
+        random.seed(item.nodeid)
         # An earlier test's skill shuts down in its finalizer, on any thread and under any lock.
         gc.disable()
         try:

@@ -65,6 +65,9 @@ def environment(folder: Path) -> dict[str, str]:
     (folder / "site" / "sitecustomize.py").write_text(source, "utf-8")
     inherited = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     return env | {
+        # The engines' matrices are tiny, and more threads would only spin.
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         # Upstream iterates over sets, and tox would pick another order for each run.
         "PYTHONHASHSEED": "0",
