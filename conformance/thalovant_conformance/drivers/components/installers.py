@@ -52,6 +52,8 @@ class Installers:
     def __init__(self, bench: Bench, *names: str, allowed: bool | None = True) -> None:
         #: The package manager fails on these.
         self.broken: set[str] = set()
+        #: The package manager's program is gone, so that it fails to start.
+        self.is_missing = False
         self.constraints = bench.folder / "constraints.txt"
         self._bench = bench
         self._running = ExitStack()
@@ -92,6 +94,8 @@ class Installers:
         bench.when_started(started)
 
     def _run(self, command: list[str]) -> int:
+        if self.is_missing:
+            raise FileNotFoundError(command[0])
         verb = next((word for word in command if word in ("install", "uninstall")), None)
         named = [word for word in command if word in (*PACKAGES, PINNED)]
         for package in named:

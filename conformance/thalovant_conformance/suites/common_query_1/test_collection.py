@@ -192,6 +192,15 @@ def test_most_confident_answer_wins(contest, place):
     assert contest.winner() == "Paris"
 
 
+@clause("COMMON-QUERY-1/8/highest-confidence-wins")
+@pytest.mark.one_session("It is about the response's payload.")
+def test_answer_with_no_confidence_does_not_cost_the_others_their_win(contest):
+    contest.contestant("Lyon", None)
+    contest.contestant("Paris")
+
+    assert contest.winner() == "Paris"
+
+
 @clause("COMMON-QUERY-1/8/reranker-replaces-confidence-order")
 def test_reranker_orders_the_survivors(contest, core):
     contest.rerank_by(lambda answer: 0.9 if answer == "Paris" else 0.5)

@@ -3,7 +3,7 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.actors.contestant import PING, REQUEST
+from thalovant_conformance.drivers.actors.contestant import PING, PONG, REQUEST
 from thalovant_conformance.drivers.components.common_query import (
     POLL_CEILING,
     QUESTION,
@@ -218,6 +218,20 @@ def test_claim_from_another_session_earns_no_request(contest, core):
     if openings(trace) and not polls(trace):
         probes.guard(PING, "this plugin opens a contest without a ping")
     assert requested(trace) == [honest.id]
+
+
+@clause("COMMON-QUERY-1/6.4/foreign-session-is-discarded")
+@pytest.mark.one_session("Each id is foreign to the other.")
+def test_claim_from_another_session_is_not_waited_for(contest, core):
+    contest.contestant("Paris", after=1)
+    claim = {"utterance": QUESTION, "skill_id": "stray.test", "can_answer": True}
+    pending = contest.begin("u1")
+
+    core.begin_emit(PONG, claim, utterance_id="u1", **another_session(core))
+    core.elapse(POLL_CEILING + 1.5)
+
+    is_over = pending.work.returned
+    assert (contest.winner_of(pending), is_over) == ("Paris", True)
 
 
 @clause("COMMON-QUERY-1/6.4/state-keyed-by-session-and-id")

@@ -130,3 +130,12 @@ def test_skill_is_silent_while_it_serves(skill, bench):
     response(request(bench, skill.skill_id))
 
     assert outcomes.speeches(bench.everything()) == []
+
+
+@clause("COMMON-QUERY-1/11/skill-does-not-speak")
+@pytest.mark.one_session("It is about the skill's error.")
+def test_skill_does_not_speak_of_a_failed_search(skill, bench):
+    trace = request(bench, skill.skill_id, BAFFLING)
+
+    trace.one(LOOKED_UP)
+    assert outcomes.speeches(trace) == []

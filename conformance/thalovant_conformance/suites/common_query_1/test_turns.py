@@ -127,6 +127,20 @@ def test_next_stage_runs_when_the_only_answer_is_filtered_out(contest, core):
     core.say(QUESTION).in_order(unsure.gave, later.asked)
 
 
+@clause("COMMON-QUERY-1/9/no-survivor-gives-none")
+@pytest.mark.one_session("Contests overlap alike for each id.")
+def test_overlapping_contests_without_a_winner_both_give_none(contest, core):
+    contest.contestant("Atlantis", 0.1, after=0.75)
+
+    earlier = contest.begin("u1")
+    core.elapse(0.25)
+    later = contest.begin("u2")
+    core.elapse(30)
+
+    assert [contest.winner_of(earlier), contest.winner_of(later)] == [None, None]
+    assert len(openings(core.everything())) == 2
+
+
 @clause("COMMON-QUERY-1/10/handler-speaks-the-answer")
 def test_handler_speaks_the_slot(contest, core):
     payload = {"lang": "en-US", "utterance": QUESTION, "slots": {"answer": "Paris"}}

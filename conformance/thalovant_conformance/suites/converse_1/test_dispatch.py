@@ -185,6 +185,22 @@ def test_context_decays_on_both_kinds_of_turn(core, owner, kind):
     assert trace.end.session["intent_context"]["topic"]["turns_remaining"] == 2
 
 
+@clause("CONVERSE-1/7/context-decays-on-converse-turns")
+@needs_context
+def test_context_decays_on_the_answer_to_a_real_question(core):
+    skill, context = core.skill(), {"topic": {"value": "tea", "turns_remaining": 5}}
+    skill.handles("ask", lambda _: skill.shell.get_response("which", wait=False), samples=["ask"])
+    asking = core.begin_saying("ask", intent_context=context)
+    core.elapse(1)
+    question = first(speeches(asking.so_far), "the question")
+
+    core.say("blue", session=question.raw_context["session"])
+    asking.finish()
+
+    sessions = (question.session, core.last_session())
+    assert [s["intent_context"]["topic"]["turns_remaining"] for s in sessions] == [4, 3]
+
+
 @clause("CONVERSE-1/7/independent-of-intent-context")
 @needs_context
 def test_owner_and_its_context_expire_apart(core, owner):
@@ -212,6 +228,23 @@ def test_converse_turn_ends_once_after_its_handler(core, raises):
     trace = core.say("hello", **listing(skill))
 
     trace.in_order(first(speeches(trace), "speech"), trace.end)
+
+
+@clause("CONVERSE-1/8/one-end-marker-after-handler")
+@pytest.mark.one_session("Turns overlap alike for each id.")
+def test_overlapping_converse_turns_each_wait_for_their_own_handler(core):
+    skill = polled_skills.conversing(core, work=lambda s: time.sleep(2) or s.speak("at last"))
+
+    earlier = core.begin_saying("one", **listing(skill))
+    core.elapse(1)
+    later = core.begin_saying("two", **listing(skill))
+    core.elapse(5)
+    earlier.finish()
+    later.finish()
+
+    trace = core.everything()
+    ends = trace.all("ovos.utterance.handled")
+    assert [len(speeches(trace.before(end))) for end in ends] == [1, 2]
 
 
 @clause("CONVERSE-1/8/one-end-marker-after-handler")

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.stage import Claim
 from thalovant_conformance.drivers.components import polled_skills
 from thalovant_conformance.drivers.dialects.outcomes import speeches, unmatched
@@ -13,6 +14,7 @@ from thalovant_conformance.drivers.dialects.polls import (
     ask_for_owners,
     converse_pings,
     first,
+    holders,
     listing,
     owners,
     stamps,
@@ -197,6 +199,20 @@ def test_former_holder_ages_out(core, owner):
     assert ask_for_owners(core, held(core, session))[0] == [fresh.id]
 
 
+@clause("CONVERSE-1/2.1/exemption-ends-with-window")
+@needs_window
+@pytest.mark.one_session("leaving a field out does not clear the stored one of `default`")
+def test_holder_whose_window_was_removed_ages_out(core, owner, dispatch):
+    fresh, former = owner(), owner()
+    sent = dispatch(fresh.handles("go"), **listing(fresh, (former, WEEK)), awaiting=former).end
+    assert holders(sent) == [former.id]
+    session = core.last_session()
+
+    del session["response_mode"]
+
+    assert ask_for_owners(core, session)[0] == [fresh.id]
+
+
 @clause("CONVERSE-1/2.1/lists-independent")
 @needs_list
 def test_stopped_skill_can_still_converse(core, owner):
@@ -207,6 +223,18 @@ def test_stopped_skill_can_still_converse(core, owner):
 
     assert skill.id in owners(stopped)
     assert takers(trace, "converse") == [skill.id]
+
+
+@clause("CONVERSE-1/2.1/lists-independent")
+@needs_list
+def test_stop_takes_its_target_off_the_active_list_alone(core, owner):
+    target, other = owner(can_stop=True), owner()
+
+    end = core.say("stop", **listing(target, other)).end
+
+    if target.id in end.handlers():
+        probes.guard("feature:stop-drains", "a stop leaves its target on active_handlers")
+    assert owners(end) == [target.id, other.id]
 
 
 @clause("CONVERSE-1/2.1/lists-independent")

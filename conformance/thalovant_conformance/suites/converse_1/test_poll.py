@@ -13,6 +13,7 @@ from thalovant_conformance.drivers.dialects.polls import (
     owners,
     takers,
     timing_settings,
+    window,
 )
 
 from ...drivers.core import CONVERSE, PADACIOSO
@@ -145,6 +146,15 @@ def test_next_stage_runs_when_all_decline(core, owner):
 
     trace.one(later.ran)
     assert takers(trace, "converse") == []
+
+
+@clause("CONVERSE-1/4.1/no-claim-declines")
+@pytest.mark.needs("session:response_mode")
+@pytest.mark.one_session("The window is judged alike for each id.")
+def test_nothing_matches_when_a_former_holder_declines(core, owner):
+    former = owner(False)
+
+    unmatched(core.say("hello", **listing(former), response_mode=window(former, -5)))
 
 
 @clause("CONVERSE-1/4.1/no-claim-declines")

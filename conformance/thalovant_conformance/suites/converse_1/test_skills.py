@@ -40,6 +40,11 @@ def english_yes(utterances, lang):
     return (list(utterances), lang) == (["yes"], "en-US")
 
 
+def need_broadcast(core):
+    if heard(core, "ovos.converse.ping", "") == "":
+        probes.guard("topic:ovos.converse.ping", "skills hear no broadcast: upgrade ovos-workshop")
+
+
 @clause("CONVERSE-1/9.3/subscribes-to-ping")
 def test_skill_hears_the_broadcast(core):
     skill = polled_skills.conversing(core)
@@ -51,13 +56,28 @@ def test_skill_hears_the_broadcast(core):
 @pytest.mark.needs("session:converse_handlers")
 def test_skill_answers_only_when_listed(core):
     skill = polled_skills.conversing(core)
-    if heard(core, "ovos.converse.ping", "") == "":
-        probes.guard("topic:ovos.converse.ping", "skills hear no broadcast: upgrade ovos-workshop")
+    need_broadcast(core)
 
     listed = ping(core, skill, conversing=[skill])
     unlisted = ping(core, skill, conversing=["other.test"], active=[skill])
 
     assert (len(converse_pongs(listed)), len(converse_pongs(unlisted))) == (1, 0)
+
+
+@clause("CONVERSE-1/9.3/only-listed-skill-answers")
+@pytest.mark.needs("session:converse_handlers")
+def test_skill_goes_by_the_list_of_this_ping_and_not_of_an_earlier_one(core):
+    skill = polled_skills.conversing(core)
+    need_broadcast(core)
+    assert converse_pongs(ping(core, skill, conversing=[skill]))
+
+    # A skill in a process of its own has only the ping to tell it of the change.
+    session = core.session(conversing=["other.test"])
+    trace = core.emit(
+        "ovos.converse.ping", {"utterances": ["yes"], "lang": "en-US"}, session=session
+    )
+
+    trace.none("ovos.converse.pong")
 
 
 @clause("CONVERSE-1/4.2/pong-is-a-reply")
@@ -81,6 +101,18 @@ def test_pong_has_the_id_and_a_boolean_result(core, willing):
     assert data["skill_id"] == skill.skill_id
     assert data["result"] is willing
     assert "error_code" not in data or (isinstance(data["error_code"], str) and not willing)
+
+
+@clause("CONVERSE-1/4.2/pong-payload", "CONVERSE-1/4.2/pong-is-a-reply")
+@pytest.mark.one_session("It is about the skill's class.")
+def test_skill_that_cannot_converse_declines_in_the_same_form(core):
+    core.start()
+    skill = core.skill()
+    need_broadcast(core)
+
+    pong = ping(core, skill.shell).one("ovos.converse.pong", skill_id=skill.id, result=False)
+
+    assert (pong.context["destination"], pong.context["utterance_id"]) == ("core", "round-1")
 
 
 @clause("CONVERSE-1/4.2/owner-decides-in-poll")
@@ -166,15 +198,19 @@ def test_conversing_skill_registers_no_reserved_name(core):
 class Asker(ScriptedSkill):
     """Its handler asks with ovos-workshop's `get_response`, and notes each answer."""
 
-    def __init__(self, bench, *prompts):
+    def __init__(self, bench, *prompts, depth=0, **options):
         bench.configure({"skills": {"get_response_timeout": PATIENCE}})
         super().__init__(bench)
         self._prompts = prompts
-        self.handles("ask", self._ask)
+        self._options = {"num_retries": 0, "wait": False, **options}
+        self.handles("ask", lambda message: self._ask(depth))
 
-    def _ask(self, message):
+    def _ask(self, calls_to_go):
+        if calls_to_go:
+            self._ask(calls_to_go - 1)
+            return
         for prompt in self._prompts:
-            answer = self.shell.get_response(prompt, num_retries=0, wait=False)
+            answer = self.shell.get_response(prompt, **self._options)
             self._bench.note("@answer", {"text": answer})
 
     def dispatched(self, session):
@@ -232,6 +268,14 @@ def test_question_is_a_forward_of_the_dispatch(core):
     assert (question.session["session_id"], holders(question)) == (core.session_id, [skill.id])
 
 
+@clause("CONVERSE-1/5.1/question-forwards-dispatch")
+@pytest.mark.one_session("The routing is beside the session.")
+def test_question_from_deep_inside_a_handler_is_a_forward_too(core):
+    trace = Asker(core, "which colour", depth=12).dispatched(core.session()).so_far
+
+    assert first(speeches(trace), "the question").context.get("utterance_id") == "round-1"
+
+
 @clause("CONVERSE-1/5.1/question-sets-listen")
 def test_question_asks_for_the_microphone(core):
     _, _, question = question_of(core)
@@ -247,6 +291,16 @@ def test_wait_without_a_prompt_still_sends_the_session(core):
 
     sent = [m for m in trace.all("*") if "session" in m.context and m.topic[0] != "@"]
     assert [skill.id] in [holders(message) for message in sent]
+
+
+@clause("CONVERSE-1/5.1/silent-entry-carries-session")
+@pytest.mark.one_session("A message that has lost its session falls into `default`.")
+def test_silent_wait_from_deep_inside_a_handler_sends_the_session_too(core):
+    skill = Asker(core, "", depth=12)
+
+    trace = skill.dispatched(core.session()).so_far.of_session(core.session_id)
+
+    assert any(holders(m) == [skill.id] for m in trace.all("*") if m.topic[0] != "@")
 
 
 @clause("CONVERSE-1/9.3/no-bus-event-for-response-mode")
@@ -297,6 +351,23 @@ def test_second_window_is_not_the_first_one_left_open(core):
     later = first(speeches(pending.so_far)[1:], "a second question")
     ends = [question.session["response_mode"]["expires_at"] for question in (earlier, later)]
     assert ends[0] < ends[1]
+
+
+@clause("CONVERSE-1/5.2/handler-reopens-window")
+@pytest.mark.needs("session:response_mode")
+def test_asking_again_after_a_refused_answer_opens_a_new_window(core):
+    skill = Asker(core, "which colour", validator=lambda _: False, on_fail=lambda _: "pardon")
+    pending = skill.dispatched(core.session(**listing(skill)))
+    question = first(speeches(pending.so_far), "a question")
+    core.elapse(PATIENCE / 2)
+
+    core.begin_saying("seven", session=question.raw_context["session"])
+    core.elapse(PATIENCE / 2)
+
+    again = first(speeches(pending.so_far)[1:], "a second question")
+    ends = [asked.session["response_mode"]["expires_at"] for asked in (question, again)]
+    gained = ends[1] - ends[0]
+    assert gained > 0
 
 
 @clause("CONVERSE-1/9.3/subscribes-to-response")

@@ -160,6 +160,15 @@ def test_first_willing_skill_is_chosen(fallback, chosen):
     assert chosen() == [middle.id]
 
 
+@clause("FALLBACK-1/6.2/first-willing-in-pool-selected")
+@pytest.mark.needs("session:fallback_handlers")
+@pytest.mark.one_session("The pool is ordered alike for each id.")
+def test_first_willing_skill_of_a_reordered_pool_is_chosen(fallback, chosen):
+    last, middle, head = fallback(55), fallback(60), fallback(65, False)
+
+    assert chosen(fallback_handlers=[head, middle, last]) == [middle.id]
+
+
 @clause("FALLBACK-1/6.2/nobody-willing-declines")
 def test_nothing_matches_when_all_decline(core, fallback):
     fallback(55, False)
@@ -169,6 +178,14 @@ def test_nothing_matches_when_all_decline(core, fallback):
 
     trace.in_order(ping_of(trace), unmatched(trace))
     assert takers(trace, "fallback") == []
+
+
+@clause("FALLBACK-1/6.2/nobody-willing-declines")
+@pytest.mark.one_session("It is about the pong's payload.")
+def test_nothing_matches_when_the_only_pong_has_no_verdict(core, fallback):
+    fallback(60, OMITTED)
+
+    unmatched(core.say("flibber"))
 
 
 def untiered_round(core, fallback):

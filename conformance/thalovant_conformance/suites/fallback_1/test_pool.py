@@ -296,6 +296,18 @@ def test_empty_pool_is_not_polled(core, fallback, priority):
     assert (fallback_pings(trace), takers(trace, "fallback")) == ([], [])
 
 
+@clause("FALLBACK-1/5/empty-pool-declines-at-once")
+@pytest.mark.one_session("The stages differ only in their ranges.")
+def test_skills_of_other_stages_leave_the_pool_empty(core, fallback):
+    core.use_pipeline(f"{FALLBACK}-medium")
+    fallback(95, None)
+    began = core.timeline.now
+
+    trace = core.say("flibber")
+
+    assert (unmatched(trace).at - began, len(fallback_pings(trace))) == (0, 0)
+
+
 @clause("FALLBACK-1/5/priority-order-by-default")
 @pytest.mark.one_session("The pool is the same for each id.")
 def test_priority_zero_goes_first(core, fallback, chosen):

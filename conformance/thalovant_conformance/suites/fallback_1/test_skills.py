@@ -39,6 +39,14 @@ def test_skill_names_itself_when_it_withdraws(bench):
     bench.do(skill.remove_fallback).some("ovos.fallback.deregister", skill_id=skill.skill_id)
 
 
+@clause("FALLBACK-1/3.2/deregister-payload")
+@pytest.mark.one_session("no session is involved")
+def test_skill_names_itself_when_it_is_unloaded(bench):
+    skill = polled_skills.falling_back(bench)
+
+    bench.do(skill.default_shutdown).some("ovos.fallback.deregister", skill_id=skill.skill_id)
+
+
 @clause("FALLBACK-1/6.1/skill-answers-ping")
 def test_skill_answers_the_ping(bench):
     polled_skills.falling_back(bench)

@@ -221,6 +221,15 @@ def test_failure_of_pip_is_reported(bench, service):
             trace.none(f"ovos.pip.{verb}.complete")
 
 
+@clause("INSTALL-1/4.2/package-manager-failure")
+@each_service
+def test_package_manager_that_cannot_start_is_reported(bench, service):
+    Installers(bench, service).is_missing = True
+
+    for verb in VERBS:
+        request(bench, verb).one(f"ovos.pip.{verb}.failed", error=PIP_FAILED)
+
+
 @each_service
 @pytest.mark.parametrize(
     "allowed",
