@@ -10,7 +10,7 @@ from ..base.bench import Bench
 from ..base.trace import Trace
 from . import audio
 
-#: Noted with `text` and `path` for each synthesis, and with `path` for each playback.
+#: Noted with `text`, `lang` and `path` for each synthesis, and with `path` for each playback.
 SYNTHESIZED, PLAYED = "@voice.synthesized", "@speaker.played"
 
 
@@ -25,8 +25,8 @@ def start(bench: Bench) -> None:
     bench.configure({"enable_old_audioservice": False, "g2p": {"module": ""}})
     bench.start()
 
-    def get_tts(_: Any, sentence: str, wav_file: str, *args: Any, **kwargs: Any) -> Any:
-        bench.note(SYNTHESIZED, {"text": sentence, "path": wav_file})
+    def get_tts(_: Any, sentence: str, wav_file: str, lang: Any = None, **kwargs: Any) -> Any:
+        bench.note(SYNTHESIZED, {"text": sentence, "lang": lang, "path": wav_file})
         Path(wav_file).parent.mkdir(parents=True, exist_ok=True)
         return write_silence(wav_file), None
 

@@ -111,6 +111,20 @@ def test_missing_map_is_read_as_empty(engine):
     assert missing == empty, "the engine tells a missing map from an empty one"
 
 
+@clause("CONTEXT-1/2/missing-map-is-empty")
+@pytest.mark.engines("keyword")
+@context_aware
+def test_map_taken_out_of_the_stacks_own_session_is_empty(engine):
+    needing = engine.teach(PHRASE, requires_context=[shared("a")])
+    expect(engine, needing, ({"a": entry("x")}, MATCH))
+    engine.say("hello", intent_context={"a": entry("x")})
+    session = engine.core.last_session()
+
+    del session["intent_context"]
+
+    expect(engine, needing, (None, NO_MATCH), session=session)
+
+
 @clause("CONTEXT-1/2/engines-ignore-dead-entries")
 def test_dead_entry_counts_as_no_entry(engine):
     needing = engine.teach(PHRASE, "feed", requires_context=[shared("person")])
@@ -181,6 +195,23 @@ def test_both_gates_apply(engine):
     expect(engine, intent, (flags("a"), MATCH), *barred)
 
 
+@clause(
+    "CONTEXT-1/6/all-required-entries-live",
+    "CONTEXT-1/6.1/any-excluded-entry-blocks",
+    "CONTEXT-1/6.1/both-gates-apply-together",
+)
+def test_gates_outlast_an_ungated_namesake_in_another_language(core, engine):
+    core.configure({"secondary_langs": ["de-DE"]})
+    need_context_support(engine.plugin)
+    intent = engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=[shared("b")])
+
+    engine.teach("wasche unser fahrrad", lang="de-DE")
+
+    if verdicts(engine, intent, flags("a")) != [MATCH]:
+        probes.guard("two-languages", f"{engine.plugin_id} keeps an intent in one language only")
+    expect(engine, intent, ({}, NO_MATCH), (flags("a", "b"), NO_MATCH))
+
+
 @clause("CONTEXT-1/6/gates-use-pruned-snapshot")
 @context_aware
 def test_verdict_follows_each_calls_session(engine):
@@ -198,6 +229,16 @@ def test_missing_or_empty_lists_impose_nothing(engine):
 
     expect(engine, missing, ({}, MATCH), (flags("a"), MATCH))
     expect(engine, empty, ({}, MATCH), (flags("a"), MATCH), said="paint that wall")
+
+
+@clause("CONTEXT-1/6/no-declaration-no-precondition")
+@context_aware
+def test_replacement_without_gates_has_none(engine):
+    engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=[shared("b")])
+
+    intent = engine.teach(PHRASE, requires_context=[])
+
+    expect(engine, intent, ({}, MATCH), (flags("a", "b"), MATCH))
 
 
 @clause("CONTEXT-1/6/gate-fields-do-not-break-registration")
@@ -268,11 +309,42 @@ def test_value_that_the_user_said_wins(engine):
     assert person(engine, intent, {"person": entry("Bob")}, said) == unaided
 
 
+@clause("CONTEXT-1/7/utterance-value-wins")
+@pytest.mark.engines("template")
+@context_aware
+def test_typed_value_that_the_user_said_wins(engine):
+    said = "please boil five eggs"
+    intent = engine.register(samples=["please boil {number:count} eggs"])
+    typed = {"typed_slots": {"number": [{"span": [12, 16], "surface": "five", "value": 5}]}}
+
+    def count(context):
+        match = answer(engine, said, context, data=typed)
+        return match.match_data.get("count") if dispatch_topic(match) == intent.topic else None
+
+    if (unaided := count({})) is None:
+        probes.guard("slot-filling", f"{engine.plugin_id} takes no value from the utterance")
+
+    assert count({"count": entry("two")}) == unaided
+
+
 @clause("CONTEXT-1/5.1/private-entry-under-matched-skill")
 def test_match_writes_under_no_other_prefix(engine):
     sent = engine.matches(teach_height(engine), f"{OPEN_QUESTION} of alice")
 
     assert {key.partition(":")[0] for key in entries(sent) if ":" in key} <= {engine.skill_id}
+
+
+@clause("CONTEXT-1/5.1/private-entry-under-matched-skill")
+@pytest.mark.engines("keyword")
+def test_capture_promoted_on_the_default_session_is_under_the_skills_prefix(core, engine):
+    core.configure({"context": {"greedy": True}})
+    engine.skill_id = "ruler.test"
+    intent = teach_height(engine)
+
+    sent = engine.matches(intent, f"{OPEN_QUESTION} of alice", session_id="default")
+
+    owned = [key for key in entries(sent) if "ruler" in key]
+    assert sorted(key for key in owned if not key.startswith("ruler.test:")) == []
 
 
 @clause("CONTEXT-1/5.1/plugin-leaves-shared-to-handler")

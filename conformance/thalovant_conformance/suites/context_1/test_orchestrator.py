@@ -124,6 +124,45 @@ def test_unmatched_round_takes_a_turn_too(core):
     assert entries(trace.end) == {"topic": entry(turns_remaining=2)}
 
 
+@pytest.mark.parametrize(
+    "matched",
+    [
+        pytest.param(True, id="matched", marks=clause("CONTEXT-1/4/decrement-after-match")),
+        pytest.param(False, id="unmatched", marks=clause("CONTEXT-1/4/decrement-when-unmatched")),
+    ],
+)
+@on_the_store
+def test_overlapping_rounds_take_a_turn_each(core, handled_by, matched):
+    core.stage(lambda utterances, *_: time.sleep(1) if utterances == ["slow"] else None)
+    if matched:
+        handled_by()
+    # Writing the store is a round, and so is each reading.
+    store(core, topic=entry(turns_remaining=9))
+    assert stored(core) == {"topic": entry(turns_remaining=7)}
+
+    slow = core.begin_saying("slow", session={"session_id": "default"})
+    core.say("quick", session={"session_id": "default"})
+    slow.finish()
+
+    assert stored(core) == {"topic": entry(turns_remaining=4)}
+
+
+@clause("CONTEXT-1/4/decrement-after-match")
+@pytest.mark.one_session("a named session has only its end markers to carry the count")
+def test_every_kind_of_round_takes_one_turn(tour):
+    rounds = tour(session={"intent_context": {"topic": entry(turns_remaining=3)}}).rounds
+
+    left = {
+        name: entries(end)["topic"]["turns_remaining"]
+        for name, trace in rounds.items()
+        for end in trace.all("ovos.utterance.handled")
+        if not trace.all("ovos.utterance.cancelled")
+    }
+
+    assert left
+    assert {name: turns for name, turns in left.items() if turns != 2} == {}
+
+
 @clause("CONTEXT-1/4/one-turn-entry-lives-one-round")
 def test_entry_with_one_turn_is_offered_once(core):
     stage = core.stage()
@@ -207,6 +246,20 @@ def test_write_replaces_the_whole_entry(core, handled_by):
     handled_by(lambda _, dispatch: write(dispatch, new))
 
     trace = core.say("go", intent_context={"topic": entry("a", turns_remaining=5)})
+
+    assert entries(trace.end) == new
+
+
+@clause("CONTEXT-1/5/write-replaces-whole-entry")
+def test_transformers_write_replaces_the_whole_entry(core):
+    new = {"topic": entry("b", expires_at=FUTURE)}
+
+    def rewrite(context):
+        return {**context, "session": {**context["session"], "intent_context": dict(new)}}
+
+    ScriptedTransformer(core, "metadata", rewrite)
+
+    trace = core.say("hello", intent_context={"topic": entry("a", turns_remaining=5)})
 
     assert entries(trace.end) == new
 

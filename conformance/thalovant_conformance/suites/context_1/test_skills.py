@@ -7,6 +7,7 @@ import pytest
 
 from thalovant_conformance.drivers.actors.skill import ScriptedSkill
 from thalovant_conformance.drivers.base import skills
+from thalovant_conformance.drivers.components import polled_skills
 from thalovant_conformance.drivers.components.intent_context import (
     FUTURE,
     entries,
@@ -14,7 +15,7 @@ from thalovant_conformance.drivers.components.intent_context import (
     need_parameter,
 )
 from thalovant_conformance.drivers.dialects.outcomes import speeches
-from thalovant_conformance.drivers.dialects.polls import first
+from thalovant_conformance.drivers.dialects.polls import first, listing
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.needs("session:intent_context")
@@ -128,6 +129,43 @@ def test_later_handlers_change_and_delete_an_earlier_ones_entry(core, handled_by
     assert values == ["oat", "soy", None, None]
 
 
+@clause("CONTEXT-1/5.3/handler-writes-its-session-copy")
+@pytest.mark.in_process("on `default`, its skill writes to the store that it shares with the core")
+def test_write_of_a_converse_handler_is_on_the_end_marker(core):
+    skill = polled_skills.conversing(core, work=set_both)
+
+    trace = core.say("tell me more", **listing(skill))
+
+    trace.one(polled_skills.HANDLED)
+    found = list(entries(trace.end))
+    assert [key for key in (f"{skill.skill_id}:milk", "person") if key not in found] == []
+
+
+@clause("CONTEXT-1/4.1/handler-write-not-decremented")
+def test_count_that_a_skill_gives_lasts_to_the_end_marker(core, handled_by):
+    need_option("set_context", "turns_remaining")
+    skill = handled_by(lambda shell, _: shell.set_context("milk", turns_remaining=1))
+
+    found = entries(core.say("go").end)
+
+    assert found[f"{skill.id}:milk"].get("turns_remaining") == 1
+
+
+@clause("CONTEXT-1/4/one-turn-entry-lives-one-round")
+def test_entry_that_a_skill_gives_one_turn_is_offered_once(core, handled_by):
+    def handler(shell, dispatch):
+        if dispatch.data["utterance"] == "go":
+            shell.set_context("milk", turns_remaining=1)
+
+    need_option("set_context", "turns_remaining")
+    watcher, skill = core.stage(), handled_by(handler)
+    core.say("go")
+
+    offered = [list(entries(core.say_next("hello").one(watcher.asked))) for _ in range(2)]
+
+    assert [f"{skill.id}:milk" in keys for keys in offered] == [True, False]
+
+
 @clause("CONTEXT-1/5.3/forward-carries-write-as-of-derivation")
 def test_only_speech_after_the_write_carries_it(bench):
     def handler(skill):
@@ -234,3 +272,20 @@ def test_gates_are_fields_of_the_registration(bench, method):
     trace = bench.do(lambda: skill.register_intent(intent, lambda message: None, **gates))
 
     trace.one(f"ovos.intent.register.{method}", **gates)
+
+
+@clause("CONTEXT-1/6/declarations-ride-on-registration")
+@pytest.mark.one_session("no session is involved")
+def test_gates_are_sent_again_when_the_intent_is_enabled(bench):
+    from ovos_workshop.skills import OVOSSkill
+
+    need_option("register_intent", "requires_context")
+    skill = skills.load(bench, OVOSSkill, files={"en-US/feed.intent": "feed the zebra"})
+    bench.do(lambda: skill.register_intent("feed.intent", print, requires_context=["milk"]))
+    bench.do(lambda: skill.disable_intent("feed.intent"))
+
+    trace = bench.do(lambda: skill.enable_intent("feed.intent"))
+
+    # A skill that sends ovos.intent.enable has no need to register again.
+    if not trace.all("ovos.intent.enable"):
+        assert trace.one("ovos.intent.register.template").data["requires_context"] == ["milk"]

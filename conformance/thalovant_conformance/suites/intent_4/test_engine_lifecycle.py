@@ -247,6 +247,16 @@ def test_enabling_brings_back_the_same_definition(engine):
     engine.matches(intent, ZEBRA)
 
 
+@pytest.mark.clause("INTENT-4/8.5/plugin-rearms-on-enable")
+@pytest.mark.engines("keyword")
+def test_enabling_holds_for_a_client_that_sends_its_last_session_back(engine):
+    intent = disabled(engine)
+
+    engine.send(ENABLE, intent.identity())
+
+    engine.matches(intent, ZEBRA, session=engine.core.last_session())
+
+
 @pytest.mark.engines("template")
 @pytest.mark.clause("INTENT-4/8.5/plugin-rearms-on-enable")
 def test_enabling_brings_back_the_blacklist_too(engine):
@@ -285,6 +295,19 @@ def test_toggles_are_not_counted(engine):
     engine.matches(intent, ZEBRA)
     for topic in (ENABLE, ENABLE, DISABLE):
         engine.send(topic, intent.identity())
+    engine.misses(intent, ZEBRA)
+
+
+@pytest.mark.clause("INTENT-4/8.5/repeat-toggle-is-no-op")
+@pytest.mark.engines("keyword")
+def test_enabling_an_enabled_intent_does_not_lift_a_blacklisting(engine):
+    intent = working(engine)
+    engine.say(ZEBRA, blacklisted_intents=[intent.topic])
+    if engine.say(ZEBRA).all(intent.topic):
+        probes.guard("stored-blacklist", "the default session does not keep its blacklist")
+
+    engine.send(ENABLE, intent.identity())
+
     engine.misses(intent, ZEBRA)
 
 

@@ -93,3 +93,13 @@ def test_a_skills_entities_go_with_it(consumer):
     consumer.send("ovos.skill.deregister", {"skill_id": consumer.skill_id})
 
     assert consumer.entity_values() == {"tea"}
+
+
+@pytest.mark.clause("INTENT-4/3.2/plugin-acts-on-payload-target")
+def test_another_skills_entity_of_the_same_name_is_spared(consumer):
+    consumer.entity("city", ["oslo"])
+    assert consumer.entity_values() == {"oslo"}
+
+    consumer.send(DEREGISTER, {"skill_id": "other.test", "entity_name": "city"})
+
+    assert consumer.entity_values() == {"oslo"}

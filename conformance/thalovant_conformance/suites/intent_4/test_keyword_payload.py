@@ -41,6 +41,14 @@ def test_another_intents_vocabulary_of_the_same_name_does_not_stand_in(engine):
     engine.misses(intent, "dim zebra")
 
 
+@pytest.mark.clause("INTENT-4/5.2/required-enforced")
+def test_the_scattered_words_of_a_required_phrase_do_not_stand_in(engine):
+    intent = engine.register(required=[DIM, vocabulary("thing", "street lamp")])
+
+    engine.matches(intent, "dim street lamp")
+    engine.misses(intent, "lamp dim street")
+
+
 @pytest.mark.clause("INTENT-4/5.2/optional-captured")
 def test_an_optional_vocabulary_is_captured_but_not_needed(engine):
     intent = engine.register(required=[LAMP], optional=[vocabulary("pace", "slowly")])
@@ -51,6 +59,15 @@ def test_an_optional_vocabulary_is_captured_but_not_needed(engine):
 
     assert not has_pace("lamp")
     assert has_pace("lamp slowly")
+
+
+@pytest.mark.clause("INTENT-4/5.2/optional-captured")
+def test_an_optional_vocabulary_may_be_a_template(engine):
+    intent = engine.register(required=[LAMP], optional=[vocabulary("pace", "(slowly|gently)")])
+
+    is_captured = 'pace":' in json.dumps(engine.matches(intent, "lamp gently").data)
+
+    assert is_captured
 
 
 @pytest.mark.clause("INTENT-4/5.2/one-of-enforced")
@@ -90,6 +107,13 @@ def test_roles_may_be_left_out(engine):
     # Whether an intent with no required vocabulary ever wins is up to the engine.
     if engine.say("lamp").all(spelled_out.topic):
         engine.matches(only_one_of, "dim")
+
+
+@pytest.mark.clause("INTENT-4/5.2/absent-lists-are-empty")
+def test_a_role_left_out_of_a_replacement_is_empty(engine):
+    engine.register(required=[DIM, LAMP], excluded=[vocabulary("now")])
+
+    engine.matches(engine.register(required=[DIM, LAMP]), "now dim lamp")
 
 
 def refuses(engine, name="go", **definition):

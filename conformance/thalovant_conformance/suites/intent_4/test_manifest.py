@@ -126,7 +126,9 @@ def test_replacement_touches_one_of_eight_entries(manifest):
     assert replaced == [("attic", "en-US", TEMPLATE)]
 
 
-@pytest.mark.clause("INTENT-4/8.1/manifest-keeps-disabled-on-replace")
+@pytest.mark.clause(
+    "INTENT-4/8.1/manifest-keeps-disabled-on-replace", "INTENT-4/8.5/manifest-tracks-enabled"
+)
 def test_registering_again_does_not_enable(manifest):
     manifest.register(GO)
     manifest.send(DISABLE, GO.identity())
@@ -295,6 +297,15 @@ def test_no_session_means_default(manifest):
         manifest.send(TOPICS[TEMPLATE], payload, session=session)
 
     assert column(manifest.listed(), "session_id") == ["default"] * 3
+
+
+@pytest.mark.clause("INTENT-4/11.1/no-session-means-default")
+def test_a_null_session_id_is_no_id(manifest):
+    payload = GO.identity(lang="en-US", samples=["feed my zebra"])
+
+    manifest.send(TOPICS[TEMPLATE], payload, session={"session_id": None})
+
+    assert column(manifest.listed(), "session_id") == ["default"]
 
 
 @pytest.mark.clause(

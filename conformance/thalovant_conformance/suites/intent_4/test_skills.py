@@ -177,7 +177,7 @@ def test_an_untranslated_vocabulary_is_not_sent_empty(bench):
     assert [words["name"] for words in found if not any(words["samples"])] == []
 
 
-@pytest.mark.clause("INTENT-4/5.1/descriptor-shape")
+@pytest.mark.clause("INTENT-4/5.1/descriptor-shape", "INTENT-4/12/content-follows-grammar")
 def test_a_slot_in_a_vocabulary_file_is_not_passed_on(bench):
     skill = DefiningSkill(bench, {"pour.voc": "pour", "tea.voc": "tea\n{kind} tea"})
     skill.keyword("control", "pour")
@@ -198,7 +198,7 @@ def test_payloads_hold_content_and_no_paths(bench):
     assert [p for p in ("/", ".voc", ".intent", ".entity", "<") if p in text] == []
 
 
-@pytest.mark.clause("INTENT-4/5.1/no-file-paths-on-wire")
+@pytest.mark.clause("INTENT-4/5.1/no-file-paths-on-wire", "INTENT-4/12/content-follows-grammar")
 def test_an_entity_holds_the_content_of_the_vocabulary_that_it_names(bench):
     define_all(bench, FILES | {"who.entity": "the <tea> lady"})
 
@@ -242,6 +242,15 @@ def test_blacklists_go_with_the_templates(bench):
     assert template["blacklist"] == ["the universe"]
     assert template["slot_blacklist"] == {"who": ["he"]}
     assert not keyword.get("blacklist")
+
+
+@pytest.mark.clause("INTENT-4/5.4/blacklists-travel-on-template-payload")
+def test_a_slots_blacklist_is_found_however_the_slot_is_written(bench):
+    lines = "wait {duration:span} [for {who}]\nring {{name}} now"
+    barred = {"span": ["ever"], "who": ["he"], "name": ["she"]}
+    files = {f"{slot}.blacklist": words[0] for slot, words in barred.items()}
+
+    assert template_payload(bench, {"go.intent": lines, **files})["slot_blacklist"] == barred
 
 
 @pytest.mark.clause("INTENT-4/6.1/template-payload-shape")

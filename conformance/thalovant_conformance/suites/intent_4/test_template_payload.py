@@ -20,6 +20,26 @@ def test_samples_alone_are_enough(engine):
     engine.matches(engine.register(samples=[ZEBRA]), ZEBRA)
 
 
+@pytest.mark.clause("INTENT-4/6.1/absent-optional-fields-are-empty")
+def test_a_blacklist_left_out_of_a_replacement_is_empty(engine):
+    engine.register(samples=[ZEBRA], blacklist=["zebra"])
+
+    engine.matches(engine.register(samples=[ZEBRA]), ZEBRA)
+
+
+@pytest.mark.clause("INTENT-4/6.1/absent-optional-fields-are-empty")
+def test_a_slot_blacklist_left_out_of_a_replacement_is_empty(engine):
+    samples = ["tell me how old is {who}"]
+    engine.entity("who", ["bob", "helen"])
+    engine.register(samples=samples, slot_blacklist={"who": ["bob"]})
+
+    intent = engine.register(samples=samples)
+
+    engine.matches(intent, "tell me how old is helen")
+    filling(engine, intent, "tell me how old is helen", "who")
+    assert engine.matches(intent, "tell me how old is bob").data.get("who")
+
+
 @pytest.mark.clause("INTENT-4/6.1/blacklist-suppresses")
 def test_a_blacklisted_phrase_prevents_the_match(engine):
     intent = engine.register(samples=["show me bad news", "show me cats"], blacklist=["bad news"])

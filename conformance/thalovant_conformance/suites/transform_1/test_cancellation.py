@@ -105,6 +105,18 @@ def test_reason_is_passed_on_as_written(chain):
     assert signal(chain.run().one(CANCELLED), "cancel_reason") == " My Odd-Reason "
 
 
+@pytest.mark.clause("TRANSFORM-1/8.1/reason-not-rewritten")
+@no_session
+def test_empty_reason_is_not_replaced(utterances):
+    member = utterances.add(adds=cancelling(""))
+
+    trace = utterances.run()
+
+    trace.one(member.asked)
+    # It may also count as no reason, and then nothing is cancelled.
+    assert [signal(event, "cancel_reason") for event in trace.all(CANCELLED)] in ([], [""])
+
+
 @pytest.mark.clause("TRANSFORM-1/8.1/cancel-by-stamped")
 @with_context
 @no_session
@@ -122,6 +134,21 @@ def test_canceller_cannot_name_another(chain):
     member = chain.add(adds={**cancelling(), "cancel_by": innocent.id})
 
     assert signal(chain.run().one(CANCELLED), "cancel_by") == member.id
+
+
+@pytest.mark.clause("TRANSFORM-1/8.1/cancel-by-not-spoofable")
+@no_session
+def test_canceller_cannot_name_another_by_editing_in_place(utterances):
+    def forge(said, context):
+        context.update(cancelling(), cancel_by="innocent")
+        return said, {}
+
+    member = utterances.add(forge)
+
+    trace = utterances.run()
+
+    trace.one(member.asked)
+    assert "innocent" not in [signal(event, "cancel_by") for event in trace.all(CANCELLED)]
 
 
 @pytest.mark.clause("TRANSFORM-1/8.1/cancel-stops-chain")

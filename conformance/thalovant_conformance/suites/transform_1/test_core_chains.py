@@ -7,6 +7,7 @@ import pytest
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.calls import seen
 from thalovant_conformance.drivers.components.chains import CoreChain
+from thalovant_conformance.drivers.dialects.registrations import TEMPLATE, TOPICS, Intent
 
 FIVE = {"span": [0, 4], "surface": "five", "value": 5}
 
@@ -201,6 +202,17 @@ def test_producer_gets_the_declared_types_and_the_session(core):
     assert (call.data["types"], call.session["site_id"]) == (["number"], "hall")
 
 
+@pytest.mark.clause("TRANSFORM-1/3.7/given-declared-types-and-session")
+@pytest.mark.one_session("Only a named session has intents of its own.")
+def test_producer_gets_the_types_of_a_default_intent_and_its_namesake(core):
+    producer = ScriptedTransformer(core, "typed_slots")
+    for session_id, slot in (("default", "{number:n}"), (core.session_id, "{duration:span}")):
+        payload = Intent("a.test", "go").identity(lang="en-US", samples=[f"wait for {slot}"])
+        core.emit(TOPICS[TEMPLATE], payload, skill_id="a.test", session={"session_id": session_id})
+
+    assert core.say("x").one(producer.asked).data["types"] == ["duration", "number"]
+
+
 @pytest.mark.clause("TRANSFORM-1/3.7/map-replaces-and-reaches-dispatch")
 def test_producers_map_is_the_one_dispatched(utterances):
     ScriptedTransformer(utterances.core, "typed_slots", adds={"number": [FIVE]})
@@ -263,3 +275,15 @@ def test_core_reads_the_session_as_changed_not_as_last_seen(core):
 
     trace.one(other.asked)
     trace.none(usual.asked)
+
+
+@pytest.mark.clause("TRANSFORM-1/7/read-live-session")
+def test_matching_is_in_the_sessions_language_as_changed(core):
+    core.configure({"secondary_langs": ["de-DE"]})
+    stage = core.stage()
+    ScriptedTransformer(core, "utterance", editing_session(lang="de-DE"))
+    entry = core.utterance("x")
+    # The session is then the only word on the language.
+    del entry.data["lang"]
+
+    assert core.say(entry).one(stage.asked).data["lang"] == "de-DE"

@@ -60,6 +60,16 @@ def test_each_utterance_starts_its_own_list(utterances):
         assert given["utterance_transformer_ids"] == [NORMALIZER]
 
 
+@pytest.mark.clause("TRANSFORM-1/1.3/append-once-in-order")
+@pytest.mark.parametrize("chain", ["utterance", "metadata"], indirect=True)
+def test_member_that_stamps_itself_is_listed_once(chain):
+    key = f"{chain.kind}_transformer_ids"
+    member = chain.add()
+    member.adds = {"mood": "calm", key: [member.id]}
+
+    assert chain.next_stage(chain.run()).context[key] == [member.id]
+
+
 @pytest.mark.clause("TRANSFORM-1/1.3/loader-enforces-stamp")
 def test_loader_stamps_what_a_member_edits(chain):
     ids = [chain.editor("a").id, chain.editor("b").id]

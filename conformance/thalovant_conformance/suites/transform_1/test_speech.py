@@ -36,6 +36,15 @@ def test_dialog_chain_gets_the_text_and_the_context(speech):
     assert has_whole_context(speech.run().one(speech.dialog.asked, dialog=speech.text), speech)
 
 
+@pytest.mark.clause("TRANSFORM-1/3.5/dialog-chain-input")
+@pytest.mark.one_session("The sender decides it, not the session.")
+def test_dialog_chain_gets_speech_that_names_no_skill(speech):
+    trace = speech.bench.emit("speak", {"utterance": speech.text, "lang": "en-US"})
+
+    trace.one(SYNTHESIZED)
+    trace.one(speech.dialog.asked, dialog=speech.text)
+
+
 @pytest.mark.clause("TRANSFORM-1/3.5/dialog-chain-output-used")
 def test_rewritten_text_and_context_go_on(speech):
     speech.dialog.answer = lambda text, context: (f"well {text}", {**context, "mood": "calm"})
@@ -54,6 +63,21 @@ def test_dialog_chains_session_change_reaches_the_tts_chain(speech):
     speech.dialog.answer = relocate
 
     assert speech.run().one(speech.tts.asked).session["site_id"] == "garden"
+
+
+@pytest.mark.clause("TRANSFORM-1/3.5/dialog-chain-output-used", "TRANSFORM-1/7/read-live-session")
+def test_voice_takes_the_language_that_the_dialog_chain_set(speech):
+    def translate(text, context):
+        return text, {**context, "session": {**context["session"], "lang": "de-DE"}}
+
+    speech.dialog.answer, speech.dialog.relabel = translate, lambda _: "de-DE"
+    session = {"session_id": speech.bench.session_id, "lang": "en-US"}
+
+    # With no language in the payload, the session is the only word on it.
+    trace = speech.bench.emit("speak", {"utterance": speech.text}, skill_id="a.b", session=session)
+
+    trace.one(speech.dialog.asked)
+    assert trace.one(SYNTHESIZED).data["lang"].lower() == "de-de"
 
 
 @pytest.mark.clause("TRANSFORM-1/3.6/tts-chain-input")
