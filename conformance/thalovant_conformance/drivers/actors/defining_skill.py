@@ -27,11 +27,11 @@ class Definition(NamedTuple):
 class DefiningSkill:
     """`files` are by path under `locale/`; a bare file name is English."""
 
-    def __init__(self, bench: Bench, files: Mapping[str, str]) -> None:
+    def __init__(self, bench: Bench, files: Mapping[str, str], skill_id: str | None = None) -> None:
         from ovos_workshop.skills import OVOSSkill
 
         paths = {(name if "/" in name else f"en-US/{name}"): text for name, text in files.items()}
-        self.shell = skills.load(bench, OVOSSkill, files=paths)
+        self.shell = skills.load(bench, OVOSSkill, skill_id=skill_id, files=paths)
         self.id: str = self.shell.skill_id
         #: Noted for each run of a handler, with `handler` added to the data that it was given.
         self.ran = f"@{self.id}.ran"

@@ -55,6 +55,16 @@ def test_service_keeps_state_with_no_adapter(bench, gui):
     assert not bench.bus.recorder.faults
 
 
+@pytest.mark.clause("GUI-1/6.1/headless-service-runs")
+@pytest.mark.one_session("it needs two sessions")
+def test_state_is_kept_for_each_session_with_no_adapter(gui):
+    kitchen, garden = {"session_id": "kitchen"}, {"session_id": "garden"}
+    gui.show("tea", session=kitchen)
+    gui.show("coffee", session=garden)
+
+    gui.clear("tea", session=kitchen).one(off_spec("gui.namespace.removed"), skill_id="tea")
+
+
 @pytest.mark.clause("GUI-1/3.2/non-system-name-is-not-dispatched")
 def test_page_with_no_prefix_is_no_template(gui, adapter):
     gui.show("tea", TEXT, "page", index=0).one(adapter.shown, template=TEXT)

@@ -35,6 +35,15 @@ def test_keys_stay_until_the_namespace_is_cleared(gui, screen):
 
 
 @clause("GUI-1/3.3/data-accumulates")
+def test_clear_drops_keys_that_were_never_shown(gui, screen):
+    gui.set("tea", {"a": 1})
+    gui.clear("tea")
+    gui.set("tea", {"c": 3})
+
+    assert gui.show("tea").one(screen.shown).data["data"] == {"c": 3}
+
+
+@clause("GUI-1/3.3/data-accumulates")
 def test_keys_outlast_a_show_and_a_change_to_their_neighbours(gui, screen):
     gui.set("tea", {"a": 1, "b": 2})
     gui.show("tea")
@@ -132,6 +141,15 @@ def test_clear_takes_the_namespace_off(gui, display):
 
     gui.clear("coffee").none(display.deactivated, skill_id="tea")
     gui.clear("tea").one(display.deactivated, skill_id="tea")
+
+
+@clause("GUI-1/4.2/cleared-namespace-leaves-display")
+def test_clearing_an_earlier_namespace_leaves_the_top_one(gui, screen):
+    for name in ("tea", "coffee"):
+        gui.show(name, idle=True)
+
+    gui.clear("tea").none(screen.deactivated, skill_id="coffee")
+    gui.clear("coffee").one(screen.deactivated, skill_id="coffee")
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@ from base64 import b64decode
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.base.trace import Trace
+from thalovant_conformance.drivers.components import shipped_skills
 from thalovant_conformance.drivers.components.gui_producers import (
     PICTURE,
     Application,
@@ -82,6 +84,19 @@ def test_first_page_has_the_reserved_prefix(app):
     assert all(isinstance(show.data["page_names"], list) for show in shows)
 
 
+@pytest.mark.clause("GUI-1/4.2/first-page-is-a-template")
+@pytest.mark.one_session("The skill displays on the device alone.")
+def test_published_skills_first_page_has_the_reserved_prefix(bench):
+    bench.session_id = "default"
+
+    traces = list(shipped_skills.run_handlers(bench, "parrot"))
+
+    firsts = [show.data["page_names"][0] for trace in traces for show in trace.all(SHOW)]
+    if not firsts:
+        probes.guard("display", "this ovos-skill-parrot shows nothing")
+    assert [name for name in firsts if not name.startswith("SYSTEM_")] == []
+
+
 @pytest.mark.clause("GUI-1/3.3/value-types")
 def test_keys_have_their_types(app):
     for template, trace in app.show_everything().items():
@@ -153,6 +168,16 @@ def test_ragged_table_never_reaches_the_bus(client):
         ragged = client.attempt("show_table", ["tea", "minutes"], [["green", 2], odd])
 
         ragged.every(SET, lambda m: all(len(row) == 2 for row in m.data.get("rows", [])))
+
+
+@pytest.mark.clause("GUI-1/3.4/table-rows-match-columns")
+def test_table_is_never_ragged_while_a_wider_one_replaces_it(client):
+    client.run(lambda gui: gui.show_table(["tea"], [["green"]]))
+
+    trace = client.run(lambda gui: gui.show_table(["tea", "minutes"], [["black", 4]]))
+
+    shapes = {(len(m.data["columns"]), len(m.data["rows"][0])) for m in trace.some(SET)}
+    assert sorted(shapes - {(1, 1)}) == [(2, 2)]
 
 
 @pytest.mark.clause("GUI-1/3.4/reserved-templates-are-not-emitted")
@@ -238,6 +263,16 @@ def test_keys_of_one_card_travel_together(app):
 
     trace.one(SET)
     trace.one(SET, image=PICTURE, caption="A zebra", title="Zoo")
+
+
+@pytest.mark.clause("GUI-1/8.2/batch-value-changes")
+def test_keys_of_a_second_card_travel_together(app):
+    app.run(lambda gui: gui.show_text("hello", "Greeting"))
+
+    trace = app.run(lambda gui: gui.show_text("bye", "Farewell"))
+
+    cards = {(update.data["text"], update.data["title"]) for update in trace.some(SET)}
+    assert sorted(cards) == [("bye", "Farewell")]
 
 
 @pytest.mark.clause("GUI-1/8.2/clear-when-done")

@@ -1,6 +1,7 @@
 import pytest
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.components import engines
 from thalovant_conformance.drivers.components.templates import filling
 from thalovant_conformance.drivers.dialects.registrations import LEGACY
 
@@ -28,6 +29,15 @@ def test_optional_slot_left_out_has_no_value(engine):
     filling(engine, intent, "please do ring the bell for ana", "who")
 
     assert slots(engine, intent, "please do ring the bell").get("who") is None
+
+
+@pytest.mark.clause("INTENT-1/5.1/absent-optional-slot-has-no-value")
+def test_optional_slot_left_out_takes_no_literal_word(engine):
+    intent = engine.register(samples=["tell ana to ring the bell [for {who}]"])
+    engine.entity("who", ["ana", "bob"])
+    filling(engine, intent, "tell ana to ring the bell for bob", "who")
+
+    assert slots(engine, intent, "tell ana to ring the bell").get("who") is None
 
 
 @pytest.mark.clause("INTENT-1/5.3/slot-value-stays-surface-text")
@@ -100,14 +110,27 @@ def test_inline_templates_train(engine):
     engine.matches(engine.teach("feed the zebra"), "feed the zebra")
 
 
-@pytest.mark.clause("INTENT-1/6.2/engine-takes-file-or-inline")
-def test_templates_in_a_file_train(engine):
+def register_file(engine, content):
     if not engine.hears(LEGACY):
         probes.guard("file-registration", "no registration that this engine takes can name a file")
     file = engine.core.folder / "go.intent"
-    file.write_text("feed the zebra\n")
+    file.write_text(content)
+    return engine.register(dialect=LEGACY, file_name=str(file))
 
-    engine.matches(engine.register(dialect=LEGACY, file_name=str(file)), "feed the zebra")
+
+@pytest.mark.clause("INTENT-1/6.2/engine-takes-file-or-inline")
+def test_templates_in_a_file_train(engine):
+    engine.matches(register_file(engine, "feed the zebra\n"), "feed the zebra")
+
+
+@pytest.mark.clause("INTENT-1/6.2/engine-takes-file-or-inline")
+def test_comment_in_a_file_is_no_template(engine):
+    if engines.table()[engine.name].is_classifier:
+        probes.guard("exact-engine", f"{engine.name} may guess its intent for any sentence")
+    intent = register_file(engine, "#open that heavy cargo hatch\nfeed the zebra\n")
+
+    engine.matches(intent, "feed the zebra")
+    engine.doubts(intent, "open that heavy cargo hatch")
 
 
 @pytest.mark.clause("INTENT-1/6.2/engine-verifies-templates")

@@ -60,6 +60,13 @@ def test_typed_slot_loads_under_its_bare_name(loader):
         assert loaded == ["wait {span}"]
 
 
+@pytest.mark.clause(
+    "INTENT-1/3.6/unregistered-type-degrades", "INTENT-1/4.1/typed-slots-emitted-bare"
+)
+def test_prefix_is_dropped_however_the_type_is_spelt(loader):
+    assert samples(loader, "wake me {iso-date:when}") == {"wake me {when}"}
+
+
 @pytest.mark.clause("INTENT-1/3.5/groups-nest")
 def test_groups_nest(loader):
     assert samples(loader, "shut [(each|any) ]door[s]") == {
@@ -144,6 +151,14 @@ def test_spaces_are_squeezed_and_trimmed(loader):
 
     assert "open door" in found
     assert found == squeezed(found)
+
+
+@pytest.mark.clause(
+    "INTENT-1/4.1/whitespace-normalized", "INTENT-2/4.3/slot-free-roles-load-as-union"
+)
+def test_spaces_are_squeezed_in_a_line_with_no_group(loader):
+    for role in loader.expanded_roles:
+        assert call(loader.read, f"x.{role}", "bad   news") == ["bad news"], f"as .{role}"
 
 
 @pytest.mark.clause("INTENT-1/4.1/duplicates-removed")

@@ -133,6 +133,11 @@ def test_reference_inside_a_slot(loader):
     judge(loader, good=["find <v>"], bad=["find {<v>}"], v=["thing", "stuff"])
 
 
+@pytest.mark.clause("INTENT-1/3.7/no-reference-inside-slot")
+def test_reference_to_no_vocabulary_inside_a_slot(loader):
+    judge(loader, good=["find <v>"], bad=["find {<other>}"], v=["thing", "stuff"])
+
+
 @pytest.mark.clause("INTENT-1/3.7/reference-brings-no-slot")
 def test_vocabulary_with_a_slot(loader):
     judge(loader, good=["go <v>"], bad=[], v=["home", "away"])

@@ -53,6 +53,16 @@ def test_lazy_expander_gives_each_sample_once(library):
     assert sorted(found) == ["a b {n}", "a {n}", "c b {n}", "c {n}"]
 
 
+@clause("INTENT-1/5.5/intent-slot-sets-may-differ")
+def test_slots_of_an_intent_are_those_of_all_its_lines(library):
+    if not hasattr(library.tools, "declared_slots"):
+        probes.guard("function:declared_slots", "ovos-spec-tools does not list an intent's slots")
+
+    found = call(library.tools.declared_slots, ["go home", "go to {a}", "go [from {{b}}] on"])
+
+    assert sorted(found) == ["a", "b"]
+
+
 @clause("INTENT-1/3.6/reject-unbalanced")
 def test_unpaired_brackets(library):
     judge(library, "a (b", "a b]", "a {b", "a b>")

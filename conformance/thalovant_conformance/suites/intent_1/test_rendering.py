@@ -34,6 +34,56 @@ def test_phrase_with_an_open_slot_is_not_rendered(loader):
     refused(loader.renderings, "Hi {who} from {place}", who="Ana")
 
 
+def outcome(loader, phrase, **values):
+    """What the phrase renders as: nothing, if it is refused."""
+    with contextlib.suppress(ValueError, KeyError):
+        return sorted(seen(loader.renderings(phrase, **values)))
+    return []
+
+
+@pytest.mark.clause(
+    "INTENT-1/2/no-escape-mechanism",
+    "INTENT-1/5.1/unfilled-phrase-never-emitted",
+    "INTENT-2/4.2/metacharacters-not-literal",
+)
+def test_braces_around_a_slot_do_not_escape_it(loader):
+    assert call(loader.renderings, "Hi {who}", who="Ana") == {"Hi Ana"}
+
+    assert [text for text in outcome(loader, "Hi {{ {who} }}") if "{" in text] == []
+
+
+@pytest.mark.clause("INTENT-1/3.4/double-braces-fold", "INTENT-2/4.2/both-brace-forms")
+def test_padded_slot_fares_alike_in_both_spellings(loader):
+    assert call(loader.renderings, "Hi {who}", who="Ana") == {"Hi Ana"}
+
+    assert outcome(loader, "Hi {{ who }}", who="Ana") == outcome(loader, "Hi { who }", who="Ana")
+
+
+@pytest.mark.parametrize(
+    "slot",
+    [
+        pytest.param(
+            "{{ who }}", id="padded", marks=pytest.mark.clause("INTENT-1/3.4/slot-no-whitespace")
+        ),
+        pytest.param(
+            "{2nd}", id="digit", marks=pytest.mark.clause("INTENT-1/3.4/slot-name-no-leading-digit")
+        ),
+    ],
+)
+def test_phrase_with_a_misnamed_slot_is_refused(loader, slot):
+    values = {"who": "Ana", "2nd": "Ana"}
+    assert call(loader.renderings, "Hi {who}", **values) == {"Hi Ana"}
+
+    refused(loader.renderings, f"Hi {slot}", **values)
+
+
+@pytest.mark.clause("INTENT-1/7/token-meanings-fixed")
+def test_type_prefix_is_not_taken_for_the_slots_name(loader):
+    assert call(loader.renderings, "Gone {s}", s="today") == {"Gone today"}
+
+    assert "Gone wrong" not in outcome(loader, "Gone {date:s}", s="today", date="wrong")
+
+
 @pytest.mark.clause("INTENT-1/5.1/omitted-optional-slot-needs-no-value")
 def test_variant_without_the_slot_needs_no_value(loader):
     render = loader.tree({"en-US/hi.dialog": "Hi [{who}]"}).renderer("hi")

@@ -116,3 +116,22 @@ def test_lookup_without_a_span_takes_the_first_entry_of_its_type_and_surface(ben
     data = {"utterance": "six ten ten", "n": "ten", "typed_slots": typed}
 
     assert call(skill.typed_slot, bench.message(f"{skill.skill_id}:count", data), "n") == 10
+
+
+@pytest.mark.clause("INTENT-1/5.6/lookup-by-span-then-surface")
+@pytest.mark.needs("entry-point:opm.transformer.typed_slots")
+def test_lookup_goes_by_the_type_that_the_turns_language_declares(bench):
+    bench.configure({"secondary_langs": ["de-DE"]})
+    files = {"en-US/wait.intent": "wait {duration:n}", "de-DE/wait.intent": "warte {number:n}"}
+    skill = DefiningSkill(bench, files)
+    skill.template("wait")
+    entry = {"span": [6, 10], "surface": "zehn"}
+    typed = {"number": [{**entry, "value": 10}], "duration": [{**entry, "value": 600}]}
+
+    def looked_up(lang):
+        data = {"utterance": "warte zehn", "lang": lang, "n": "zehn", "typed_slots": typed}
+        return call(skill.shell.typed_slot, bench.message(f"{skill.id}:wait", data), "n")
+
+    # Which of the two is wrong depends on the order in which the skill took its languages.
+    are_both_right = [looked_up("en-US"), looked_up("de-DE")] == [600, 10]
+    assert are_both_right

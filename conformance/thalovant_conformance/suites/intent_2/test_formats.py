@@ -81,6 +81,14 @@ def test_intent_is_the_samples_of_all_lines(loader):
     assert set(loaded) == {"find {thing}", "get {thing}", "look around"}
 
 
+@pytest.mark.clause("INTENT-2/4.1/intent-loads-as-sample-union")
+def test_intent_loads_beside_vocabularies_that_it_does_not_use(loader):
+    vocabularies = {"en-US/salute.voc": "hey", "en-US/greeting.voc": "<salute> there"}
+    loader.tree({"en-US/x.intent": "(find|get) it", **vocabularies})
+
+    assert set(call(loader.load, "x.intent")) == {"find it", "get it"}
+
+
 @pytest.mark.clause("INTENT-2/4.2/metacharacters-not-literal")
 def test_brackets_and_pipes_are_never_spoken(loader):
     spoken = call(loader.renderings, "Done (now|at last)[ again]")

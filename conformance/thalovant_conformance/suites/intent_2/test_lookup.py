@@ -2,7 +2,7 @@ import pytest
 
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.base.skills import write_files
-from thalovant_conformance.drivers.calls import call, refused
+from thalovant_conformance.drivers.calls import call, refused, seen
 from thalovant_conformance.drivers.components.locales import Workshop
 
 
@@ -12,6 +12,14 @@ def test_language_is_found_in_any_letter_case(loader):
 
     assert call(loader.load, "hi.voc", "pt-BR") == ["oi"]
     assert call(loader.load, "hi.voc", "de-de") == ["hallo"]
+
+
+@pytest.mark.clause("INTENT-2/2/language-tags-ignore-case")
+def test_dialog_is_found_in_any_letter_case(loader):
+    loader.tree({"PT-br/hi.dialog": "Oi", "pt-PT/hi.dialog": "Ola"})
+
+    assert call(loader.renderer("hi", "pt-BR"), {}) == "Oi"
+    assert call(loader.renderer("hi", "pt-pt"), {}) == "Ola"
 
 
 @pytest.mark.clause("INTENT-2/2/recursive-search")
@@ -138,6 +146,17 @@ def test_caching_changes_no_result(library):
     ):
         load("x", "en-US").append("changed by a caller")
         assert sorted(call(load, "x", "en-US")) == expected
+
+
+@pytest.mark.clause("INTENT-2/5/format-meaning-unchanged")
+def test_fallback_changes_no_result(library):
+    library.tree({"en-US/x.intent": "(a|b) <v>", "en-US/v.voc": "c", "de-DE/v.voc": "d"})
+    try:
+        loaded = library.load("x.intent", "en-GB")
+    except FileNotFoundError:
+        probes.guard("fallback", "this loader falls back to no other language")
+
+    assert sorted(seen(loaded)) == ["a c", "b c"]
 
 
 @pytest.mark.clause("INTENT-2/5/no-extra-roles")

@@ -47,6 +47,12 @@ def test_every_double_brace_name_is_replaced(render):
     assert render("```\n{{q}}\n```", q="why") == "```\nwhy\n```"
 
 
+@pytest.mark.clause("INTENT-2/5/format-meaning-unchanged")
+def test_markup_means_nothing_in_a_prompt(render):
+    for before in ("# note", "<!--", "```"):
+        assert render(before + "\n{{q}}", q="why") == f"{before}\nwhy"
+
+
 @pytest.mark.clause("INTENT-2/4.4/invalid-names-not-substituted")
 def test_malformed_names_stay(render):
     text = "{{1x}} {{Q}} {{ q }} {{q"

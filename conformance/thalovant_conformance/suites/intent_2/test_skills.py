@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
 from thalovant_conformance.drivers.base.skills import load
 from thalovant_conformance.drivers.components.templates import registering, registration
 
@@ -18,6 +19,16 @@ def test_intent_is_named_by_its_base_name(bench):
     names = [m.data["intent_name"] for m in trace.all("ovos.intent.register.template")]
     older = [m.data["name"].partition(":")[2] for m in trace.all("padatious:register_intent")]
     assert set(names or older) == {"order_food"}
+
+
+@pytest.mark.clause("INTENT-2/4.1/base-name-is-intent-name")
+def test_base_name_that_ends_like_a_hash_is_kept_whole(bench):
+    name = f"scene_{'ab' * 16}"
+    skill = DefiningSkill(bench, {f"{name}.intent": "feed me"})
+    skill.template(name)
+
+    is_whole = [definition.name.startswith(name) for definition in skill.definitions()]
+    assert is_whole == [True]
 
 
 @pytest.mark.clause("INTENT-2/4.2/unfilled-phrase-not-spoken")
@@ -34,6 +45,19 @@ def test_phrase_with_an_open_slot_is_not_spoken(bench, slot):
 
     spoken = {message.data["utterance"] for message in bench.do(speak_twice).all("*speak")}
     assert {text for text in spoken if text.startswith("Hi")} == {"Hi Ana"}
+
+
+@pytest.mark.clause("INTENT-2/4.2/unfilled-phrase-not-spoken")
+def test_open_slot_inside_more_braces_is_not_spoken(bench):
+    skill = DefiningSkill(bench, {"hi.dialog": "Hi {{ {who} }}", "bye.dialog": "Bye"}).shell
+
+    def speak_both():
+        skill.speak_dialog("bye")
+        with contextlib.suppress(KeyError, ValueError):
+            skill.speak_dialog("hi")
+
+    spoken = {message.data["utterance"] for message in bench.do(speak_both).all("*speak")}
+    assert sorted(spoken) == ["Bye"]
 
 
 @pytest.mark.clause("INTENT-2/4.3/intent-pairing-wins-name-clash")

@@ -16,9 +16,9 @@ def test_blacklisted_phrase_rules_out_even_a_sample(engine):
     engine.misses(intent, "show me the bad news")
 
 
-def need_suppression(engine, intent, barred):
+def need_suppression(engine, intent, barred, **options):
     """The limits of a blacklist can be judged only where it has an effect."""
-    if engine.say(barred).all(intent.topic):
+    if engine.say(barred, **options).all(intent.topic):
         probes.guard("blacklist", f"{engine.plugin_id} lets a blacklisted sample through")
 
 
@@ -31,6 +31,20 @@ def test_parts_of_words_and_scattered_words_do_not_count(engine):
 
     for said in samples:
         engine.matches(intent, said)
+
+
+@pytest.mark.clause("INTENT-2/4.3/blacklist-needs-whole-adjacent-words")
+@pytest.mark.engines("template")
+def test_word_does_not_end_at_a_vowel_sign(engine):
+    engine.core.configure({"secondary_langs": ["hi-IN"]})
+    # "Show me art" and "show me tomorrow": the one word is the other with a vowel sign added.
+    art, tomorrow = "मुझे कला दिखाओ", "मुझे कल दिखाओ"
+    control = "मुझे पानी दिखाओ"
+    intent = engine.register(samples=[art, tomorrow, control], blacklist=["कल"], lang="hi-IN")
+    need_suppression(engine, intent, tomorrow, lang="hi-IN")
+
+    engine.matches(intent, control, lang="hi-IN")
+    engine.matches(intent, art, lang="hi-IN")
 
 
 @pytest.mark.clause("INTENT-2/4.3/blacklist-scoped-to-its-intent")

@@ -78,6 +78,18 @@ def test_skills_own_listing_shows_no_file(tmp_path):
     assert sorted(call(SkillResources.get_available_languages, str(tmp_path))) == ["de-DE"]
 
 
+@clause("INTENT-2/2/language-tags-ignore-case")
+@pytest.mark.needs("ovos-workshop")
+def test_skills_inventory_takes_a_language_in_any_letter_case(tmp_path):
+    from ovos_workshop.resource_files import SkillResources
+
+    write_files(tmp_path / "locale", {"en-US/yes.voc": "yes"})
+    resources = SkillResources(str(tmp_path), "en-US")
+
+    for lang in ("en-US", "en-us"):
+        assert call(resources.get_inventory, "vocab", lang)["vocab"] == ["yes"]
+
+
 @clause("INTENT-1/5.5/reject-inconsistent-dialog")
 def test_linter_refuses_the_dialog_whose_lines_disagree_and_no_other(library):
     library.tree({"en-US/even.dialog": "hi {name}\nbye {name}", "en-US/odd.dialog": "hi {a}\nbye"})

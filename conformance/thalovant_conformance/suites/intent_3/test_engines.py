@@ -87,6 +87,18 @@ def test_a_deregistered_intent_is_gone(engine):
     engine.misses(intent, ZEBRA)
 
 
+@pytest.mark.clause("INTENT-3/6.1/deregistration-withdraws-definition")
+def test_an_intent_deregistered_while_disabled_cannot_be_enabled(engine):
+    intent = engine.teach(ZEBRA)
+    engine.matches(intent, ZEBRA)
+    engine.send("ovos.intent.disable", intent.identity())
+
+    engine.remove(intent)
+    engine.send("ovos.intent.enable", intent.identity())
+
+    engine.misses(intent, ZEBRA)
+
+
 @pytest.mark.clause("INTENT-3/6.2/accepts-at-least-one-method")
 def test_one_of_the_methods_is_accepted(engine):
     intent = engine.teach(ZEBRA)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
 from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TOPICS, Intent, vocabulary
 
@@ -29,6 +30,16 @@ def test_any_expanded_phrasing_will_do(core, engine):
 
     for said in ("torch", "desk lamp", "floor reading lamp"):
         engine.matches(intent, said)
+
+
+@pytest.mark.clause("INTENT-3/4.1/vocabulary-is-expanded-union")
+def test_an_excluded_vocabulary_is_expanded_too(engine):
+    if not engine.listens_to(TOPICS[KEYWORD]):
+        probes.guard("keyword-templates", "the older topic carries phrases, not templates")
+    intent = engine.register(required=[DIM, LAMP], excluded=[vocabulary("denial", "(never|not)")])
+
+    engine.matches(intent, "now dim lamp")
+    engine.misses(intent, "never dim lamp")
 
 
 @pytest.mark.clause("INTENT-3/4.1/phrasing-needs-whole-adjacent-words")
@@ -58,6 +69,14 @@ def test_a_missing_required_vocabulary_rules_it_out(engine):
 
 
 @pytest.mark.clause("INTENT-3/4.2/required-must-occur")
+def test_a_similar_word_does_not_stand_in(engine):
+    intent = engine.register(required=[vocabulary("read"), vocabulary("news")])
+
+    engine.matches(intent, "read news")
+    engine.misses(intent, "read new")
+
+
+@pytest.mark.clause("INTENT-3/4.2/required-must-occur")
 def test_another_skills_vocabulary_of_the_same_name_does_not_stand_in(core, engine):
     mine = DefiningSkill(core, {"verb.voc": "dim", "thing.voc": "lamp"})
     theirs = DefiningSkill(core, {"verb.voc": "feed", "thing.voc": "zebra"})
@@ -66,6 +85,16 @@ def test_another_skills_vocabulary_of_the_same_name_does_not_stand_in(core, engi
 
     engine.matches(Intent(mine.id, "go"), "dim lamp")
     engine.misses(Intent(mine.id, "go"), "dim zebra")
+
+
+@pytest.mark.clause("INTENT-3/3/names-are-scoped-by-skill")
+def test_skills_whose_ids_differ_in_punctuation_may_share_their_names(core, engine):
+    phrases = {"zoo.keeper": "feed zebra", "zoo-keeper": "open hatch"}
+    for skill_id, phrase in phrases.items():
+        DefiningSkill(core, {"words.voc": phrase}, skill_id).keyword("go", "words")
+
+    for skill_id, phrase in phrases.items():
+        engine.matches(Intent(skill_id, "go"), phrase)
 
 
 @pytest.mark.clause("INTENT-3/4.2/each-one-of-group-must-occur")
@@ -115,6 +144,13 @@ def test_what_occurred_is_captured_by_name(engine):
     assert (slots["verb"], slots["light"], slots["pace"]) == ("dim", "desk lamp", "slowly")
 
 
+@pytest.mark.clause("INTENT-3/7/uniform-result")
+def test_the_slot_map_is_keyed_as_a_template_intents_is(engine):
+    engine.register(required=[vocabulary("light", "lamp")])
+
+    assert engine.ask("lamp").match_data.get("light") == "lamp"
+
+
 @pytest.mark.clause("INTENT-3/4.3/absent-and-excluded-give-no-slot")
 def test_what_did_not_occur_is_no_slot(engine):
     text = json.dumps(engine.matches(with_every_role(engine), "dim desk lamp").data)
@@ -122,6 +158,16 @@ def test_what_did_not_occur_is_no_slot(engine):
     # Where and under what prefix a slot is reported is another clause's business.
     names = ("verb", "pace", "blower", "denial")
     assert [name for name in names if f'{name}":' in text] == ["verb"]
+
+
+@pytest.mark.clause("INTENT-3/4.3/absent-and-excluded-give-no-slot")
+def test_a_similar_word_gives_no_slot(engine):
+    intent = engine.register(required=[vocabulary("read")], optional=[vocabulary("topic", "news")])
+
+    def has_slot(said):
+        return 'topic":' in json.dumps(engine.matches(intent, said).data)
+
+    assert [has_slot("read news"), has_slot("read new")] == [True, False]
 
 
 @pytest.mark.clause("INTENT-3/4.4/keyword-intent-ignores-entities")

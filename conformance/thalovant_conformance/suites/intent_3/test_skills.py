@@ -1,12 +1,13 @@
 """A real skill's definitions and handlers, behind adapt and padacioso."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
 from thalovant_conformance.drivers.base.skills import write_files
-from thalovant_conformance.drivers.calls import call, refused
+from thalovant_conformance.drivers.calls import call, refused, seen
 from thalovant_conformance.drivers.components import polled_skills, shipped_skills
 from thalovant_conformance.drivers.core import PADACIOSO
 from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE
@@ -190,6 +191,19 @@ def test_a_withdrawn_intents_handler_is_released(core, skill, method):
     assert runs(skill, dispatch(core, definition)) == []
 
 
+@pytest.mark.clause(
+    "INTENT-3/6.1/definition-and-handler-together", "INTENT-3/6.1/deregistration-releases-handler"
+)
+@no_turn
+def test_detaching_all_intents_releases_their_handlers(core, skill):
+    definition = next(d for d in skill.definitions() if d.method == KEYWORD)
+    assert runs(skill, dispatch(core, definition))
+
+    core.do(skill.shell.detach)
+
+    assert runs(skill, dispatch(core, definition)) == []
+
+
 @pytest.mark.clause("INTENT-3/6.1/skill-removal-deregisters-all")
 def test_an_unloaded_skills_intents_are_gone(core, skill):
     for said in ("lamp", ZEBRA):
@@ -258,3 +272,15 @@ def test_a_malformed_line_is_not_passed_on(core):
     skill.template("feed")
 
     assert [d.data["samples"] for d in skill.definitions() if d.lang == "en-US"] == [[ZEBRA]]
+
+
+@pytest.mark.clause("INTENT-3/8/definitions-conform")
+@no_turn
+@pytest.mark.parametrize("name", ["hello-world", "parrot"])
+def test_a_published_skills_templates_are_written_as_speech_arrives(name):
+    files = [file for file in shipped_skills.resources(name) if file.role == ".intent"]
+    lines = seen([line for file in files for line in file.lines])
+
+    assert lines
+    has_capitals_or_punctuation = any(re.search(r"[A-Z',.?!-]", line) for line in lines)
+    assert not has_capitals_or_punctuation
