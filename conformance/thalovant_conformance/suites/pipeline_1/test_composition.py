@@ -252,3 +252,12 @@ def test_unknown_id_that_begins_like_a_plugins_denies_nothing(core, claim):
     stage = core.stage(claim)
 
     core.say("hello", blacklisted_pipelines=[f"{stage.id}-other", stage.id[:-1]]).one(claim.topic)
+
+
+@clause("PIPELINE-1/5.2/unknown-denied-id-harmless")
+@denies_plugins
+@pytest.mark.one_session("The list is read alike for each id.")
+def test_unknown_id_that_ends_like_a_tier_denies_nothing(core, claim):
+    stage = core.stage(claim)
+
+    core.say("hello", blacklisted_pipelines=[f"{stage.id}-low"]).one(claim.topic)

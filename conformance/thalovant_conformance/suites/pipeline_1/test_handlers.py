@@ -138,7 +138,7 @@ def test_error_describes_the_exception(core):
 def test_exception_without_a_text_is_still_described(core):
     handling(core, RuntimeError())
 
-    assert core.say("hello").one(ERROR).data["exception"].strip()
+    assert any(map(str.isalpha, core.say("hello").one(ERROR).data["exception"]))
 
 
 @clause("PIPELINE-1/8/trio-is-forward-of-dispatch")
@@ -292,3 +292,14 @@ class TestQuestion:
         question, answer = dialogue().some("ovos.intent.matched")[:2]
 
         assert question.context["utterance_id"] != answer.context["utterance_id"]
+
+
+@clause("PIPELINE-1/8/start-carries-dispatch-session")
+def test_start_and_dispatch_agree_on_an_unfamiliar_field(core):
+    claim = handling(core)
+
+    trace = core.say("hello", x_future="kept")
+
+    assert trace.one(START).session.get("x_future") == trace.one(claim.topic).session.get(
+        "x_future"
+    )

@@ -126,6 +126,16 @@ def test_updated_session_replaces_the_inbound_one(core, claim):
     assert marked(trace.end)
 
 
+@clause("PIPELINE-1/4.2/updated-session-adopted")
+@needs("session:output_lang")
+def test_field_that_the_updated_session_lacks_is_gone(core, claim):
+    core.stage(replace(claim, session_edits={"output_lang": None}))
+
+    trace = core.say("hello", output_lang="de-DE")
+
+    assert "output_lang" not in {*trace.one(claim.topic).session, *trace.end.session}
+
+
 @clause("PIPELINE-1/4.2/no-updated-session-keeps-inbound")
 def test_inbound_session_goes_on_without_an_updated_one(core, claim):
     core.stage(claim)
@@ -136,7 +146,9 @@ def test_inbound_session_goes_on_without_an_updated_one(core, claim):
     assert {field: dispatched[field] for field in session} == session
 
 
-@clause("PIPELINE-1/4.2/no-updated-session-keeps-inbound")
+@clause(
+    "PIPELINE-1/4.2/no-updated-session-keeps-inbound", "PIPELINE-1/7.1/dispatch-carries-session"
+)
 def test_unfamiliar_field_goes_on_without_an_updated_session(core, claim):
     core.stage(claim)
 

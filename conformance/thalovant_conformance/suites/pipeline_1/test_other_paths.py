@@ -13,12 +13,13 @@ from thalovant_conformance.drivers.dialects.polls import listing
 clause = pytest.mark.clause
 needs = pytest.mark.needs
 
-COMPLETE, ERROR = "ovos.intent.handler.complete", "ovos.intent.handler.error"
+START, COMPLETE, ERROR = (f"ovos.intent.handler.{e}" for e in ("start", "complete", "error"))
 # Longer than the shipped limit on a handler.
 LONG_AFTER = 600
 
 each_path = pytest.mark.parametrize("path", ["converse", "fallback"])
 any_session = pytest.mark.one_session("Handlers are tracked alike for each id.")
+reports_handlers = needs("module:ovos_core.intent_services.dispatcher")
 
 
 def turn_on(core, path, work):
@@ -61,22 +62,61 @@ def test_write_of_a_polled_handler_is_collected(core, path):
     assert [entries(trace.one(COMPLETE)), entries(trace.end)] == [written, written]
 
 
-@clause("PIPELINE-1/6.5/blocking-handler-is-no-timeout")
-@any_session
-def test_handler_that_asks_and_then_returns_is_not_timed_out(core):
+def dialogue(core, *answers):
+    """All traffic of a handler that asks once for each answer, and then returns."""
     skill = core.skill()
 
     def ask(message):
-        core.note("@answer", {"is": skill.shell.get_response()})
+        for _ in answers:
+            core.note("@answer", {"is": skill.shell.get_response()})
         time.sleep(5)
 
     claim = skill.handles("first", ask)
     core.stage(lambda utterances, lang, message: claim if utterances == ["ask me"] else None)
     outer = core.begin_saying("ask me", context={"turn": "outer"})
-    context = outer.wait_for(off_spec("skill.converse.get_response.enable")).raw_context
-    core.begin_saying("blue", session=context.get("session"), context={"turn": "inner"})
-    outer.finish().one("@answer", **{"is": "blue"})
-
+    for answer in answers:
+        core.elapse(1)
+        asked = outer.so_far.some(off_spec("skill.converse.get_response.enable"))[-1]
+        core.begin_saying(
+            answer, session=asked.raw_context.get("session"), context={"turn": answer}
+        )
+    assert [note.data["is"] for note in outer.finish().all("@answer")] == list(answers)
     core.elapse(LONG_AFTER)
+    return core.everything()
 
-    assert [error.context["turn"] for error in core.everything().all(ERROR)] == []
+
+def turns(trace, *topics):
+    return sorted(event.context["turn"] for topic in topics for event in trace.all(topic))
+
+
+@clause("PIPELINE-1/6.5/blocking-handler-is-no-timeout")
+@any_session
+def test_handler_that_asks_and_then_returns_is_not_timed_out(core):
+    assert [error.context["turn"] for error in dialogue(core, "inner").all(ERROR)] == []
+
+
+@clause("PIPELINE-1/6.4/completed-sequence")
+@reports_handlers
+@any_session
+def test_handler_that_asks_and_then_returns_is_complete(core):
+    assert "outer" in turns(dialogue(core, "blue"), COMPLETE)
+
+
+@clause("PIPELINE-1/6.5/nested-utterance-has-own-lifecycle")
+@reports_handlers
+@any_session
+def test_each_of_two_answers_is_complete(core):
+    completed = turns(dialogue(core, "blue", "green"), COMPLETE)
+
+    assert [turn for turn in completed if turn != "outer"] == ["blue", "green"]
+
+
+@clause("PIPELINE-1/8.1/one-start-one-terminal")
+@reports_handlers
+@any_session
+def test_question_and_answer_both_end_where_handlers_have_no_limit(core):
+    core.configure({"intents": {"handler_timeout": 0}})
+
+    trace = dialogue(core, "blue")
+
+    assert turns(trace, COMPLETE, ERROR) == turns(trace, START) == ["blue", "outer"]

@@ -4,10 +4,15 @@ import time
 
 import pytest
 
+from thalovant_conformance.drivers.dialects.outcomes import asked
+
 clause = pytest.mark.clause
 pytestmark = pytest.mark.one_session("Handlers and match calls are tracked alike for each id.")
 
-COMPLETE = "ovos.intent.handler.complete"
+COMPLETE, ERROR = "ovos.intent.handler.complete", "ovos.intent.handler.error"
+END = "ovos.utterance.handled"
+
+limits_handlers = pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
 
 
 @clause("PIPELINE-1/8.2/trio-payload")
@@ -49,7 +54,7 @@ def test_error_of_the_older_of_two_runs_is_routed_like_its_own_dispatch(core):
     core.elapse(1)
     core.say("newer", context={"source": "newer-client"})
 
-    assert older.finish().one("ovos.intent.handler.error").context["destination"] == "older-client"
+    assert older.finish().one(ERROR).context["destination"] == "older-client"
 
 
 @clause("PIPELINE-1/6.5/accepts-utterances-while-handler-runs")
@@ -60,3 +65,47 @@ def test_handler_that_ends_during_the_next_match_call_costs_no_utterance(core):
     core.begin_saying("older").wait_for(f"@{older.skill_id}.ran")
 
     core.say("newer").one(newer.topic)
+
+
+@clause("PIPELINE-1/6.2/plugins-called-in-order")
+def test_plugin_is_asked_while_it_still_weighs_the_last_utterance(core):
+    slow, second = core.stage(lambda *_: time.sleep(3)), core.stage()
+    older = core.begin_saying("older")
+    core.elapse(1)
+    core.say("newer")
+
+    newer = older.finish().where(lambda message: message.data.get("utterances") == ["newer"])
+
+    assert asked(newer) == [slow.id, second.id]
+
+
+@clause("PIPELINE-1/6.5/outer-marker-waits-for-outer-handler")
+def test_marker_waits_though_another_handler_of_the_skill_raises(core):
+    skill = core.skill()
+    older = skill.handles("work", lambda _: time.sleep(5) or core.note("@returning"))
+    newer = skill.handles("fail", RuntimeError("boom"))
+    core.stage(lambda said, *_: older if said == ["older"] else newer)
+    outer = core.begin_saying("older", context={"turn": "outer"})
+    core.elapse(1)
+    core.begin_saying("newer", context={"turn": "inner"})
+    core.elapse(10)
+
+    trace = outer.finish()
+
+    early = trace.before(trace.one("@returning")).all(END)
+    assert "outer" not in [marker.context["turn"] for marker in early]
+
+
+@clause("PIPELINE-1/8.3/handler-timeout-emits-error")
+@limits_handlers
+def test_second_overrun_is_an_error_though_the_first_returns_late(core):
+    core.configure({"intents": {"handler_timeout": 4}})
+    core.stage(core.skill().handles("work", lambda _: time.sleep(5)))
+    for turn in ("older", "newer"):
+        core.begin_saying("hello", context={"turn": turn})
+        core.elapse(3)
+    core.elapse(10)
+
+    errors = core.everything().all(ERROR)
+
+    assert [error.context["turn"] for error in errors] == ["older", "newer"]

@@ -82,3 +82,14 @@ def test_required_slot_binds_a_match_in_a_near_language(core):
 
     assert is_dispatched(f"{SAID} with hay", "en-US")
     assert [lang for lang in ("en-US", "en-GB") if is_dispatched(SAID, lang)] == []
+
+
+@clause("PIPELINE-1/4.1/utterance-forwarded-verbatim")
+@pytest.mark.needs("session:intent_context")
+def test_slot_that_context_fills_does_not_replace_the_utterance(core, feed):
+    wanted = {"requires_context": ["utterance"], "slots": ["utterance"]}
+    register(core, feed, **wanted)
+
+    trace = core.say(SAID, intent_context={f"{feed.skill_id}:utterance": entry("an old one")})
+
+    assert trace.one(feed.topic).data["utterance"] == SAID

@@ -301,3 +301,21 @@ def test_plugin_gets_the_sessions_own_language_beside_the_utterances(core):
     given = core.say("hello", lang="de-DE", data={"lang": "pt-PT"}).one(stage.asked)
 
     assert given.session["lang"].lower() == "de-de"
+
+
+@clause("PIPELINE-1/4/one-lang-for-all-plugins")
+@pytest.mark.one_session("The languages to try come from the configuration.")
+def test_language_is_settled_once_where_several_may_match(core):
+    core.configure({"intents": {"multilingual_matching": True}})
+    core.stage(), core.stage()
+
+    assert sorted(set(langs(core.say("hello")))) == ["en-US"]
+
+
+@clause("PIPELINE-1/4/lang-defaults-to-deployment")
+def test_language_of_an_earlier_utterance_is_no_default(core):
+    core.stage()
+    bare = {"session_id": core.session_id}
+    core.say("hallo", session=dict(bare), data={"lang": "de-DE"})
+
+    assert langs(core.say(without_lang(core, session=dict(bare)))) == ["en-US"]

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from thalovant_conformance.drivers.actors.busy_skill import busy_skill
+from thalovant_conformance.drivers.actors.busy_skill import STOPPING, busy_skill
 from thalovant_conformance.drivers.base import skills
 from thalovant_conformance.drivers.components import clients, polled_skills
 from thalovant_conformance.drivers.components.common_query import load_skill
@@ -176,3 +176,17 @@ def test_speech_from_deep_inside_a_handler_bears_the_utterance_id(bench, skill):
     trace = bench.emit(topic_of(bench, skill, "first"), DISPATCH, utterance_id="kept")
 
     assert [speech.context.get("utterance_id") for speech in speeches(trace)] == ["kept"]
+
+
+@clause("PIPELINE-1/9.2/matched-does-not-run-handlers")
+@pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
+@pytest.mark.parametrize("mirror", [True, False], ids=["mirrored", "plain"])
+@pytest.mark.one_session("the session plays no part in it")
+def test_announcement_of_a_stop_stops_nothing(core, mirror):
+    core.configure(mirror=mirror)
+    skill = busy_skill(core)
+    turn = core.say("stop", active=[skill])
+    turn.some(STOPPING)
+    announced = turn.one("ovos.intent.matched")
+
+    core.emit(announced.topic, announced.raw_data).none(STOPPING)

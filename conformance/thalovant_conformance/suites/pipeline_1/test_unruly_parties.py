@@ -1,10 +1,14 @@
 """Senders, plugins and handlers that do what the orchestrator has to undo, or to take over."""
 
+import asyncio
+from dataclasses import replace
+
 import pytest
 from ovos_bus_client.session import SessionManager
 
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.components.sessions import active_ids, last_session
+from thalovant_conformance.drivers.dialects.outcomes import traffic, unmatched
 
 clause = pytest.mark.clause
 
@@ -89,3 +93,77 @@ def test_policy_is_restored_onto_a_session_edited_in_place(core, claim, field, s
 )
 def test_entry_with_a_wrongly_typed_value_has_one_end_marker(core, options):
     core.say("hello", **options).one("ovos.utterance.handled")
+
+
+@clause("PIPELINE-1/6.2/no-survivor-emits-unmatched")
+@pytest.mark.one_session("A plugin's answer is read alike for each id.")
+def test_answer_that_is_no_match_at_all_leaves_the_utterance_unmatched(core):
+    core.stage(lambda *_: {"intent_name": "first"})
+
+    unmatched(core.say("hello"))
+
+
+@clause("PIPELINE-1/6.2/plugin-exception-is-a-decline")
+@pytest.mark.one_session("A plugin is called alike for each id.")
+def test_plugin_whose_async_task_was_cancelled_has_declined(core, claim):
+    def cancelled(*_):
+        raise asyncio.CancelledError
+
+    core.stage(cancelled), core.stage(claim)
+
+    core.begin_saying("hello").wait_for(claim.topic)
+
+
+@clause("PIPELINE-1/4.1/malformed-match-silent")
+@pytest.mark.one_session("A plugin's answer is read alike for each id.")
+def test_match_with_a_slot_that_is_no_json_is_rejected_in_silence(core, claim):
+    stage = core.stage()
+    declined = core.say("hello")
+    stage.answer = replace(claim, slots={"drinks": {"tea"}})
+
+    trace = core.say("hello")
+
+    trace.one(stage.asked)
+    assert sorted(set(traffic(trace)) - set(traffic(declined))) == []
+
+
+@clause("PIPELINE-1/6.1/intent-transformers-between-match-and-dispatch")
+@pytest.mark.one_session("A plugin's answer is read alike for each id.")
+def test_intent_transformer_is_not_given_a_match_that_loses(core, claim, rival):
+    transformer = ScriptedTransformer(core, "intent")
+    core.stage(lambda said, lang, message: replace(rival.as_match(said, message), match_data=None))
+    core.stage(claim)
+
+    given = core.say("hello").some(transformer.asked)
+
+    assert [match.data["topic"] for match in given] == [claim.topic]
+
+
+@clause("PIPELINE-1/7.1/skill-id-stamped")
+@pytest.mark.one_session("A plugin's answer is read alike for each id.")
+def test_match_that_names_no_skill_is_not_dispatched_under_the_senders_id(core, claim):
+    core.stage(lambda said, lang, message: replace(claim.as_match(said, message), skill_id=None))
+    core.stage(claim)
+
+    dispatch = core.say("hello", context={"skill_id": "sender.test"}).one(claim.topic)
+
+    assert dispatch.context["skill_id"] == claim.skill_id
+
+
+@clause("PIPELINE-1/9.3/unmatched-utterances-are-post-transform")
+@pytest.mark.one_session("The candidates are in the payload.")
+def test_unmatched_has_no_candidate_that_a_declining_plugin_added(core):
+    stage = core.stage(lambda utterances, lang, message: utterances.append("added"))
+
+    trace = core.say("hello")
+
+    trace.one(stage.asked)
+    assert unmatched(trace).data.get("utterances", ["hello"]) == ["hello"]
+
+
+@clause("PIPELINE-1/11/lifecycle-runs-once")
+@pytest.mark.one_session("The hint is beside the session.")
+def test_utterance_whose_language_was_not_detected_is_still_matched(core):
+    stage = core.stage()
+
+    core.say("hello", context={"detected_lang": None}).one(stage.asked)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.core import STOP
 from thalovant_conformance.drivers.dialects.stopping import EVERYONE, pings, stop_of, stopped
 
@@ -223,3 +224,29 @@ def test_stop_everything_polls_nobody(core):
 
     assert stopped(trace) == [EVERYONE]
     assert not pings(trace)
+
+
+@clause("STOP-1/4.1/positive-responder-outranks-newer-others", "STOP-1/4.1/no-candidate-declines")
+@needs("session:active_handlers")
+@pytest.mark.one_session("The candidates are filtered alike for each id.")
+def test_refusing_handler_is_not_stopped_in_place_of_a_willing_one_that_is_denied(core):
+    denied, refusing = core.skill(can_stop=True), core.skill(can_stop=False)
+
+    trace = core.say("stop", active=[denied, refusing], blacklisted_skills=[denied])
+
+    if not trace.all("ovos.stop.ping"):
+        probes.guard("feature:stop-broadcast", "this ovos-core asks no denied skill: upgrade it")
+    assert stopped(trace) == []
+
+
+@clause("STOP-1/3.1/cascade-reads-active-handlers", "STOP-1/4.1/nothing-active-is-global-stop")
+@needs("session:active_handlers")
+@pytest.mark.one_session("An empty list does not empty the one that is stored for `default`.")
+def test_list_that_the_client_emptied_holds_no_candidate(core):
+    skill = core.skill(can_stop=True)
+    skill.handles("go", samples=["feed the zebra"])
+    core.say("feed the zebra").one(skill.ran)
+
+    trace = core.say("stop", session={**core.last_session(), "active_handlers": []})
+
+    assert stopped(trace) == [EVERYONE]

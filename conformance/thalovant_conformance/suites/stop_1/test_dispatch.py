@@ -2,8 +2,10 @@
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.core import PADACIOSO, STOP
 from thalovant_conformance.drivers.dialects import registrations
+from thalovant_conformance.drivers.dialects.polls import holders
 from thalovant_conformance.drivers.dialects.stopping import EVERYONE, broadcasts, stop_of, stopped
 
 clause = pytest.mark.clause
@@ -207,3 +209,28 @@ def test_registration_named_stop_is_not_indexed(core, consumer):
 @pytest.mark.parametrize("method", [registrations.KEYWORD, registrations.TEMPLATE])
 def test_registration_named_stop_is_warned_about(core, method):
     register(core, "stop", "purple banana", method).logged("a.test", "stop")
+
+
+def stop_on_every_tier_but_spare(core, spared, **fields):
+    """The end marker of a stop whose first choice, `spared`, the orchestrator has to drop."""
+    active, denied = [spared, core.skill(can_stop=True)], [f"{spared.id}:stop"]
+    trace = core.say("stop", active=active, blacklisted_intents=denied, pipeline=TIERS, **fields)
+    if spared.id in stopped(trace):
+        probes.guard("feature:denied-stop", "this ovos-core stops a skill whose stop is denied")
+    return trace.end
+
+
+@clause("STOP-1/6.2/targeted-stop-removes-only-target")
+@needs("session:active_handlers")
+def test_handler_whose_stop_is_denied_stays_listed(core):
+    spared = core.skill(can_stop=True)
+
+    assert spared.id in stop_on_every_tier_but_spare(core, spared).handlers()
+
+
+@clause("STOP-1/6.1/other-response-mode-kept")
+@needs("session:response_mode")
+def test_holder_whose_stop_is_denied_keeps_response_mode(core):
+    spared = core.skill(can_stop=True)
+
+    assert holders(stop_on_every_tier_but_spare(core, spared, awaiting=spared)) == [spared.id]

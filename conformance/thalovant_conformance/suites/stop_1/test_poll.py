@@ -37,6 +37,12 @@ def test_one_broadcast_polls_every_handler(core, newer, older):
     trace.in_order(trace.one("ovos.stop.ping"), stop_of(trace, older.id))
 
 
+@clause("STOP-1/4.1/ping-emitted")
+@pytest.mark.one_session("The candidates are filtered alike for each id.")
+def test_list_of_denied_handlers_is_still_polled(core, older):
+    core.say("stop", active=[older], blacklisted_skills=[older]).one("ovos.stop.ping")
+
+
 @clause("STOP-1/4.2/ping-is-a-reply")
 def test_ping_is_a_reply_to_the_utterance(core, older):
     trace = core.say("stop", active=[older], context={"trace": "kept"})

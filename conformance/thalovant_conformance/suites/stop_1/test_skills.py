@@ -158,3 +158,21 @@ def test_stopping_one_question_leaves_that_of_another_session(core):
 
     answers = core.everything().of_session("elsewhere").all("@answer")
     assert [answer.data["is"] for answer in answers] == ["blue"]
+
+
+@clause("STOP-1/5.3/skills-obey-broadcast")
+@pytest.mark.one_session("It needs two named sessions.")
+def test_broadcast_ends_a_question_though_another_session_stopped_first(core):
+    skill = plain_skill(core)
+    skill.add_event("test.ask", lambda message: core.note("@answer", {"is": skill.get_response()}))
+    asking = core.begin_emit("test.ask", session=core.session())
+    asking.wait_for(off_spec("skill.converse.get_response.enable"))
+    core.elapse(1)
+
+    for room in ("elsewhere", core.session_id):
+        core.begin_emit("ovos.stop", session=core.session(session_id=room))
+        core.elapse(2)
+    core.begin_saying("blue", active=[skill], conversing=[skill], awaiting=skill)
+    core.elapse(2)
+
+    assert [answer.data["is"] for answer in core.everything().all("@answer")] == [None]

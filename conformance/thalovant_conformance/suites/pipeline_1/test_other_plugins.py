@@ -1,0 +1,36 @@
+"""The clauses that bind every pipeline plugin, on those that are no intent engine."""
+
+import pytest
+
+from thalovant_conformance.drivers.calls import seen
+from thalovant_conformance.drivers.components import personas, polled_skills
+from thalovant_conformance.drivers.components.matching import claimed, offer
+from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, STOP
+from thalovant_conformance.drivers.dialects.polls import listing
+
+clause = pytest.mark.clause
+pytestmark = [
+    pytest.mark.one_session("the session plays no part in it"),
+    pytest.mark.needs("module:ovos_core.intent_services.service"),
+]
+
+
+@clause("PIPELINE-1/4/plugin-exposes-match", "PIPELINE-1/4/plugin-accepts-candidate-list")
+@pytest.mark.parametrize(
+    "stage", [f"{STOP}-high", CONVERSE, f"{FALLBACK}-medium"], ids=["stop", "converse", "fallback"]
+)
+def test_built_in_stage_takes_any_number_of_candidates(core, stage):
+    session = listing(polled_skills.conversing(core))
+    polled_skills.falling_back(core)
+    candidates = ["stop", "top", "xylophone wombat"]
+
+    claimed(core, stage, candidates[:1], **session)
+    offer(core, stage, candidates, **session)
+    offer(core, stage, candidates[::-1], **session)
+
+
+@clause("PIPELINE-1/7.2/handler-subscribes-to-own-topic")
+def test_persona_plugins_own_handler_listens_under_its_id(core):
+    match = personas.Personas(core).claimed(personas.LIST)
+
+    assert seen(core.hears(f"{personas.PLUGIN}:{match.intent_name}"))
