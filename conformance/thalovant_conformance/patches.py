@@ -143,11 +143,11 @@ def end_inference_threads(plugin: Any) -> None:
             manager._executor = ThreadPoolExecutor(thread_name_prefix="padatious-inference")
 
 
-def without_config_watcher() -> Patch:
+def without_config_watcher(asked: Callable[..., None] = lambda *_: None) -> Patch:
     """A context in which a service starts no file watcher, whose threads would outlive it."""
     from ovos_config import Configuration
 
-    return mock.patch.object(Configuration, "set_config_watcher", staticmethod(lambda *_: None))
+    return mock.patch.object(Configuration, "set_config_watcher", staticmethod(asked))
 
 
 def dbus_sending_on_its_loop() -> Patch:

@@ -1,4 +1,4 @@
-"""An audio back end that plays nothing, inside upstream's real plugin template."""
+"""A media back end that plays nothing, inside upstream's real plugin template."""
 
 from __future__ import annotations
 
@@ -9,20 +9,18 @@ from typing import Any
 
 from ..base.bench import Bench
 
-GROUP = "opm.media.audio"
-
 _BUS_HOP = 0.001
 _START_UP = 0.05
 
 
 class ScriptedBackend:
-    """Plays the uris of one scheme.
+    """Plays the uris of one scheme, as `kind`: audio, video or web.
 
     Each call of the player is noted as `@<scheme>.<verb>`: load and play with `uri`, seek with
     `position` in ms, and stop, pause, resume, lower and restore.
     """
 
-    def __init__(self, bench: Bench, scheme: str) -> None:
+    def __init__(self, bench: Bench, scheme: str, kind: str = "audio") -> None:
         self.scheme = scheme
         self.position = 0
         #: Seconds that loading a track, and reading the position, take.
@@ -34,7 +32,7 @@ class ScriptedBackend:
         self._uri: str | None = None
         self._sounding = False
         self._plugin: Any = None
-        bench.offer(GROUP, scheme, self._plugin_class())
+        bench.offer(f"opm.media.{kind}", scheme, self._plugin_class(kind))
 
     def finish_track(self) -> None:
         """The track runs out. Upstream's back ends report that with `ocp_stop`."""
@@ -82,15 +80,17 @@ class ScriptedBackend:
         self.position = position
         self._note("seek", position=position)
 
-    def _plugin_class(self) -> type:
-        from ovos_plugin_manager.templates.media import AudioPlayerBackend
+    def _plugin_class(self, kind: str) -> type:
+        from ovos_plugin_manager.templates import media
+
+        template = getattr(media, f"{kind.title()}PlayerBackend")
 
         def start(plugin: Any, config: Any = None, bus: Any = None) -> None:
-            AudioPlayerBackend.__init__(plugin, config, bus)
+            template.__init__(plugin, config, bus)
             self._plugin = plugin
 
         def load_track(plugin: Any, uri: str, metadata: Any = None) -> None:
-            self._load(plugin, uri, partial(AudioPlayerBackend.load_track, plugin, uri, metadata))
+            self._load(plugin, uri, partial(template.load_track, plugin, uri, metadata))
 
         methods = {
             "__init__": start,
@@ -106,4 +106,4 @@ class ScriptedBackend:
             "get_track_position": lambda _: self._read_position(),
             "set_track_position": lambda _, position: self._seek(position),
         }
-        return type("Backend", (AudioPlayerBackend,), methods)
+        return type("Backend", (template,), methods)

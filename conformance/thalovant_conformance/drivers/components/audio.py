@@ -7,8 +7,9 @@ import threading
 import time
 import wave
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from ovos_bus_client.message import Message
@@ -105,12 +106,44 @@ class AudioOutput:
         self._serves_all = serves_all
         self._players: list[_Player] = []
         self._heard: Counter[str] = Counter()
+        self._config_watchers: list[Callable[[], None]] = []
         bench.configure({"enable_old_audioservice": False, "tts": {"fallback_module": ""}})
-        self._offer_engine("main", "module")
+        self._engine = self._offer_engine("main", "module")
         bench.when_started(self._start)
 
     def add_fallback_engine(self) -> None:
         self._offer_engine("fallback", "fallback_module")
+
+    def use_streaming_engine(self) -> None:
+        """Before the start: an engine that hands its sound over while it makes it."""
+        from ovos_plugin_manager.templates.tts import StreamingTTS
+        from ovos_plugin_manager.utils import PluginTypes
+
+        async def stream_tts(_: Any, sentence: str) -> AsyncIterator[bytes]:
+            yield wav(sentence)
+
+        # Stands for the player process that the template would pipe the sound into.
+        pipe = SimpleNamespace(
+            stream_start=lambda *_: None,
+            stream_chunk=lambda chunk: self._play(self._write(chunk, "wav")).wait(),
+            stream_stop=lambda *_: None,
+        )
+        members = {
+            "__del__": lambda _: None,
+            "init": lambda engine, bus, playback: StreamingTTS.init(engine, bus, playback, pipe),
+            "stream_tts": stream_tts,
+        }
+        name = self._bench.fresh("streaming-tts")
+        self._bench.offer(PluginTypes.TTS.value, name, type("Streaming", (StreamingTTS,), members))
+        settings = {"enable_cache": False, "enable_streaming": True}
+        self._bench.configure({"tts": {"module": name, name: settings}})
+
+    def change_voice(self) -> None:
+        """The user saves another voice in the configuration, while the service runs."""
+        change = {"tts": {self._engine: {"enable_cache": False, "voice": "another"}}}
+        self._bench.emit("configuration.patch", {"config": change})
+        for watcher in self._config_watchers:
+            self._bench.do(watcher)
 
     def file(self, label: str) -> str:
         """The path of a new sound."""
@@ -150,7 +183,7 @@ class AudioOutput:
         path.write_bytes(content)
         return str(path)
 
-    def _offer_engine(self, role: str, setting: str) -> None:
+    def _offer_engine(self, role: str, setting: str) -> str:
         from ovos_plugin_manager.utils import PluginTypes
 
         def get_tts(_: Any, sentence: str, wav_file: str, lang: Any = None) -> tuple[str, Any]:
@@ -174,6 +207,7 @@ class AudioOutput:
         self._bench.configure(
             {"tts": {setting: name, name: {"enable_cache": False, "voice": role}}}
         )
+        return name
 
     def _play(self, uri: str, *_: Any, **__: Any) -> _Player:
         player = _Player(self._bench, uri)
@@ -184,9 +218,13 @@ class AudioOutput:
         bench = self._bench
         before = spellings.subscriptions(bench)
         options: dict[str, Any] = {"validate_source": False} if self._serves_all else {}
-        running = start_service(bench, self._play, hush=self._hush, **options)
+        running = start_service(bench, self._play, hush=self._hush, watch=self._watch, **options)
         bench.do(running.run)
         self._heard = spellings.subscriptions(bench) - before
+
+    def _watch(self, callback: Callable[[], None] | None = None) -> None:
+        if callback:
+            self._config_watchers.append(callback)
 
     def _hush(self) -> None:
         for player in self._players:
@@ -207,6 +245,7 @@ def start_service(
     *,
     engine: Callable[[], Any] = lambda: None,
     hush: Callable[[], None] = lambda: None,
+    watch: Callable[..., None] = lambda *_: None,
     **options: Any,
 ) -> Any:
     """ovos-audio until the test ends, with the configured engine unless `engine` makes one."""
@@ -221,9 +260,10 @@ def start_service(
         running.shutdown()
 
     queue = bench.cleanup.enter_context(patches.audio_played_by(play, bench.folder))
-    running = bench.result_of(
-        lambda: PlaybackService(bus=bench.bus, tts=engine(), disable_ocp=True, **options)
-    )
+    with patches.without_config_watcher(watch):
+        running = bench.result_of(
+            lambda: PlaybackService(bus=bench.bus, tts=engine(), disable_ocp=True, **options)
+        )
     bench.cleanup.callback(stop)
     if running.tts is None:
         raise RuntimeError(f"ovos-audio loaded no speech engine:\n{bench.table()}")

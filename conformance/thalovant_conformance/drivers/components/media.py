@@ -98,6 +98,13 @@ class Player:
         bench.configure({"media": settings})
         bench.when_started(self._start)
 
+    def add_screen(self, kind: str) -> tuple[ScriptedBackend, dict[str, Any]]:
+        """Before the start: a back end for "video" or "web", and an entry that is meant for it."""
+        self.bench.configure({"media": {f"{kind}_players": {"screen": {"module": "screen"}}}})
+        playback = code("playback", {"video": "VIDEO", "web": "WEBVIEW"}[kind])
+        entry = track("film", scheme="screen", playback=playback)
+        return ScriptedBackend(self.bench, "screen", kind), entry
+
     def embed_in(self, session_id: str) -> None:
         """Deploy it as a client's own player, which serves that client's named session."""
         self.session_id = session_id
@@ -125,6 +132,12 @@ class Player:
         if playlist is not None:
             data["playlist"] = [_entry(entry) for entry in playlist]
         return self.request("play", media=_entry(media), **data)
+
+    def begin_playing(self, media: str | dict[str, Any], seconds: float, **data: Any) -> None:
+        """Go on only `seconds` after the request, whatever the player has yet to do about it."""
+        session = {"session_id": self.session_id}
+        self.bench.begin_emit(f"{OCP}.play", {"media": _entry(media), **data}, session=session)
+        self.bench.elapse(seconds)
 
     def finish_track(self) -> Trace:
         return self.do(self.tape.finish_track)

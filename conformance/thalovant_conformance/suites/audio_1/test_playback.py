@@ -1,9 +1,11 @@
 """The queue, instant sounds, and stopping."""
 
+import time
 from base64 import b64encode
 
 import pytest
 
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.components.audio import (
     CUT,
     FINISHED,
@@ -230,3 +232,43 @@ def test_broadcast_ends_speech_that_is_still_being_synthesised(bench):
     trace = audio.play_out()
     assert sounds(trace, CUT)[:1] == ["long story"]
     assert sounds(trace) == ["long story"]
+
+
+@pytest.mark.clause("AUDIO-1/6/stop-clears-queue")
+def test_stop_discards_an_item_that_is_being_transformed(bench, audio):
+    slow = ScriptedTransformer(bench, "tts", lambda *given: time.sleep(1) or given)
+    audio.speak("one").some(slow.asked)
+
+    audio.ask("ovos.audio.stop")
+
+    assert sounds(audio.play_out(), FINISHED) == []
+
+
+@pytest.mark.clause("AUDIO-1/4.1/queue-is-fifo")
+def test_streamed_speech_keeps_its_place(audio):
+    audio.use_streaming_engine()
+    audio.queue("one")
+    audio.queue("two")
+    audio.speak("three")
+
+    assert sounds(audio.play_out()) == ["one", "two", "three"]
+
+
+@pytest.mark.clause("AUDIO-1/4.1/queue-is-sequential")
+def test_streamed_speech_waits_for_what_is_playing(bench, audio):
+    audio.use_streaming_engine()
+    audio.queue("one")
+    bench.elapse(1)
+    audio.speak("two")
+
+    assert [note.topic for note in audio.play_out().all("@speaker.*")] == [PLAYING, FINISHED] * 2
+
+
+@pytest.mark.clause("AUDIO-1/6/stop-cuts-playback")
+def test_stop_cuts_streamed_speech(audio):
+    audio.use_streaming_engine()
+    audio.speak("long story").one(PLAYING)
+
+    audio.ask("ovos.audio.stop")
+
+    assert sounds(audio.play_out(), FINISHED) == []

@@ -206,3 +206,28 @@ def test_remote_speech_carries_the_asking_session(audio):
         trace = audio.ask(REMOTE, {"utterance": "hello"}, session_id=session_id)
 
         assert signal(trace, SPEECH).session["session_id"] == session_id
+
+
+@pytest.mark.clause("AUDIO-1/3/speak-is-rendered-locally")
+def test_speech_is_played_after_a_change_of_voice(audio):
+    audio.speak("before").one(PLAYING)
+    audio.play_out()
+    audio.change_voice()
+    # A player that is shutting down may or may not take one last item.
+    audio.speak("hello")
+    audio.play_out()
+
+    audio.speak("again")
+
+    assert sounds(audio.play_out(), FINISHED).count("again") == 1
+
+
+@pytest.mark.clause("AUDIO-1/3/speak-is-rendered-locally")
+@pytest.mark.parametrize("context", [{}, {"session": {}}], ids=["no-session", "empty-session"])
+def test_speech_that_names_no_session_is_the_devices(bench, audio, context):
+    request = audio.message("ovos.utterance.speak", {"utterance": "hello"})
+    request.context = dict(context)
+
+    bench.begin_emit(request)
+
+    assert sounds(audio.play_out(), FINISHED) == ["hello"]

@@ -95,3 +95,13 @@ def test_language_of_the_wake_word_is_the_requested_one(listener):
 
     assert signal(trace, UTTERANCE).session["request_lang"] == "pt-PT"
     assert signal(trace, "ovos.listener.wakeword").data.get("lang", "pt-PT") == "pt-PT"
+
+
+@pytest.mark.clause("AUDIO-IN-1/5.1/default-language-last")
+def test_language_detected_in_one_capture_is_not_kept_for_the_next(bench, listener):
+    detector = detecting(bench, "pt-PT")
+    listener.hear(WAKE_WORD).one(TRANSCRIBED)
+
+    detector.adds = {}
+
+    assert decoded_in(listener.hear(WAKE_WORD)) == "en-us"

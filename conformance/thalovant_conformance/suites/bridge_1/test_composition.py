@@ -72,11 +72,11 @@ def test_site_outlasts_every_path(core, tour):
 
 
 @clause("BRIDGE-1/3.3/site-id-not-overwritten")
-@pytest.mark.one_session("the clause is about named sessions")
 def test_derivations_keep_the_site(bench):
     bench.configure({"site_id": "hub-room"})
     bench.start()
-    asked = Message("test.ask", {}, {"session": {"session_id": "sat", "site_id": "garage"}})
+    session = {"session_id": bench.session_id, "site_id": "garage"}
+    asked = Message("test.ask", {}, {"session": session})
 
     for derived in (
         call(asked.forward, "test.on"),
@@ -109,6 +109,7 @@ def test_round_with_no_site_gains_none(core):
     ("field", "value"),
     [
         pytest.param("blacklisted_intents", ["other.test:go"], id="denylist"),
+        pytest.param("x_tenant", "zoo", id="unregistered"),
         pytest.param(
             "intent_context", mark("tea"), id="context", marks=needs("session:intent_context")
         ),

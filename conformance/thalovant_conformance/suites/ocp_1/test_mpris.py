@@ -6,7 +6,15 @@ import pytest
 
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.base.trace import LOG
-from thalovant_conformance.drivers.components.media import PLAYING, code, played, track
+from thalovant_conformance.drivers.components.media import (
+    PLAYING,
+    STOPPED,
+    code,
+    member,
+    played,
+    reported,
+    track,
+)
 from thalovant_conformance.drivers.components.mpris import BridgedPlayer, HeadlessPlayer
 
 clause = pytest.mark.clause
@@ -274,3 +282,33 @@ def test_entry_made_of_an_external_track_has_no_file_for_an_image(bench, bridged
     images = [entry.get("image", "") for entry in bridged.ask("likes").data["entries"]]
     assert images
     assert {image.partition(":")[0] for image in images} <= {"", "http", "https", "data"}
+
+
+@clause("OCP-1/4.3/stop")
+def test_stop_leaves_an_external_track_stopped(bridged):
+    need_control(bridged, bridged.beside("radio"))
+
+    bridged.request("stop")
+
+    assert bridged.status["player_state"] == STOPPED
+
+
+@clause("OCP-1/4.3/repeat-requests")
+def test_looping_is_switched_on_for_an_external_track(bridged):
+    need_control(bridged, bridged.beside("radio"))
+
+    bridged.request("repeat.set")
+
+    assert member("loop", bridged.status["loop_state"]) != "NONE"
+
+
+@clause("OCP-1/4.4/announce-track-state")
+def test_external_track_that_takes_over_is_announced(bridged):
+    radio = bridged.beside("radio", PlaybackStatus="Paused")
+    bridged.play("a")
+
+    trace = bridged.after(partial(radio.user_sets, "Playing"))
+
+    if bridged.status["title"] != "radio":
+        probes.guard("external-control", "this player follows no external one")
+    assert "PLAYING_MPRIS" in reported(trace, "track")

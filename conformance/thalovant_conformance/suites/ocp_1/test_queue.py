@@ -2,7 +2,15 @@
 
 import pytest
 
-from thalovant_conformance.drivers.components.media import album, code, member, names, played, track
+from thalovant_conformance.drivers.components.media import (
+    OCP,
+    album,
+    code,
+    member,
+    names,
+    played,
+    track,
+)
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.one_session("The player, as shipped, serves the default session alone.")
@@ -292,3 +300,36 @@ def test_skip_leaves_a_repeated_track(player, verb, then):
     repeat_track(player)
 
     assert played(player.request(verb)) == [then]
+
+
+@clause("OCP-1/4.2.1/queue-defaults-to-media")
+def test_retitled_entry_does_not_lengthen_the_queue(player):
+    player.play(track(B, title="another title"), "abc")
+
+    assert player.status["playlist_size"] == 3
+
+
+@clause("OCP-1/4.2.1/disambiguation-defaults-to-playlist")
+def test_album_in_the_playlist_is_a_candidate_too(player):
+    player.play(A, [A, album(track(B), track(C))])
+
+    assert len(candidates(player)) > 1
+
+
+@clause("OCP-1/4.5/ignore-unknown-entry-fields")
+def test_unknown_field_may_have_any_name(player):
+    assert played(player.play(track(A, update="weekly"))) == [A]
+
+
+@clause("OCP-1/4.5/entry-has-uri-or-playlist")
+def test_score_of_a_much_played_favourite_stays_in_range(player, bench):
+    favourite = track(A, playback=code("playback", "SKILL"), skill_id="radio.test")
+    player.play(favourite)
+    player.request("like", uri=favourite["uri"])
+    session = {"session_id": player.session_id}
+    again = bench.message(f"{OCP}.play", {"media": favourite}, session=session)
+
+    player.do(lambda: [bench.send(again) for _ in range(51)])
+
+    (entry,) = player.ask("likes").data["entries"]
+    assert 0 <= entry.get("match_confidence", 0) <= 100

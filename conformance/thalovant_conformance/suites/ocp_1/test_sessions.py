@@ -11,6 +11,7 @@ from thalovant_conformance.drivers.components.media import (
     Player,
     played,
     player_states,
+    track,
 )
 
 clause = pytest.mark.clause
@@ -129,3 +130,14 @@ def test_stop_in_another_session_leaves_playback_alone(core, kind):
 
     core.everything().none("@tape.stop")
     assert player.status["player_state"] == PLAYING
+
+
+@clause("OCP-1/7/global-stop-stops-playback")
+def test_global_stop_between_a_bad_entry_and_the_next_holds(player, bench):
+    bad = track("x", scheme="wax")
+    player.begin_playing(bad, 1, playlist=[bad, track("b")])
+
+    player.emit("ovos.stop")
+    bench.elapse(5)
+
+    assert player.status["player_state"] == STOPPED

@@ -306,3 +306,39 @@ def test_queries_change_nothing(player):
 
     assert player.status == before
     assert played(player.request("next")) == ["b"]
+
+
+@clause("OCP-1/4.4/announce-player-state")
+def test_playing_is_the_last_report_once_the_queue_has_moved_on(player, bench):
+    player.play("a", "ab")
+
+    assert played(player.finish_track()) == ["b"]
+
+    assert player_states(bench.everything())[-1] == PLAYING
+
+
+@clause("OCP-1/4.4.1/idle-status-values")
+@pytest.mark.parametrize("seconds", [0.5, 5], ids=["at-once", "later"])
+def test_status_after_a_stop_that_unloads(player, bench, seconds):
+    player.begin_playing(track("a", artist="Ada", image="https://covers.invalid/a.png"), seconds)
+    player.request("stop")
+
+    status = player.status
+
+    assert played(bench.everything()) == ["a"]
+    # A player may also keep a stopped track loaded.
+    if not status["playlist_size"]:
+        assert member("media", status["media_state"]) == "NO_MEDIA"
+        assert [status["title"], status["artist"], status["image"]] == ["", "", ""]
+
+
+@clause("OCP-1/3.4/playing-track-implies-playing")
+def test_no_track_is_reported_playing_on_a_stopped_player(player, bench):
+    player.tape.load_time = 0.5
+    player.begin_playing("a", 0.25)
+    bench.everything().one("@tape.load")
+
+    trace = player.request("stop")
+
+    stopped = trace.some(f"{OCP}.player.state", state=STOPPED)[0]
+    assert "PLAYING_AUDIO" not in reported(trace.after(stopped), "track")

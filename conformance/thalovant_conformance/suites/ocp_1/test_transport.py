@@ -8,6 +8,7 @@ from thalovant_conformance.drivers.components.media import (
     PAUSED,
     PLAYING,
     STOPPED,
+    code,
     member,
     played,
     player_states,
@@ -345,3 +346,18 @@ def test_death_of_the_back_end_is_reported(player, queue):
     assert played(player.play("a", queue)) == ["a"]
 
     assert player_states(player.do(player.tape.die))[:1] == [STOPPED]
+
+
+@clause("OCP-1/4.2.1/play-starts-media")
+def test_entry_with_nothing_but_a_uri_is_played(player):
+    assert played(player.play({"uri": track("a")["uri"]})) == ["a"]
+
+
+@clause("OCP-1/8/play-without-uri-is-rejected")
+def test_extra_fields_do_not_stand_in_for_a_uri(player):
+    rendered = {"playback": code("playback", "SKILL"), "skill_id": "radio.test"}
+
+    trace = player.play({"extractor_id": "radio", "stream": "x", **rendered})
+
+    trace.none(f"{OCP}.radio.test.play")
+    player.play(track("s", **rendered)).one(f"{OCP}.radio.test.play")

@@ -262,3 +262,28 @@ def test_next_question_does_not_revive_the_stopped_reply(personas, core):
     core.begin_saying(CHAT, **fields).wait_for(ASKED)
 
     assert spoken(core.elapse(3)) == []
+
+
+@clause("PERSONA-1/8.1/reply-from-standard-payload")
+@pytest.mark.one_session("the payload does not depend on the session")
+def test_one_off_question_is_read_from_the_slots(personas, core):
+    said = ASK.format("alice")
+    topic = dispatch(core.say(said)).topic
+
+    payload = {"lang": "en-US", "utterance": said, "slots": personas.claimed(said).slots}
+
+    assert repliers(core.emit(topic, payload, session=core.session())) == ["alice"]
+
+
+@clause("PERSONA-1/8.2/emissions-carry-mutated-session")
+@per_session
+def test_speech_lacks_an_id_that_the_handler_cleared(personas):
+    def leave(name):
+        SessionManager.get(dig_for_message(30)).persona_id = None
+        return ["I am off."]
+
+    personas.solver.generate = leave
+
+    speeches = outcomes.speeches(personas.chat("alice"))
+
+    assert [speech.session.get("persona_id") or None for speech in speeches] == [None]

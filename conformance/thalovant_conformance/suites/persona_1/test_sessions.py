@@ -41,6 +41,18 @@ def test_id_survives_derivations_and_a_round_trip(bench):
         assert (carrier.get("persona_id"), again.get("persona_id")) == ("alice", "alice")
 
 
+@clause("PERSONA-1/3/persona-id-propagates")
+@pytest.mark.one_session("only `default` has a copy in each process")
+@pytest.mark.parametrize("derive", ["forward", "reply"])
+def test_id_survives_a_derivation_outside_the_core(bench, derive):
+    bench.start()
+    message = bench.message("test.cause", session={**DEFAULT, "persona_id": "alice"})
+
+    derived = call(getattr(message, derive), "test.effect")
+
+    assert derived.context["session"].get("persona_id") == "alice"
+
+
 @clause("PERSONA-1/3/omit-rather-than-empty")
 @has_field
 def test_session_without_a_persona_has_no_such_field(bench):

@@ -133,3 +133,34 @@ def test_served_toolbox_answers_a_discovery_once(bench, boxes, reloaded):
     trace = ask(bench, "ovos.persona.tools.discover")
 
     assert len(trace.all("ovos.persona.tools.discover.response")) == len(boxes)
+
+
+@clause("TOOLS-1/2/service-answers-by-response")
+@by_name
+def test_name_that_is_no_text_is_answered_too(bench, boxes, verb):
+    assert_replies(answer(bench, verb, name=["double"]), "default")
+
+
+@pytest.mark.parametrize(
+    "verb",
+    [
+        pytest.param("get", marks=clause("TOOLS-1/5/get-gives-definition")),
+        pytest.param("invoke", marks=clause("TOOLS-1/5/invoke-gives-result")),
+    ],
+)
+def test_tool_that_a_discovery_found_is_served(bench, boxes, verb):
+    boxes[1].tools.append("new")
+    ask(bench, "ovos.persona.tools.discover")
+
+    assert answer(bench, verb, name="new").data.get("error") is None
+
+
+@clause("TOOLS-1/5/unknown-name-error")
+@by_name
+def test_tool_that_a_discovery_dropped_is_unknown(bench, boxes, verb):
+    boxes[0].tools.remove("double")
+    ask(bench, "ovos.persona.tools.discover")
+
+    error = answer(bench, verb, name="double").data["error"]
+
+    assert error.replace(boxes[0].id, "box") == "Unknown tool: 'double'"
