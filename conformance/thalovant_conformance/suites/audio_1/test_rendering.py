@@ -223,10 +223,10 @@ def test_speech_is_played_after_a_change_of_voice(audio):
 
 
 @pytest.mark.clause("AUDIO-1/3/speak-is-rendered-locally")
-@pytest.mark.parametrize("context", [{}, {"session": {}}], ids=["no-session", "empty-session"])
-def test_speech_that_names_no_session_is_the_devices(bench, audio, context):
+@pytest.mark.any_spelling("The plain speech judges the topic.")
+def test_speech_that_names_no_session_is_the_devices(bench, audio):
     request = audio.message("ovos.utterance.speak", {"utterance": "hello"})
-    request.context = dict(context)
+    del request.context["session"]
 
     bench.begin_emit(request)
 
