@@ -8,6 +8,8 @@ import time
 import wave
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -143,7 +145,8 @@ class AudioOutput:
         change = {"tts": {self._engine: {"enable_cache": False, "voice": "another"}}}
         self._bench.emit("configuration.patch", {"config": change})
         for watcher in self._config_watchers:
-            self._bench.do(watcher)
+            # ovos-config logs what a watcher raises, such as a failed restart of a thread.
+            self._bench.do(partial(_carrying_on, watcher))
 
     def file(self, label: str) -> str:
         """The path of a new sound."""
@@ -230,6 +233,11 @@ class AudioOutput:
         for player in self._players:
             player.terminate()
             player.timer.join()
+
+
+def _carrying_on(action: Callable[[], None]) -> None:
+    with suppress(RuntimeError):
+        action()
 
 
 def engine_class(**members: Any) -> type:
