@@ -150,6 +150,11 @@ def without_config_watcher(asked: Callable[..., None] = lambda *_: None) -> Patc
     return mock.patch.object(Configuration, "set_config_watcher", staticmethod(asked))
 
 
+def media_timed_by(clock: Callable[[], float]) -> Patch:
+    """ovos-media treats a track's first second apart, which a busy machine would use up."""
+    return mock.patch("ovos_media.media_backends.base.time", SimpleNamespace(monotonic=clock))
+
+
 def dbus_sending_on_its_loop() -> Patch:
     """ovos-media signals from its player's thread, which now and then jams the connection."""
     from dbus_next.aio import MessageBus

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -135,6 +136,8 @@ class Player:
 
     def begin_playing(self, media: str | dict[str, Any], seconds: float, **data: Any) -> None:
         """Go on only `seconds` after the request, whatever the player has yet to do about it."""
+        timeline, began = self.bench.timeline, time.monotonic()
+        self.bench.cleanup.enter_context(patches.media_timed_by(lambda: began + timeline.now))
         session = {"session_id": self.session_id}
         self.bench.begin_emit(f"{OCP}.play", {"media": _entry(media), **data}, session=session)
         self.bench.elapse(seconds)
