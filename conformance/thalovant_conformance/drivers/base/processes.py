@@ -36,10 +36,16 @@ def running(
 
 
 @contextmanager
-def messagebus(folder: Path, python: str | Path = sys.executable) -> Iterator[Relay]:
-    """The ovos-messagebus of `python`'s environment, on a free port and taking clients."""
+def messagebus(
+    folder: Path, python: str | Path = sys.executable, *, settings: Mapping[str, Any] | None = None
+) -> Iterator[Relay]:
+    """The ovos-messagebus of `python`'s environment, on a free port and taking clients.
+
+    `settings` adds to the `websocket` section of its configuration.
+    """
     port = free_port()
-    with running([python, "-m", "ovos_messagebus"], folder, config=rig.bus_config(port)) as process:
+    config = {"websocket": {**(settings or {}), **rig.bus_config(port)["websocket"]}}
+    with running([python, "-m", "ovos_messagebus"], folder, config=config) as process:
         relay = Relay(process, port)
         relay.wait_for_clients()
         yield relay

@@ -171,3 +171,12 @@ def test_activation_leaves_other_fields_alone(core, field, value):
     assert trace.one(skill.ran).session[field] == value
     assert [speech.session[field] for speech in speeches(trace)] == [value]
     assert last_session(trace)[field] == value
+
+
+@clause("MSG-1/2.3/unknown-context-keys-ignored")
+@pytest.mark.one_session("the session plays no part in it")
+@pytest.mark.parametrize("key", ["stt_lang", "valid_langs"])
+def test_odd_value_under_a_key_that_no_spec_defines_costs_no_utterance(core, key):
+    skill = greeter(core)
+
+    core.say(HELLO, context={key: 5}).one(skill.ran)

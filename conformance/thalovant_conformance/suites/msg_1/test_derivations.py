@@ -1,7 +1,7 @@
 import copy
 
 import pytest
-from ovos_bus_client.message import Message
+from ovos_bus_client.message import CollectionMessage, Message
 
 from thalovant_conformance.drivers.calls import call, seen
 
@@ -135,3 +135,12 @@ def test_default_session_of_another_process_is_carried_as_it_came(how):
     carried = derive(how, {"session": session}).context["session"]
 
     assert {field: carried.get(field) for field in session} == session
+
+
+@clause("MSG-1/3.3/empty-identifier-read-as-absent")
+def test_reply_to_a_collection_reads_an_empty_destination_as_none():
+    query = Message("a.b", {}, {"source": "a", "destination": ""})
+
+    derived = call(CollectionMessage.from_message(query, "handler", "query").reply, "c.d", {})
+
+    assert (derived.context.get("source"), derived.context.get("destination")) == ("a", "a")

@@ -266,3 +266,17 @@ def test_schedule_outlasts_every_sign_of_its_owner(scheduler):
     scheduler.elapse(2 * day)
 
     assert dues(scheduler.everything()) == [n * day for n in range(1, 13)]
+
+
+@clause("SCHEDULER-1/4/internal-error-changes-nothing")
+def test_request_that_cannot_be_evaluated_is_not_stored(scheduler):
+    # A valid period, whose second occurrence lies beyond the year 9999.
+    record = {"id": "zebra", "event": TICK, "every": {"seconds": 1e12, "start": at(-5)}}
+    scheduler.schedule(SERIES)
+
+    accepted = scheduler.request("schedule", record).all(
+        "ovos.scheduler.schedule.response", ok=True
+    )
+
+    is_stored = any(b"zebra" in content for content in scheduler.stored().values())
+    assert is_stored == bool(accepted)

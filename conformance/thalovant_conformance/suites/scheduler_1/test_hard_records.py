@@ -148,3 +148,33 @@ def test_time_that_is_not_in_pairs_of_digits_is_ill_formed(scheduler):
     times = ["7:5", "+7:30", "007:30", "1_2:30"]
 
     assert [time for time in times if error_of(time) != "bad_recurrence"] == []
+
+
+@clause("SESSION-1/3.4/redundant-fields-tolerated")
+def test_request_with_a_heavy_session_is_accepted(scheduler):
+    session = {"session_id": "s", "blacklisted_skills": [f"absent{n}.test" for n in range(1200)]}
+
+    assert scheduler.offer_record(ONCE, session=session).get("error") is None
+
+
+@clause("MSG-1/2.3/unknown-context-keys-ignored")
+def test_request_with_a_long_unknown_context_key_is_accepted(scheduler):
+    assert scheduler.offer_record(ONCE, x_trace="x" * 20_000).get("error") is None
+
+
+@clause("SCHEDULER-1/4/answer-is-response-derived")
+def test_answer_has_the_whole_named_session(scheduler):
+    session = {"session_id": "kitchen", "lang": "pt-PT", "x_future": [1]}
+
+    trace = scheduler.request("list", session=session)
+
+    assert trace.one("ovos.scheduler.list.response").session == session
+
+
+@clause("SCHEDULER-1/3.2/instant-needs-offset")
+def test_text_that_is_no_rfc_3339_instant_is_refused(scheduler):
+    texts = ["2031-01-15T13+00:00", "2031-01-15x13:00:00+00:00", "2031-01-15"]
+
+    errors = [scheduler.offer_record({"at": text}).get("error") for text in texts]
+
+    assert errors == ["bad_instant"] * 3

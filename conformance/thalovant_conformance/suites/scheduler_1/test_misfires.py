@@ -354,3 +354,87 @@ def test_replay_follows_once_the_clock_is_trusted(scheduler, ending):
 
     trace.in_order(trace.one(READY, clock="synchronized"), trace.one(MISSED, id="y"))
     assert 1 - YEAR in dues(trace)
+
+
+@clause("SCHEDULER-1/7.2/unsynchronized-is-detected")
+def test_last_fire_counts_as_past_after_a_write_by_a_wrong_clock(scheduler):
+    scheduler.schedule(SERIES)
+    scheduler.elapse(150)
+    scheduler.restart(-YEAR)
+    scheduler.schedule({"id": "y", "at": at(HOUR)})
+
+    scheduler.restart(5).one(READY, clock="unsynchronized")
+
+
+@clause("SCHEDULER-1/7.2/sync-triggers-replay", "SCHEDULER-1/7.1/forward-step-causes-misfires")
+def test_series_asked_for_again_before_the_clock_is_set_has_its_miss_replayed(scheduler):
+    daily = {"local": {"time": "13:00", "zone": "UTC"}}
+    scheduler.schedule(daily)
+    scheduler.restart(-YEAR).one(READY, clock="unsynchronized")
+    scheduler.schedule(daily)
+
+    assert dues(scheduler.step(YEAR + 2 * HOUR)) == [HOUR]
+
+
+@clause("SCHEDULER-1/7.2/unsynchronized-accepts-requests")
+def test_short_series_accepted_before_the_clock_is_set_is_not_lost(scheduler):
+    scheduler.schedule({"id": "written", "at": at(YEAR)})
+    scheduler.restart(-YEAR)
+    scheduler.schedule({**SERIES, "until": at(120)})
+
+    scheduler.step(YEAR + 30)
+
+    assert dues(scheduler.elapse(300)) == [100]
+
+
+@clause("SCHEDULER-1/3.4.1/default-start")
+def test_signal_that_confirms_the_clock_leaves_the_first_occurrence_alone(scheduler):
+    scheduler.schedule({"id": "written", "at": at(YEAR)})
+    scheduler.restart(-HOUR)
+    scheduler.schedule({"every": {"seconds": 600}})
+    scheduler.stall(50)
+
+    scheduler.signal_synchronized()
+
+    assert dues(scheduler.elapse(700)) == [600 - HOUR]
+
+
+@clause("SCHEDULER-1/7.1/backward-step-waits", "SCHEDULER-1/3.4.2/local-occurrences")
+def test_time_of_day_that_a_step_back_brings_ahead_is_awaited(scheduler):
+    scheduler.schedule({"local": {"time": "11:30", "zone": "UTC"}})
+
+    scheduler.step(-HOUR)
+
+    assert dues(scheduler.stall(HOUR / 2 + 1)) == [-HOUR / 2]
+
+
+@clause("SCHEDULER-1/7.1/backward-step-never-refires")
+def test_series_asked_for_again_after_a_step_back_repeats_nothing(scheduler):
+    scheduler.schedule({"local": {"time": "13:00", "zone": "UTC"}})
+    scheduler.elapse(2 * HOUR)
+    scheduler.step(-2 * HOUR)
+
+    scheduler.schedule({"local": {"time": "13:00", "zone": "UTC", "days": ["wed", "thu"]}})
+    scheduler.elapse(26 * HOUR)
+
+    assert dues(scheduler.everything()) == [HOUR, 25 * HOUR]
+
+
+@clause("SCHEDULER-1/3.4.3/delay-restored-as-instant", "SCHEDULER-1/5.4/restore-on-start")
+def test_delay_saved_after_a_step_back_still_fires(scheduler):
+    scheduler.schedule({"in": {"seconds": 100}})
+    scheduler.step(-HOUR)
+    scheduler.schedule({"id": "later", "at": at(YEAR)})
+
+    scheduler.restart(1)
+    scheduler.stall(2 * HOUR)
+
+    assert len(scheduler.everything().all(TICK)) == 1
+
+
+@clause("SCHEDULER-1/4.3/missed-precedes-late-fire")
+@pytest.mark.parametrize("cause", ["stall", "restart"], ids=["stalled-delay", "restored-delay"])
+def test_report_comes_before_the_late_fire_of_a_delay(scheduler, cause):
+    scheduler.schedule({"in": {"seconds": 100}, "grace_s": 10})
+
+    getattr(scheduler, cause)(350).in_order(MISSED, TICK)

@@ -1,6 +1,7 @@
 """What a receiver makes of missing, null, wrong and unknown fields."""
 
 import re
+from contextlib import suppress
 
 import pytest
 from ovos_bus_client.message import Message
@@ -8,6 +9,7 @@ from ovos_bus_client.session import Session, SessionManager
 
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.components.manifest import Manifest, column
 from thalovant_conformance.drivers.components.sessions import (
     FIELD_TYPES,
     HELLO,
@@ -16,10 +18,12 @@ from thalovant_conformance.drivers.components.sessions import (
     hear,
     last_session,
     mark,
+    registered,
     session_of,
     unless_refused,
 )
 from thalovant_conformance.drivers.dialects.outcomes import asked, speeches
+from thalovant_conformance.drivers.dialects.registrations import Intent
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs
@@ -276,3 +280,68 @@ def test_session_reads_the_same_in_any_key_order(bench):
 
     assert forwards == backwards
     assert fields.items() <= backwards.items()
+
+
+def taken_from_message(**fields):
+    """The library's other reading of a received session, which it offers beside the manager's."""
+    message = Message("test.topic", {"lang": "pt-PT"}, {"session": {"session_id": "s", **fields}})
+    return call(lambda: registered(Session.from_message(message).serialize()))
+
+
+@clause("SESSION-1/2/null-field-read-as-omitted")
+@pytest.mark.one_session("it reads carriers of its own")
+def test_null_language_taken_from_a_message_reads_as_a_missing_one(bench):
+    bench.start()
+
+    assert taken_from_message(lang=None)["lang"] == taken_from_message()["lang"]
+
+
+@clause("SESSION-1/2/wrong-typed-field-read-as-omitted")
+@pytest.mark.one_session("it reads carriers of its own")
+def test_number_for_the_handlers_taken_from_a_message_reads_as_missing(bench):
+    bench.start()
+
+    assert taken_from_message(active_handlers=5) == taken_from_message()
+
+
+@pytest.mark.parametrize(
+    "session_id",
+    [
+        pytest.param(None, id="null", marks=clause("SESSION-1/2/null-field-does-not-reject")),
+        pytest.param(
+            ["s"], id="array", marks=clause("SESSION-1/2/wrong-typed-field-does-not-reject")
+        ),
+    ],
+)
+@pytest.mark.one_session("the id is of neither kind")
+@needs("module:ovos_core.intent_services.manifest")
+def test_registration_with_a_malformed_id_is_kept(core, session_id):
+    manifest = Manifest(core)
+
+    manifest.register(Intent("a.test", "sound"))
+    # A session that the receiving library chokes on is a lost message.
+    with suppress(ValueError):
+        manifest.register(Intent("a.test", "odd"), under=session_id)
+
+    assert column(manifest.listed(), "intent_name") == ["odd", "sound"]
+
+
+@clause("SESSION-1/2.4/unknown-field-does-not-reject")
+@pytest.mark.one_session("either kind is read by the same code")
+def test_unclaimed_field_with_a_name_from_before_the_spec_costs_no_utterance(core):
+    skill = greeter(core)
+
+    hear(core, carrier(core, context="kitchen")).one(skill.ran)
+
+
+@clause("MSG-1/6/key-order-insignificant")
+@needs("session:response_mode")
+@pytest.mark.one_session("it reads carriers of its own")
+def test_order_of_the_older_waits_does_not_choose_the_holder(bench):
+    bench.start()
+
+    def holder(*skills):
+        read = effective({"session_id": "s", "utterance_states": dict.fromkeys(skills, "response")})
+        return read.get("response_mode", {}).get("skill_id")
+
+    assert holder("a.test", "b.test") == holder("b.test", "a.test")

@@ -2,8 +2,10 @@ import pytest
 
 from thalovant_conformance.drivers.components.audio import SYNTHESISED, AudioOutput
 from thalovant_conformance.drivers.components.engines import dispatch_topic
+from thalovant_conformance.drivers.components.polled_skills import conversing
 from thalovant_conformance.drivers.components.sessions import HELLO, greeter, hear, last_session
 from thalovant_conformance.drivers.dialects.outcomes import speeches
+from thalovant_conformance.drivers.dialects.polls import listing
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs
@@ -19,6 +21,12 @@ RUNGS = {
 SIGNALS = {name: tag for name, tag in RUNGS.items() if name != "data"}
 BILINGUAL = {"lang": "en-US", "secondary_langs": ["pt-PT"]}
 OLA = "bom dia amigo"
+BILINGUAL_FILES = {
+    "en-US/greet.intent": HELLO,
+    "en-US/welcome.dialog": "welcome home",
+    "pt-PT/greet.intent": OLA,
+    "pt-PT/welcome.dialog": "bem vindo",
+}
 
 
 @pytest.fixture
@@ -174,13 +182,7 @@ def bilingual_skill(core):
             self.speak_dialog("welcome")
 
     core.configure(BILINGUAL)
-    files = {
-        "en-US/greet.intent": HELLO,
-        "en-US/welcome.dialog": "welcome home",
-        "pt-PT/greet.intent": OLA,
-        "pt-PT/welcome.dialog": "bem vindo",
-    }
-    return core.load(Bilingual, files=files)
+    return core.load(Bilingual, files=BILINGUAL_FILES)
 
 
 def spoken(trace):
@@ -220,3 +222,97 @@ def test_answer_is_in_the_wanted_language(core):
 @pytest.mark.usefixtures("bilingual_skill")
 def test_answer_in_another_language_than_wanted_says_so(core):
     assert spoken(core.say(OLA, lang="pt-PT", output_lang="de-DE")) == [("bem vindo", "pt")]
+
+
+@clause("SESSION-1/3.2.7/never-match-in-second-language")
+@pytest.mark.one_session("the session plays no part in it")
+def test_no_setting_makes_a_miss_be_retried_in_another_language(core):
+    core.configure({**BILINGUAL, "intents": {"multilingual_matching": True}})
+    stage = core.stage()
+
+    assert [asked.data["lang"] for asked in core.say(HELLO).some(stage.asked)] == ["en-US"]
+
+
+@clause("SESSION-1/3.2.7/resolved-tag-travels")
+@pytest.mark.one_session("the session plays no part in it")
+def test_polled_skill_is_told_the_tag_that_the_stages_get(core):
+    core.configure(BILINGUAL)
+    stage = core.stage()
+    talker = conversing(core, lambda utterances, lang: core.note("@polled", {"lang": lang}))
+
+    # Upstream's detectors report at the top of the context.
+    trace = core.say(OLA, context={"detected_lang": "pt-PT"}, **listing(talker))
+
+    told = {polled.data["lang"] for polled in trace.some("@polled")}
+    assert told == {trace.one(stage.asked).data["lang"]}
+
+
+@pytest.mark.parametrize(
+    ("data", "observed"),
+    [
+        pytest.param(
+            {"lang": "pt-PT"},
+            {},
+            id="payload",
+            marks=clause("SESSION-1/3.2.5/request-lang-is-no-guarantee"),
+        ),
+        pytest.param(
+            {},
+            {"detected_lang": "pt-PT"},
+            id="detector",
+            marks=clause("SESSION-1/3.2.5/request-lang-does-not-override-observations"),
+        ),
+    ],
+)
+@pytest.mark.one_session("the session plays no part in it")
+def test_hint_yields_when_it_is_repeated_where_older_cores_look(core, polyglot, data, observed):
+    _, first, _ = polyglot
+    signals = {"request_lang": "es-ES", **observed}
+    session = {"session_id": core.session_id, **signals}
+
+    trace = core.say(HELLO, session=session, data=data, context=signals)
+
+    assert trace.one(first.asked).data["lang"] != "es-ES"
+
+
+def spoken_from_each_depth(core, **session):
+    """A handler says one dialog from inside ever more nested helper functions."""
+    from ovos_workshop.skills import OVOSSkill
+
+    class Nested(OVOSSkill):
+        def initialize(self):
+            self.register_intent_file("greet.intent", self.greet)
+
+        def greet(self, message):
+            for depth in range(9):
+                self.descend(depth)
+
+        def descend(self, depth):
+            return self.descend(depth - 1) if depth else self.speak_dialog("welcome")
+
+    core.configure(BILINGUAL)
+    core.load(Nested, files=BILINGUAL_FILES)
+    return set(spoken(core.say(OLA, lang="pt-PT", **session)))
+
+
+@clause("SESSION-1/3.2.3/no-output-lang-answers-in-utterance-language")
+@pytest.mark.one_session("the session plays no part in it")
+def test_answer_from_a_nested_helper_is_in_the_language_of_the_utterance(core):
+    assert sorted({text for text, _ in spoken_from_each_depth(core)}) == ["bem vindo"]
+
+
+@clause("SESSION-1/3.2.3/divergence-recorded-in-data-lang")
+@pytest.mark.one_session("the session plays no part in it")
+def test_answer_from_a_nested_helper_is_labelled_with_its_own_language(core):
+    said = spoken_from_each_depth(core, output_lang="de-DE")
+
+    assert said
+    assert sorted(said - {("bem vindo", "pt"), ("welcome home", "en")}) == []
+
+
+@clause("SESSION-1/3.2.7/one-language-resolved-at-intake")
+@pytest.mark.one_session("on the default session the stored language is read")
+def test_first_stage_is_given_a_tag_when_the_session_has_an_ill_formed_one(core):
+    stage = core.stage()
+
+    hear_with(core, lang="??").one(stage.asked, lang="en-US")

@@ -1,6 +1,8 @@
 from datetime import datetime, timezone
 
 import pytest
+from ovos_bus_client.message import Message
+from ovos_bus_client.session import Session, SessionManager
 
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.calls import call
@@ -86,3 +88,15 @@ def test_alarm_is_set_in_the_zone_of_the_session(core):
 @clause("SESSION-1/3.5/no-tz-uses-deployment-zone")
 def test_alarm_is_otherwise_set_in_the_configured_zone(core):
     assert hour_in_utc_of_an_alarm_at_seven(core, location={"lat": 38.5, "lon": -9.25}) == 22
+
+
+@clause("SESSION-1/3.5/location-without-known-keys-is-omitted")
+@pytest.mark.needs("session:timezone")
+@pytest.mark.one_session("it reads carriers of its own")
+@pytest.mark.parametrize("read", [SessionManager.get, Session.from_message], ids=["get", "from"])
+def test_location_in_the_older_nested_shape_counts_as_missing(bench, read):
+    bench.configure(IN_TOKYO)
+    bench.start()
+    session = {"session_id": "s", "location": {"timezone": {"code": "Europe/Lisbon"}}}
+
+    assert call(lambda: read(Message("a.b", {}, {"session": session})).timezone) == "Asia/Tokyo"

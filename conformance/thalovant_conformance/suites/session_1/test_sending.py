@@ -1,6 +1,7 @@
 """What senders write into a session."""
 
 import copy
+import importlib
 import json
 import math
 
@@ -8,6 +9,7 @@ import pytest
 from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session, SessionManager
 
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.components.sessions import (
     FIELD_TYPES,
@@ -224,3 +226,34 @@ def test_language_fields_stay_within_their_allowed_values(core):
     sent = hear(core, bilingual, GIBBERISH, lang="pt-PT").end.session
 
     assert sent["lang"] not in sent.get("secondary_langs", [])
+
+
+@clause("SESSION-1/5/session-is-embedded-object")
+@pytest.mark.one_session("it builds a session of its own")
+@pytest.mark.parametrize(
+    "library",
+    [
+        pytest.param("ovos_bus_client", id="client"),
+        # Only a stack whose own session has this field is built on ovos-spec-tools.
+        pytest.param("ovos_spec_tools", id="tools", marks=needs("session:intent_context")),
+    ],
+)
+def test_session_put_whole_into_a_context_is_sent_as_an_object(bench, library):
+    bench.start()
+    session = importlib.import_module(f"{library}.session").Session("s")
+
+    text = unless_refused(lambda: Message("a.b", {}, {"session": session}).serialize())
+
+    is_object = text is None or isinstance(json.loads(text)["context"]["session"], dict)
+    assert is_object
+
+
+@clause("SESSION-1/2/no-null-fields-emitted")
+@pytest.mark.one_session("the default session is sent from the store")
+def test_null_that_came_in_is_not_sent_on(core):
+    ScriptedTransformer(core, "utterance", adds=cancelling())
+
+    trace = core.say(GIBBERISH, output_lang=None)
+
+    trace.one("ovos.utterance.cancelled")
+    assert last_session(trace).get("output_lang", "left out") is not None

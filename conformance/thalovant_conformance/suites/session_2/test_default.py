@@ -109,3 +109,17 @@ def test_utterance_without_a_session_keeps_the_stored_language(core):
     hear(core, {"session_id": "default", "lang": "pt-PT"}, lang="pt-PT")
 
     assert last_session(hear(core, ABSENT))["lang"] == "pt-PT"
+
+
+@clause("SESSION-2/5.1/outbound-derives-from-store")
+@pytest.mark.parametrize("form", [{"session_id": "default"}, {}], ids=["explicit", "empty"])
+def test_cancelled_round_ends_with_the_stored_session(core, form):
+    canceller = ScriptedTransformer(core, "utterance")
+    earlier = greeter(core)
+    hear(core).one(earlier.ran)
+    canceller.adds = cancelling()
+
+    trace = hear(core, form, lang="en-US")
+
+    trace.one("ovos.utterance.cancelled")
+    assert active_ids(last_session(trace)) == [earlier.id]

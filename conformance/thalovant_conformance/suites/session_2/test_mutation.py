@@ -9,6 +9,7 @@ from ovos_bus_client.session import SessionManager
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.components.sessions import (
     HELLO,
+    active_ids,
     greeter,
     hear,
     last_session,
@@ -256,3 +257,44 @@ def test_field_that_the_updated_session_lacks_is_gone(core):
     assert trace.one(stage.asked).session["persona_id"] == "butler"
     assert not trace.one(skill.ran).session.get("persona_id")
     assert not later.one(skill.ran).session.get("persona_id")
+
+
+@clause("SESSION-2/2.6/handler-emissions-carry-mutation")
+@needs_context
+def test_forward_after_an_edit_of_the_carrier_itself_carries_it(core):
+    def edit_and_forward(message):
+        message.context["session"]["intent_context"] = mark("handler")
+        core.note("@derived", {}, message.forward("test.on").context)
+
+    greeter(core, edit_and_forward)
+
+    assert list(marks(core.say(HELLO).one("@derived"))) == ["handler"]
+
+
+@clause("SESSION-2/2.6/async-events-do-not-alter-current-round")
+@pytest.mark.one_session("on the default session the round and the store are one")
+def test_bystanders_event_takes_no_skill_out_of_the_round(core):
+    skill = core.skill()
+    core.stage(skill.handles("go", lambda message: time.sleep(2)))
+    turn = core.begin_saying(HELLO)
+    turn.wait_for(skill.ran)
+
+    event = {"skill_id": skill.id}
+    core.send(core.message("intent.service.skills.deactivate", event, skill_id="bystander.test"))
+
+    assert active_ids(last_session(turn.finish())) == [skill.id]
+
+
+@clause("SESSION-2/5.1/updated-session-replaces-wholesale")
+@needs_context
+def test_records_that_the_updated_session_lacks_are_gone(core):
+    skill = core.skill()
+    # `context` is the older spelling of the entries.
+    lacking = {"intent_context": None, "context": {}, "location": {}, "output_lang": None}
+    core.stage(skill.handles("go", session_edits=lacking))
+    sent = {"intent_context": mark("sent"), "location": {"lat": 1.5}, "output_lang": "de-DE"}
+
+    trace = core.say(HELLO, **sent)
+
+    for session in (trace.one(skill.ran).session, last_session(trace)):
+        assert [name for name in sent if session.get(name) == sent[name]] == []

@@ -133,3 +133,16 @@ def test_fields_that_no_stage_owns_are_the_same_on_every_path(core, tour):
     }
 
     assert sorted(changed) == []
+
+
+@clause("SESSION-2/2.2/utterance-cache-not-durable")
+@pytest.mark.one_session("the clause is about named sessions")
+def test_context_of_a_finished_round_does_not_bring_its_session_back(core):
+    skill = greeter(core)
+    context = core.say(HELLO).one(skill.ran).raw_context
+    bare = {**context, "skill_id": "b.test", "session": {"session_id": core.session_id}}
+
+    trace = core.emit("intent.service.skills.activate", {"skill_id": "b.test"}, **bare)
+
+    activated = trace.one(off_spec("intent.service.skills.activated"))
+    assert active_ids(activated.session) == ["b.test"]

@@ -6,6 +6,7 @@ import pytest
 from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session
 
+from thalovant_conformance.drivers.base.processes import messagebus
 from thalovant_conformance.drivers.components.sessions import active_ids
 
 pytestmark = pytest.mark.one_session("each test sends sessions of its own")
@@ -64,3 +65,17 @@ def test_default_client_does_not_send_its_own_configuration(wire):
     sent = sent_by(wire, wire.client())
 
     assert (sent.get("lang"), sent.get("site_id")) == (None, None)
+
+
+@clause("SESSION-2/2.1/bus-delivers-sessions-as-sent")
+def test_relay_that_logs_its_traffic_hands_on_a_session_that_it_cannot_read(wire, tmp_path):
+    session = {"session_id": "s", "lang": "pt-PT", "secondary_langs": ["pt-PT"]}
+    wire.relay = wire.cleanup.enter_context(messagebus(tmp_path, settings={"filter": True}))
+    sender, receiver = wire.peer(), wire.peer()
+
+    for sent in ({"session_id": "s"}, session):
+        sender.send({"type": "test.topic", "context": {"session": sent}})
+    sender.catch_up()
+
+    delivered = [message.session for message in receiver.received().some("test.topic")]
+    assert delivered[1:] == [session]
