@@ -68,6 +68,15 @@ class Listener:
         entry = {"module": self._detector, "active": True, "listen": True, **settings}
         self._bench.configure({"hotwords": {word: entry}})
 
+    def add_failing_fallback(self) -> None:
+        """Before the start. A second recogniser, which makes nothing of any speech."""
+        from ovos_plugin_manager.utils import PluginTypes
+
+        name = self._bench.fresh("stt")
+        deaf = type("Deaf", (self._recogniser_class(),), {"transcribe": lambda *_, **__: []})
+        self._bench.offer(PluginTypes.STT.value, name, deaf)
+        self._bench.configure({"stt": {"fallback_module": name}})
+
     def hear(self, *words: str, speech: bool = True) -> Trace:
         """These wake words, a command or else a long silence, and the pause that ends a capture."""
         chunks = [chunk for word in words for chunk in (_spoken(word), _spoken(word), _SILENCE)]

@@ -53,6 +53,13 @@ def test_each_command_is_one_utterance_however_the_listener_is_set(bench, listen
         assert signal(listener.hear(WAKE_WORD), UTTERANCE).data["utterances"] == ["hello there"]
 
 
+@clause("AUDIO-IN-1/5/emit-utterance")
+def test_fallback_recogniser_that_fails_costs_no_transcript(listener):
+    listener.add_failing_fallback()
+
+    assert signal(listener.hear(WAKE_WORD), UTTERANCE).data["utterances"] == ["hello there"]
+
+
 @clause("AUDIO-IN-1/6.6/mic-listen-opens-capture")
 @pytest.mark.parametrize("confirms", [True, False], ids=["with-sound", "silent"])
 def test_request_addressed_to_the_listener_opens_a_capture(bench, listener, confirms):

@@ -126,6 +126,15 @@ def test_describing_the_unknown_is_refused(manifest):
     assert_refusal(manifest.ask(DESCRIBE, skill_id="a.test", method=KEYWORD))
 
 
+@pytest.mark.clause("INTENT-4/10.2/describe-no-match-is-error")
+def test_a_filter_of_the_wrong_type_finds_nothing(manifest):
+    manifest.register(GO)
+
+    # Of an unknown skill, so that ignoring the filter finds nothing either.
+    for name in ("skill_id", "intent_name", "method", "session_id"):
+        assert_refusal(manifest.ask(DESCRIBE, **{"skill_id": "c.test", name: 7}))
+
+
 @pytest.mark.clause("INTENT-4/10.2/describe-response-shape")
 def test_a_description_has_its_key_and_a_definition(manifest):
     manifest.register(GO)

@@ -188,6 +188,16 @@ def test_declining_plugins_edits_are_lost(core):
     assert not marked(trace.end)
 
 
+@clause("PIPELINE-1/4.2/declined-mutations-discarded")
+def test_declining_plugin_cannot_move_the_round_to_another_session(core, claim):
+    def swap(utterances, lang, message):
+        message.context["session"] = {"session_id": "elsewhere"}
+
+    core.stage(swap), core.stage(claim)
+
+    assert core.say("hello").one(claim.topic).session["session_id"] == core.session_id
+
+
 @clause("PIPELINE-1/5.5/denylists-reimposed-on-updated-session")
 @pytest.mark.parametrize(
     "field",

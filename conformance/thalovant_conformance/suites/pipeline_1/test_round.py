@@ -10,6 +10,8 @@ clause = pytest.mark.clause
 needs = pytest.mark.needs
 
 has_manifest = needs("module:ovos_core.intent_services.manifest")
+#: Canonical BCP-47, but not of the usual language-REGION form, or with a neighbour in CLDR.
+ODD_TAGS = ["ar", "kab", "tl", "es-419", "zh-Hant-TW"]
 
 
 @pytest.fixture
@@ -55,6 +57,17 @@ def test_entry_language_outranks_the_hints(core, place):
     options = hints if place == "session" else {"context": hints}
 
     assert langs(core.say("hallo", data={"lang": "de-DE"}, **options)) == ["de-DE"]
+
+
+@clause("PIPELINE-1/4/entry-lang-passed-through")
+@pytest.mark.one_session("The tag travels in the payload.")
+@pytest.mark.parametrize("tag", ODD_TAGS)
+def test_tag_of_any_shape_is_passed_through(core, tag):
+    core.configure({"secondary_langs": ODD_TAGS})
+    core.stage()
+
+    # As from a listener, which names the decoder's language in the context too.
+    assert langs(core.say("hello", data={"lang": tag}, context={"stt_lang": tag})) == [tag]
 
 
 @clause("PIPELINE-1/4/lang-resolved-from-session")

@@ -4,6 +4,7 @@ import copy
 import importlib
 import json
 import math
+import time
 
 import pytest
 from ovos_bus_client.message import Message
@@ -214,6 +215,22 @@ def test_no_session_is_sent_with_a_number_that_is_not_finite(bench, number):
     text = unless_refused(serialized)
 
     assert text is None or json.loads(text, parse_constant=pytest.fail)
+
+
+@clause("SESSION-1/3/fields-use-registered-types")
+@needs("session:active_handlers", "session:response_mode")
+def test_fields_made_from_an_older_clients_session_have_their_types(core):
+    older = {
+        "session_id": core.session_id,
+        "active_skills": [["a.test", time.time()]],
+        "utterance_states": {"b.test": "response"},
+    }
+    core.stage()
+
+    sent = hear(core, older, GIBBERISH).end.session
+
+    assert all(is_stamped(entry, "activated_at") for entry in sent.get("active_handlers", []))
+    assert "response_mode" not in sent or is_stamped(sent["response_mode"], "expires_at")
 
 
 @clause("SESSION-1/3/fields-use-registered-types")
