@@ -231,6 +231,12 @@ def audio_played_by(play: Callable[..., Any], folder: Path) -> Iterator[Queue[An
         yield TTS.queue
 
 
+def streamed_audio_piped_to(player: Callable[..., Any]) -> Patch:
+    """Streaming speech engines start `player` in the place of a process."""
+    stand_in = SimpleNamespace(Popen=player, PIPE=subprocess.PIPE)
+    return mock.patch("ovos_plugin_manager.templates.tts.subprocess", stand_in)
+
+
 @contextmanager
 def gui_on(bus: Any, listen: Callable[..., None]) -> Iterator[None]:
     """ovos-gui on `bus`. Its Qt transport has no way to stop, so `listen` stands for opening it."""

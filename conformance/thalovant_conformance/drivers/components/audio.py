@@ -118,23 +118,26 @@ class AudioOutput:
 
     def use_streaming_engine(self) -> None:
         """Before the start: an engine that hands its sound over while it makes it."""
-        from ovos_plugin_manager.templates.tts import StreamingTTS
+        from ovos_plugin_manager.templates.tts import StreamingTTS, StreamingTTSCallbacks
         from ovos_plugin_manager.utils import PluginTypes
 
         async def stream_tts(_: Any, sentence: str) -> AsyncIterator[bytes]:
             yield wav(sentence)
 
-        # Stands for the player process that the template would pipe the sound into.
-        pipe = SimpleNamespace(
-            stream_start=lambda *_: None,
-            stream_chunk=lambda chunk: self._play(self._write(chunk, "wav")).wait(),
-            stream_stop=lambda *_: None,
-        )
-        members = {
-            "__del__": lambda _: None,
-            "init": lambda engine, bus, playback: StreamingTTS.init(engine, bus, playback, pipe),
-            "stream_tts": stream_tts,
-        }
+        def init(engine: Any, bus: Any, playback: Any) -> None:
+            callbacks = StreamingTTSCallbacks(bus, play_args=["player"], tts_config=engine.config)
+            StreamingTTS.init(engine, bus, playback, callbacks)
+
+        def player(*_: Any, **__: Any) -> Any:
+            pipe = SimpleNamespace(
+                write=lambda chunk: self._play(self._write(chunk, "wav")).wait(),
+                flush=lambda: None,
+                close=lambda: None,
+            )
+            return SimpleNamespace(stdin=pipe, wait=lambda: 0)
+
+        self._bench.cleanup.enter_context(patches.streamed_audio_piped_to(player))
+        members = {"__del__": lambda _: None, "init": init, "stream_tts": stream_tts}
         name = self._bench.fresh("streaming-tts")
         self._bench.offer(PluginTypes.TTS.value, name, type("Streaming", (StreamingTTS,), members))
         settings = {"enable_cache": False, "enable_streaming": True}

@@ -105,3 +105,35 @@ def test_mouth_shapes_go_out_with_the_speech_that_has_them(audio):
     plain.none("ovos.audio.output.visemes")
     visemes = shaped.one("ovos.audio.output.visemes").data["visemes"]
     assert [code in set("0123456") and end > 0 for code, end in visemes] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "topic",
+    [
+        pytest.param(
+            STARTED, id="start", marks=pytest.mark.clause("AUDIO-1/5.1/started-once-per-run")
+        ),
+        pytest.param(ENDED, id="end", marks=pytest.mark.clause("AUDIO-1/5.2/output-ended")),
+    ],
+)
+def test_streamed_speech_behind_a_sound_is_of_the_same_run(bench, audio, topic):
+    audio.use_streaming_engine()
+    audio.queue("one")
+    bench.elapse(1)
+    audio.speak("two")
+
+    trace = audio.play_out()
+
+    trace.one(FINISHED, sound="two")
+    assert len(signals(trace, topic)) == 1
+
+
+@pytest.mark.clause("AUDIO-1/6/stop-emits-ended-if-active")
+def test_stop_announces_the_end_of_streamed_speech(bench, audio):
+    audio.use_streaming_engine()
+    audio.speak("long story").one(PLAYING)
+
+    audio.ask("ovos.audio.stop")
+    bench.elapse(1)
+
+    assert len(signals(bench.everything(), ENDED)) == 1
