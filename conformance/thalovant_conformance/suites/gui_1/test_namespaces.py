@@ -263,6 +263,14 @@ def test_displaced_namespace_is_taken_off(gui, display):
     assert gui.show("coffee").one(display.deactivated).data["skill_id"] == "tea"
 
 
+@clause("GUI-1/4.3/superseded-namespace-leaves-display")
+def test_namespace_configured_as_a_home_screen_is_displaced_like_any(bench, gui, screen):
+    bench.configure({"gui": {"idle_display_skill": "tea"}})
+    gui.show("tea")
+
+    gui.show("coffee").one(screen.deactivated, skill_id="tea")
+
+
 @clause("GUI-1/4.3/stacks-are-per-session")
 @pytest.mark.one_session("it needs two sessions")
 def test_another_session_leaves_a_stack_alone(bench, gui, screen):

@@ -7,6 +7,7 @@ import pytest
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
 from thalovant_conformance.drivers.base.skills import load
+from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components.templates import registering, registration
 
 pytestmark = pytest.mark.needs("ovos-workshop")
@@ -69,6 +70,20 @@ def test_blacklist_of_a_shared_name_belongs_to_the_intent(bench):
     data = registration(trace, "song")
     assert (data.get("blacklist") or data.get("blacklisted_words")) == ["trailer"]
     assert not data.get("slot_blacklist")
+
+
+@pytest.mark.clause("INTENT-2/2/recursive-search")
+def test_entity_in_a_subdirectory_keeps_its_blacklist(bench):
+    files = {"who.entity": "ana", "who.blacklist": "he"}
+    files |= {"places/where.entity": "oslo", "places/where.blacklist": "there"}
+
+    trace = registering(bench, {f"en-US/{name}": text for name, text in files.items()})
+
+    sent = [message.data for message in trace.all(off_spec("padatious:register_entity"))]
+    barred = {data["samples"][0]: data.get("blacklist") for data in sent}
+    if not barred.get("ana"):
+        probes.guard("entity-blacklist", "the skill sends no blacklist with an entity")
+    assert barred["oslo"] == ["there"]
 
 
 @pytest.mark.clause("INTENT-2/4.5/keywords-carried-on-own-intent")
