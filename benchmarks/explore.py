@@ -23,14 +23,18 @@ TUNED_ON = """
     hello-world parrot volume naptime personal alerts weather wikipedia ddg wolfie ip count
     dictation laugh number-facts convert holidays metronome morse-code moon-game news somafm
     wordnet fallback-unknown cmd
-"""
-#: Drawn at random from the other published skills, less those that work hardware, other programs
-#: or the local network, and those that cannot be installed. Draw new ones after tuning to these.
-FRESH = """
     stop wikihow white-noise grimm-tales audio-recording boot-finished pyradios sound-like
     geography-practice rhythm-box confucius-quotes wallpapers 365tomorrows-stories word-of-the-day
     pokepedia nato-alphabet days-in-history fairytales youtube-music color-picker fuster-quotes
     arxiv-papers ovosblog spelling moviemaster iss-location
+"""
+#: The other published skills, less those that work hardware, other programs, an account or the
+#: local network, and those that cannot be installed. Find new ones after tuning to these.
+FRESH = """
+    andersen-tales andrew-lang-tales bechstein-tales calculator cosquin-tales date-time diagnostics
+    doublecheck fart geography geometry geometry-practice horoscope-readings icanhazdadjokes
+    local-media math-practice randomness recipe-helper speedtest tunein tuning-fork
+    voices-of-tomorrow wiki-offline
 """
 
 
