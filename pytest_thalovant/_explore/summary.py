@@ -15,6 +15,7 @@ import pytest
 from pytest_thalovant import _report
 from pytest_thalovant._project.known import FILE_NAME, KnownMisses
 from thalovant_skillkit._tools.atomic import WriteError, write_text
+from thalovant_skillkit._tools.output import count
 
 JSON_VERSION = 1
 _MOST_LISTED, _MOST_TITLES = 20, 5
@@ -191,10 +192,10 @@ class Summary:
         begun = sum(1 for result in self._results if result["conversations"])
         some = f"{begun} of " * (begun < len(self._results))
         line(
-            f"{_count(len(faults), 'fault')} and {_count(len(notes), 'note')} in "
-            f"{_count(total['conversations'], 'conversation')}; {total['reached']} of "
-            f"{_count(total['topics'], 'intent')} reached in {some}"
-            f"{_count(len(self._results), 'language')}; --ovos-seed={self._config.option.ovos_seed}"
+            f"{count(len(faults), 'fault')} and {count(len(notes), 'note')} in "
+            f"{count(total['conversations'], 'conversation')}; {total['reached']} of "
+            f"{count(total['topics'], 'intent')} reached in {some}"
+            f"{count(len(self._results), 'language')}; --ovos-seed={self._config.option.ovos_seed}"
         )
 
     def _account(self, finding: Mapping[str, Any]) -> Iterator[str]:
@@ -223,7 +224,3 @@ class Summary:
 def _where(finding: Mapping[str, Any]) -> str:
     place = f"{finding['file']}:{finding['line']}".removesuffix(":0")
     return ", ".join(filter(None, (place, _WORLDS.get(finding["world"]))))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -24,6 +24,7 @@ from pytest_thalovant.rig.processes import (
     ProcessError,
     Relay,
     accepts,
+    acknowledge,
     bus_config,
     free_port,
     home_environment,

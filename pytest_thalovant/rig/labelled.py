@@ -21,9 +21,9 @@ from ovos_bus_client.message import Message
 from pyee.executor import ExecutorEventEmitter
 
 from pytest_thalovant.rig.client import NotingSilence
-from pytest_thalovant.rig.processes import PATIENCE
+from pytest_thalovant.rig.processes import PATIENCE, acknowledge
 from pytest_thalovant.rig.recorder import Fault, Frame, Record, Recorder
-from pytest_thalovant.rig.sockets import FOLLOW_UP, Client, acknowledge, follow_up
+from pytest_thalovant.rig.sockets import FOLLOW_UP, Client, follow_up
 from pytest_thalovant.rig.work import (
     Strand,
     Work,

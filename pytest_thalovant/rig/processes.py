@@ -52,6 +52,12 @@ def accepts(port: int) -> bool:
         return probe.connect_ex((HOST, port)) == 0
 
 
+def acknowledge(connection: Any) -> None:
+    """The relay holds a small frame back until the last is acknowledged, by default 40 ms on."""
+    with suppress(AttributeError, OSError):
+        connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+
+
 class Process:
     def __init__(self, child: subprocess.Popen[bytes], log_file: Path, name: str) -> None:
         self.child = child

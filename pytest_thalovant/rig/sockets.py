@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import socket
 import threading
 import uuid
 from collections.abc import Callable
@@ -17,7 +16,7 @@ from ovos_bus_client import MessageBusClient
 from ovos_bus_client.message import Message
 from pyee.executor import ExecutorEventEmitter
 
-from pytest_thalovant.rig.processes import PATIENCE
+from pytest_thalovant.rig.processes import PATIENCE, acknowledge
 from pytest_thalovant.rig.work import announce, wait_until
 
 #: A frame that a party sends to itself: when it is back, so is all that was sent before.
@@ -33,12 +32,6 @@ def follow_up(token: str) -> str:
     """On a session of its own, so that it changes no state that a test looks at."""
     context = {"session": {"session_id": FOLLOW_UP}}
     return json.dumps({"type": FOLLOW_UP, "data": {"token": token}, "context": context})
-
-
-def acknowledge(connection: Any) -> None:
-    """The relay holds a small frame back until the last is acknowledged, by default 40 ms on."""
-    with suppress(AttributeError, OSError):
-        connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
 
 class _Handlers(ThreadPoolExecutor):

@@ -22,6 +22,10 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def annotation(severity: str, message: str, **properties: object) -> str:
     def escaped(value: object) -> str:
         return str(value).replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

@@ -10,11 +10,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from thalovant_skillkit._tools.output import count
 from thalovant_skillkit._tools.sources import text_or_empty
 from thalovant_skillkit._trial import processes
 from thalovant_skillkit._trial.environments import Environment
 from thalovant_skillkit._trial.processes import Ended, Progress
-from thalovant_skillkit._trial.results import STEPS, Row, Step, card, count, merged
+from thalovant_skillkit._trial.results import STEPS, Row, Step, card, merged
 
 _RELAY = "pytest_thalovant._relay"
 _UNFINISHED = "did not finish"

@@ -22,10 +22,6 @@ def card(kind: str, title: str, text: str = "") -> Card:
     return {"kind": kind, "title": title, "text": text, **empty}
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 @dataclass
 class Step:
     #: Its cell in the table.

@@ -11,9 +11,10 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from thalovant_skillkit._tools.discovery import Checkout
+from thalovant_skillkit._tools.output import count
 from thalovant_skillkit._trial import pytest_runs, stacks, target
 from thalovant_skillkit._trial.environments import Environment, Uv, UvError
-from thalovant_skillkit._trial.results import Row, Step, card, count
+from thalovant_skillkit._trial.results import Row, Step, card
 from thalovant_skillkit.checks import _install, _run
 
 # A published wheel has no packaging files left to judge.

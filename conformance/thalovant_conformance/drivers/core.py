@@ -20,11 +20,7 @@ from .base.driver import NO_TRANSFORMERS
 from .base.skills import id_of
 from .base.trace import END_MARKER, Trace, as_sent
 from .dialects import default_session
-
-STOP = "ovos-stop-pipeline-plugin"
-CONVERSE = "ovos-converse-pipeline-plugin"
-FALLBACK = "ovos-fallback-pipeline-plugin"
-PADACIOSO = "ovos-padacioso-pipeline-plugin"
+from .dialects.stage_ids import CONVERSE, FALLBACK, PADACIOSO, STOP
 
 _TIERS = ("high", "medium", "low")
 # Longer than any poll, shorter than the time-outs for a handler or a question.

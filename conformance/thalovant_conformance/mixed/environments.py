@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+
+from thalovant_skillkit._trial.environments import uv_program
 
 from ..refusal import Refused
 from ..report.terminal import show
@@ -54,8 +55,8 @@ def _sync(place: Path, lock: Path) -> None:
 
 
 def _uv(*arguments: str | Path) -> None:
-    uv = shutil.which("uv")
+    uv = uv_program()
     if uv is None:
-        raise Refused("--locks needs uv on the PATH")
+        raise Refused("--locks needs uv, which is not installed: run `pip install uv`")
     if subprocess.run([uv, "--quiet", *arguments], check=False).returncode:
         raise Refused(f"uv {' '.join(map(str, arguments))} failed")

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
+from thalovant_skillkit._tools.output import count
+
 from .. import probes
 from ..judging import gate
 from ..judging.gate import BREAKS, Finding
@@ -130,36 +132,32 @@ class Verdict:
         yield from (f"problem: {problem}" for problem in report.problems)
         lacking = Counter({f.result.id: f.result.absent for f in self._of(gate.WANTING)}.values())
         if model := lacking.pop(probes.M2V_MODEL, 0):
-            yield f"Not judged: {_count(model, 'test')} of m2v, until you run `fetch-model`."
+            yield f"Not judged: {count(model, 'test')} of m2v, until you run `fetch-model`."
         if lacking:
             names = some_of([name for name, _ in lacking.most_common()], 6, ", ")
-            yield f"Not judged: {_count(lacking.total(), 'test')}. Not installed: {names}."
+            yield f"Not judged: {count(lacking.total(), 'test')}. Not installed: {names}."
         if untold := {finding.result.id for finding in self._of(gate.UNTOLD)}:
             yield (
-                f"Unchecked: {_count(len(untold), 'test')} skipped, and the ledger does not "
+                f"Unchecked: {count(len(untold), 'test')} skipped, and the ledger does not "
                 "record which always did. `update-gaps` on a whole run records them."
             )
         if blind := {c for gap in report.open_gaps for c in gap.clauses if c not in gap.ways}:
             yield (
-                f"Unchecked: the ledger excuses {_count(len(blind), 'clause')} in any way of "
+                f"Unchecked: the ledger excuses {count(len(blind), 'clause')} in any way of "
                 "failing. `update-gaps` records the ways."
             )
         judged = sum(result.outcome != "skipped" for result in report.ran)
         ledgers = ", ".join(report.ledgers) or "no ledger"
         rest = " Others did not run." * (len(report.ran) < len(report.tests))
-        yield f"Judged {_count(judged, 'test')} against {ledgers} in {report.seconds} s.{rest}"
+        yield f"Judged {count(judged, 'test')} against {ledgers} in {report.seconds} s.{rest}"
 
     def _ending(self) -> str:
         shards = self.report.shards
         subject = "this stack"
         if shards and shards.missing:
             subject = f"in shard {shards.held[0]}/{shards.count}, this stack"
-        fixes = f" and fixes {_count(len(self.fixed), 'clause')}" * bool(self.fixed)
+        fixes = f" and fixes {count(len(self.fixed), 'clause')}" * bool(self.fixed)
         if self.passes:
             return f"PASS: {subject} breaks nothing{fixes}.{' Thank you!' * bool(fixes)}"
-        breaks = [f"{subject} breaks {_count(len(self.broken), 'clause')}{fixes}"]
+        breaks = [f"{subject} breaks {count(len(self.broken), 'clause')}{fixes}"]
         return f"FAIL: {'; '.join([*breaks * bool(self.broken), *self.objections])}."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

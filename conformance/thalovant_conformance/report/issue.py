@@ -14,10 +14,9 @@ from ..judging.labels import IMPACTS
 from ..judging.verdict import Gap, Result
 from ..refusal import Refused
 from .markdown import escaped, linked
-from .model import Report
+from .model import CHIEF_PACKAGES, Report
 from .places import Place
 
-_ALWAYS_NAMED = ("ovos-core", "ovos-workshop", "ovos-bus-client")
 # With these, a report stays within the 65,536 characters of an issue on GitHub.
 _MOST_SHOWN = 3
 _LONGEST_BLOCK = 8200
@@ -147,7 +146,7 @@ def _place(cause: Cause, text: str, report: Report) -> str:
 
 
 def _versions(bug: Bug, report: Report) -> Iterator[str]:
-    named = dict.fromkeys([canonicalize_name(bug.component), *_ALWAYS_NAMED])
+    named = dict.fromkeys([canonicalize_name(bug.component), *CHIEF_PACKAGES])
     facts = [f"{name} {report.packages[name]}" for name in named if name in report.packages]
     facts += [f"Python {report.python}"] * bool(report.python)
     facts += [f"thalovant-conformance {report.harness}"] * bool(report.harness)

@@ -22,6 +22,8 @@ from ..running import suite_files
 from ..running.runner import Job, Run
 
 SCHEMA = 1
+#: The packages whose versions stand for a stack.
+CHIEF_PACKAGES = ("ovos-core", "ovos-workshop", "ovos-bus-client")
 
 
 @dataclass(frozen=True)

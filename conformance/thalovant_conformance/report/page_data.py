@@ -13,10 +13,9 @@ from ..judging.catalogue import Catalogue
 from ..judging.labels import IMPACTS
 from ..judging.verdict import EXEMPT, RED, Gap
 from . import gate
-from .model import Entry, Figures, Report
+from .model import CHIEF_PACKAGES, Entry, Figures, Report
 
 _WEAKEST = 3
-_CHIEF_PACKAGES = ("ovos-core", "ovos-workshop", "ovos-bus-client")
 
 
 @dataclass(frozen=True)
@@ -139,7 +138,7 @@ class Column:
         if self.report.bus:
             return f"It needs the stack {self.report.name}, running at {self.report.bus}."
         packages = self.report.packages
-        chief = ", ".join(f"{n} {packages[n]}" for n in _CHIEF_PACKAGES if n in packages)
+        chief = ", ".join(f"{n} {packages[n]}" for n in CHIEF_PACKAGES if n in packages)
         return f"It needs the stack {self.report.name}" + (f", with {chief}." if chief else ".")
 
 

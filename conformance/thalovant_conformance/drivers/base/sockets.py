@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 import websocket
 from ovos_bus_client.message import Message
 
-from pytest_thalovant.rig import Frame, Record, announce
-from pytest_thalovant.rig.sockets import FOLLOW_UP, acknowledge, follow_up, must
+from pytest_thalovant.rig import Frame, Record, acknowledge, announce
+from pytest_thalovant.rig.sockets import FOLLOW_UP, follow_up, must
 
 from . import sabotage
 from .processes import PATIENCE, Relay

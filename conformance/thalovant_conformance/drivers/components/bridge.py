@@ -12,8 +12,8 @@ from typing import Any
 import websocket
 from ovos_bus_client.message import Message
 
-from pytest_thalovant.rig import Frame, Record, announce
-from pytest_thalovant.rig.sockets import acknowledge, must
+from pytest_thalovant.rig import Frame, Record, acknowledge, announce
+from pytest_thalovant.rig.sockets import must
 
 from ..base import sabotage
 from ..base.processes import HOST, PATIENCE
