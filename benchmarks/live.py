@@ -120,18 +120,22 @@ def compare(live: dict, reference: dict) -> list[str]:
         if clause["level"] == "MUST" and live["specs"][clause["spec"]]["kind"] != "behaviour"
     )
     print(f"MUST clauses decided: {must.total()} {dict(must)}; of any level: {len(decided)}")
+    newer = live["tests"].keys() - reference["tests"].keys()
     differences = [
         f"{name}: {clause['status']} live, {other} in process"
         for name, clause in live["clauses"].items()
         if clause["status"] in (*OUTCOMES, "error")
-        and clause["status"] != (other := reference["clauses"][name]["status"])
+        and newer.isdisjoint(clause["tests"])
+        and clause["status"] != (other := reference["clauses"].get(name, {}).get("status"))
     ]
     ran = {n: t for n, t in live["tests"].items() if t["outcome"] not in ("skipped", "not-run")}
     print(f"Tests that ran to a verdict: {len(ran)}")
+    if uncompared := newer & ran.keys():
+        print(f"Not in the reference, so neither they nor their clauses compare: {len(uncompared)}")
     return differences + [
         f"{name}: {test['outcome']} live, {other} in process"
         for name, test in ran.items()
-        if test["outcome"] != (other := reference["tests"].get(name, {}).get("outcome", "absent"))
+        if name not in newer and test["outcome"] != (other := reference["tests"][name]["outcome"])
     ]
 
 

@@ -1,5 +1,7 @@
 """`run --bus` with no stack behind it: what may leave, and what is refused at the door."""
 
+import base64
+import hashlib
 import json
 import socket
 import threading
@@ -11,9 +13,10 @@ import pytest
 from pytest_thalovant.rig import Frame
 from thalovant_conformance.judging import catalogue, gate
 from thalovant_conformance.judging.verdict import ANSWER, WAY_IN, Result
-from thalovant_conformance.live import outbound
+from thalovant_conformance.live import address, outbound
 from thalovant_conformance.live.intrusions import Intrusions
 from thalovant_conformance.live.journal import Journal
+from thalovant_conformance.live.link import Link
 from thalovant_conformance.live.residents import Residents
 
 MINE = {"skill_id": "a.test"}
@@ -191,6 +194,30 @@ def test_web_server_is_no_bus_and_its_redirect_is_not_followed(project, listener
     listener.setblocking(False)
     with pytest.raises(BlockingIOError), closing(listener.accept()[0]):
         pass
+
+
+def test_link_leaves_with_the_closing_handshake(tmp_path):
+    """ovos-messagebus drops the sender of a message that it cannot hand to a vanished client."""
+    received = []
+
+    class Bus(BaseHTTPRequestHandler):
+        def do_GET(self):
+            key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+            accept = base64.b64encode(hashlib.sha1(key.encode()).digest()).decode()
+            self.wfile.write(
+                b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+                + f"Sec-WebSocket-Accept: {accept}\r\n\r\n".encode()
+            )
+            received.append(self.rfile.read(1))
+
+    with HTTPServer(("127.0.0.1", 0), Bus) as server:
+        serving = threading.Thread(target=server.handle_request, daemon=True)
+        serving.start()
+        place = address.candidates(f"ws://127.0.0.1:{server.server_port}/core")[0]
+        Link(place, Journal(tmp_path / "journal")).close()
+        serving.join()
+
+    assert received == [b"\x88"], "a close frame"
 
 
 def test_live_report_is_named_so_and_may_not_edit_a_known_ledger(project):

@@ -12,9 +12,11 @@ from contextlib import closing, contextmanager, suppress
 import pytest
 import websocket
 
+from pytest_thalovant.rig import Frame
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.base import processes
-from thalovant_conformance.live import link
+from thalovant_conformance.live import address, link
+from thalovant_conformance.live.journal import Journal
 
 pytestmark = pytest.mark.skipif(
     not all(map(probes.holds, ["ovos-messagebus", "session:active_handlers"])),
@@ -150,7 +152,8 @@ def device(relay, tmp_path_factory):
 def start(tmp_path, listener):
     """Starts the command, with `source` as one more suite."""
     (tmp_path / "ovos_core.py").write_text(f"open({str(tmp_path / 'imported')!r}, 'w')")
-    env = {"PYTHONPATH": str(tmp_path), "HOLDING_PORT": str(listener.getsockname()[1])}
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    env = {"PYTHONPATH": path, "HOLDING_PORT": str(listener.getsockname()[1])}
     started = []
 
     def begin(device, source, *words):
@@ -195,14 +198,34 @@ def test_bus_with_no_core_is_one_error(project, bare_relay):
     assert "has a bus, but no core answered" in done.err
 
 
+@pytest.mark.parametrize("pads", [True, False])
+def test_padding_fills_a_segment_and_changes_no_message(bare_relay, tmp_path, pads):
+    frame, heard = Frame("test.padded", {"text": "é "}, {}), []
+    place = address.candidates(bare_relay.url)[0]
+    with (
+        closing(websocket.create_connection(place.url, timeout=processes.PATIENCE)) as other,
+        closing(link.Link(place, Journal(tmp_path / "journal"))) as ours,
+    ):
+        ours.pads = pads
+        ours.listeners.append(heard.append)
+        ours.send(frame, sender="me")
+        while json.loads(text := other.recv())["type"] != frame.topic:
+            pass
+        assert ours.wait_until(lambda: link.Arrival(frame, "", "me") in heard, processes.PATIENCE)
+
+    assert json.loads(text) == {"type": frame.topic, "data": frame.data, "context": {}}
+    assert (len(text) >= 65536) == pads
+
+
 def test_core_that_only_ends_turns_earns_that_and_no_more(bare_relay, start, finish):
     """As the first version of a core in another language would."""
-    spoken_in = set()
+    spoken_in, sizes = set(), set()
 
     def serve():
         with suppress(OSError, ValueError, websocket.WebSocketException):
             while True:
-                if (frame := json.loads(bus.recv()))["type"] == "ovos.utterance.handle":
+                sizes.add(len(text := bus.recv()))
+                if (frame := json.loads(text))["type"] == "ovos.utterance.handle":
                     spoken_in.add(frame["context"]["session"]["session_id"])
                     bus.send(json.dumps({**frame, "type": "ovos.utterance.handled", "data": {}}))
 
@@ -223,6 +246,7 @@ def test_core_that_only_ends_turns_earns_that_and_no_more(bare_relay, start, fin
     assert {name: report["tests"][name]["outcome"] for name in tests} == tests
     assert "Found: a core.\n" in out
     assert "default" not in spoken_in
+    assert max(sizes) < 32768, "its socket might not take a padded message"
 
 
 def test_real_suites_get_the_ledgers_verdicts_and_leave_no_trace(device, start, finish):
@@ -302,10 +326,11 @@ def test_nothing_goes_green_that_the_stack_did_not_earn(device, start, finish):
     def test_no_driver():
         pass
 
-    tries = iter([False, True, False])
+    tries = iter(range(1, 100))
 
     def test_fickle(core):
-        assert core.say("flibber").end and next(tries)
+        core.say("flibber").end
+        assert next(tries) == 0
     """
     with device.overheard() as frames:
         code, out, report = finish(start(device, source))
@@ -337,6 +362,26 @@ def test_nothing_goes_green_that_the_stack_did_not_earn(device, start, finish):
     assert not [topic for topic in topics if topic.startswith(f"{RESIDENT}:")]
     assert code == 1
     assert "each gap is a `fail`" in out
+
+
+def test_message_behind_the_last_trace_makes_the_test_run_again(device, start, finish):
+    source = f"""
+    import contextlib, json, websocket
+
+    tries = []
+
+    def test_late(core):
+        tries.append(core.say("flibber").end)
+        if len(tries) > 1:
+            pytest.fail("it ran again")
+        with contextlib.closing(websocket.create_connection({device.url!r})) as bus:
+            bus.send(json.dumps(dict(type="test.late", data=dict(), context=dict())))
+            while json.loads(bus.recv())["type"] != "test.late":
+                pass
+    """
+    _, _, report = finish(start(device, source))
+
+    assert outcomes(report)["late"]["message"] == "it ran again"
 
 
 @pytest.mark.parametrize("how", ["ctrl-c", "killed test process"])

@@ -45,6 +45,11 @@ class LiveBench(Bench):
         bus: LiveBus | None = self._bus
         return bus
 
+    def linger(self) -> None:
+        """After the test: give a message that is just behind the last trace the time to come."""
+        if self.opened:
+            self._timeline.linger()
+
     def configure(
         self, config: Mapping[str, Any] | None = None, *, mirror: bool | None = None
     ) -> None:

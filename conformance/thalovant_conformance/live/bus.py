@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from time import perf_counter
 from types import SimpleNamespace
 from typing import Any
 
@@ -76,8 +77,16 @@ class LiveBus(MessageBusClient):
         self.count = 0
         #: Whether the stack has ended a turn or answered a request since the last message left.
         self.was_answered = False
+        #: When the last message was sent or came.
+        self.stirred_at = 0.0
+        #: Whether the stack has sent something that belongs in a trace which had already ended.
+        self.has_straggler = False
+        #: The marks of ended traces. The empty one is among them until the test sends again.
+        self._ended: set[str] = set()
         self._link, self._recorder, self._residents = link, recorder, residents
         self._mark = uuid.uuid4().hex
+        #: For what subscribers and timers send. Each trace has its own.
+        self._loose_mark = self._new_mark()
         self._works: dict[str, Any] = {}
         self._intrusions = Intrusions()
         self._this_thread = threading.local()
@@ -113,8 +122,17 @@ class LiveBus(MessageBusClient):
 
     def charge_to(self, work: Any) -> None:
         """What derives from this thread's messages is recorded as `work`'s."""
-        self._this_thread.mark = f"{self._mark}/{uuid.uuid4().hex[:8]}"
+        self._this_thread.mark = self._new_mark()
         self._works[self._this_thread.mark] = work
+
+    def end_trace(self, work: Any) -> None:
+        """Whatever the stack still derives from it is a straggler."""
+        marks = [mark for mark, its in list(self._works.items()) if its is work]
+        self._ended.update(marks, [self._loose_mark, ""])
+        self._loose_mark = self._new_mark()
+
+    def reopen_traces(self) -> None:
+        self._ended.clear()
 
     def close(self) -> None:
         with self._opening:
@@ -126,9 +144,10 @@ class LiveBus(MessageBusClient):
     def _post(self, frame: Frame, sender: str) -> None:
         if self._is_closed:
             return
-        mark = getattr(self._this_thread, "mark", self._mark)
-        self.count += 1
+        mark = getattr(self._this_thread, "mark", self._loose_mark)
+        self._stir()
         self.was_answered = False
+        self._ended.discard("")
         self.sent.add(frame.topic)
         self._intrusions.note_sent(frame, mark)
         try:
@@ -147,9 +166,17 @@ class LiveBus(MessageBusClient):
         frame = self._residents.taken_out_of(frame)
         with self._opening:
             if not self._is_closed:
+                self.has_straggler |= sender is None and arrival.mark in self._ended
                 self._open(frame, sender, self._works.get(arrival.mark))
-                self.count += 1
+                self._stir()
                 self.was_answered |= sender is None and frame.topic.endswith(_ANSWERS)
+
+    def _new_mark(self) -> str:
+        return f"{self._mark}/{uuid.uuid4().hex[:8]}"
+
+    def _stir(self) -> None:
+        self.count += 1
+        self.stirred_at = perf_counter()
 
     def _open(self, frame: Frame, sender: str | None, work: Any) -> None:
         is_twin = any(frame.context.get(key) for key in _TWIN_KEYS)

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 import websocket
 
-from pytest_thalovant.rig import Frame
+from pytest_thalovant.rig import Frame, acknowledge
 
 from . import outbound
 from .address import Address
@@ -23,10 +23,16 @@ from .journal import Journal
 
 #: Seconds in which a bus takes a client.
 DIALLING = 4
+#: Seconds in which it lets one go.
+_PARTING = 1
 #: Seconds in which a running core, on a busy machine too, answers a question.
 PATIENCE = 15
 #: The context key that tells which test, or which question, a message goes back to.
 _MARK = "conformance_mark"
+#: More bytes than a TCP segment holds, on loopback too.
+_FULL_SEGMENT = 2**16
+#: With more padded messages under way, a bus that has stopped reading could block the sender.
+_MOST_PADDED = 8
 
 
 class GoneError(Exception):
@@ -46,6 +52,9 @@ class Link:
     def __init__(self, address: Address, journal: Journal) -> None:
         self.url = address.url
         self.journal = journal
+        #: Whether spaces follow each message. ovos-messagebus holds a small one back until the
+        #: core has acknowledged the last, 40 ms on (Nagle's algorithm), but not a full segment.
+        self.pads = False
         #: Called with each message, in the bus's order.
         self.listeners: list[Callable[[Arrival], None]] = []
         self._changed = threading.Condition()
@@ -96,6 +105,10 @@ class Link:
             self._changed.notify_all()
 
     def close(self) -> None:
+        """With the closing handshake: without, ovos-messagebus may drop whoever speaks next."""
+        with suppress(OSError, websocket.WebSocketException):
+            self._socket.send_close()
+        self._reader.join(_PARTING)
         with suppress(OSError):
             self._socket.abort()
         self._reader.join(DIALLING)
@@ -123,13 +136,14 @@ class Link:
         with self._sending, suppress(OSError, websocket.WebSocketException):
             if sent := _arrival(text):
                 self._under_way.append(replace(sent, sender=sender))
-            self._socket.send(text)
+            pads = self.pads and len(self._under_way) <= _MOST_PADDED
+            self._socket.send(text.ljust(_FULL_SEGMENT) if pads else text)
 
     def _read(self) -> None:
         try:
             with suppress(OSError, websocket.WebSocketException):
                 while (got := self._socket.recv_data())[0] != websocket.ABNF.OPCODE_CLOSE:
-                    self._acknowledge()
+                    acknowledge(self._socket)
                     if arrival := _arrival(got[1]):
                         self._hand_out(arrival)
         finally:
@@ -145,11 +159,6 @@ class Link:
         for listener in list(self.listeners):
             listener(arrival)
         self.announce()
-
-    def _acknowledge(self) -> None:
-        """The relay holds a small frame back until the last is acknowledged, 40 ms on."""
-        with suppress(AttributeError, OSError):
-            self._socket.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
 
 def _dial(address: Address) -> Any:

@@ -32,7 +32,7 @@ from .survey import Survey
 from .timeline import SILENCE, Pace
 
 _DRIVERS: dict[type, type[LiveBench]] = {Core: LiveCore, Scheduler: LiveScheduler}
-#: A surprising outcome is tried again at this pace.
+#: A surprising outcome, or a test whose trace ended too soon, is tried again at this pace.
 _SLOWER = Pace(quiet=0.1)
 #: For so many tests a silence is sat through. A stack that is often silent would take hours.
 _MOST_SILENCES = 5
@@ -77,6 +77,10 @@ class LiveRun:
     def pytest_collection_finish(self) -> None:
         probes.remote = partial(parts.missing, self._survey)
 
+    def pytest_unconfigure(self) -> None:
+        if self._stack:
+            self._stack.link.close()
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         """A socket has races that a bench has not, so a surprise counts only if it repeats."""
@@ -87,6 +91,8 @@ class LiveRun:
         if is_new_silence and self._silences < _MOST_SILENCES:
             self._silences += 1
             pace = replace(pace, is_patient=True)
+            tries = [self._try(item, result, pace)]
+        elif not self._gone and self._missed_a_message():
             tries = [self._try(item, result, pace)]
         if not self._gone and _is_surprising(tries[0], reporter):
             tries.append(self._try(item, result, pace))
@@ -116,6 +122,10 @@ class LiveRun:
         self._reports = patches.run_unlogged(item)
         return result
 
+    def _missed_a_message(self) -> bool:
+        buses = (driver.opened for driver in self._drivers)
+        return any(bus and bus.has_straggler for bus in buses)
+
     @pytest.hookimpl(tryfirst=True, specname="pytest_runtest_setup")
     def pytest_screen(self, item: pytest.Item) -> None:
         clauses = [_reporter(item).catalogue.clauses[name] for name in clauses_of(item)]
@@ -144,6 +154,8 @@ class LiveRun:
         try:
             if isinstance(failure, GoneError):
                 raise failure
+            for driver in self._drivers:
+                driver.linger()
             if not reach.unmet:
                 self._attached().catch_up()
         except GoneError as error:
@@ -184,9 +196,10 @@ class LiveRun:
             reach.beyond("it starts or calls what it judges")
 
         def make(name: str, folder: Path) -> LiveBench:
-            attachment = Attachment(
-                self._attached(), self._survey, self._pace, self._judges_plugins
-            )
+            stack = self._attached()
+            # Unpadded, each step leaves the core more time for the one before.
+            stack.link.pads = self._survey.pads and not self._pace.quiet
+            attachment = Attachment(stack, self._survey, self._pace, self._judges_plugins)
             self._drivers.append(_DRIVERS[driver_class](attachment, name, folder))
             return self._drivers[-1]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+import timeit
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,14 +15,13 @@ from pytest_thalovant.rig import Frame
 from ..drivers.components import engines
 from ..drivers.dialects import registrations
 from ..drivers.dialects.registrations import LEGACY, SPEC, Intent
+from ..drivers.dialects.stage_ids import CONVERSE, FALLBACK, STOP
 from ..refusal import Refused
 from . import outbound
 from .link import Arrival, Link
 from .stack import ASIDE, ROLL_CALLS, Stack
 
-STOP, CONVERSE, FALLBACK = STAGES = tuple(
-    f"ovos-{kind}-pipeline-plugin" for kind in ("stop", "converse", "fallback")
-)
+STAGES = (STOP, CONVERSE, FALLBACK)
 SCHEDULER, HANDLER_EVENTS, MANIFEST = "scheduler", "handler events", "manifest"
 ENTRY, END = "ovos.utterance.handle", "ovos.utterance.handled"
 
@@ -30,6 +30,8 @@ _FIRST_ANSWER = 8
 #: Seconds for which a part that may be absent is waited for, once the core has caught up.
 _OPTIONAL = 1.5
 _LONGEST_TURN = 45
+#: Seconds that a round trip takes at least, if it waits for a delayed acknowledgement.
+_HELD_BACK = 0.02
 _PHRASES = {SPEC: "polish the walnut gondola", LEGACY: "measure those velvet trumpets"}
 _PROBE = "probe.test"
 
@@ -50,6 +52,8 @@ class Survey:
     lang: str = ""
     #: As found; None if the stack gives no way to put it back, so that no test may touch it.
     default_session: dict[str, Any] | None = None
+    #: Whether padded messages reach the core sooner; see `Link.pads`.
+    pads: bool = False
 
 
 def find_core(link: Link) -> Survey:
@@ -84,6 +88,7 @@ class Surveyor:
     def look(self) -> None:
         self._find_residents()
         self._try_default_session()
+        self._try_padding()
         self._try_scheduler()
         self._try_polls()
         self._try_engines()
@@ -153,6 +158,17 @@ class Surveyor:
         taken = [self._stack.takes_default_session(one, found=found) for one in (marked, found)]
         self._survey.default_session = found if all(taken) else None
         self._link.journal.clear()
+
+    def _try_padding(self) -> None:
+        """Only on a core that acts like ovos-core: another's socket may limit a message's size."""
+        if self._survey.default_session is not None and (plain := self._round_trip()) > _HELD_BACK:
+            self._link.pads = True
+            self._link.pads = self._survey.pads = self._round_trip() < plain / 2
+
+    def _round_trip(self) -> float:
+        """Seconds at best, for a question that closely follows another."""
+        self._stack.catch_up()
+        return min(timeit.repeat(self._stack.catch_up, number=1, repeat=5))
 
     def _try_scheduler(self) -> None:
         """The suite's owners may have schedules from a run that was killed: those outlive all."""

@@ -18,6 +18,8 @@ SILENCE = f"it waits on a stack that has been silent for {LONGEST_WAIT:g} s"
 _OUTLASTS = "it skips the time for which a handler waits"
 #: Seconds after which a subscriber that is still running is taken to be waiting on purpose.
 _SHORT_WORK = 0.3
+#: Seconds for which the stack is still listened to after a test's last message.
+_GRACE = 0.04
 _MOST_ROUNDS = 200
 _POLL = 0.05
 
@@ -120,10 +122,12 @@ class LiveTimeline:
             self.come_to_rest()
         if self._bus.is_handling:
             reach.beyond(_OUTLASTS)
+        self._bus.end_trace(work)
 
     def elapse(self, seconds: float) -> None:
         if seconds >= LONGEST_WAIT:
             reach.beyond("it moves the clock")
+        self._bus.reopen_traces()
         self._link.wait_until(lambda: False, seconds)
         self.come_to_rest()
 
@@ -145,6 +149,9 @@ class LiveTimeline:
             self._stack.catch_up()
             self._rested_at = count
         raise RuntimeError("the bus never fell quiet")
+
+    def linger(self) -> None:
+        self._link.wait_until(lambda: False, self._bus.stirred_at + _GRACE - perf_counter())
 
     def close(self) -> None:
         for timer in list(self._timers):
