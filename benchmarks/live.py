@@ -121,17 +121,24 @@ def compare(live: dict, reference: dict) -> list[str]:
     )
     print(f"MUST clauses decided: {must.total()} {dict(must)}; of any level: {len(decided)}")
     newer = live["tests"].keys() - reference["tests"].keys()
+    comparable = {
+        name
+        for name, clause in reference["clauses"].items()
+        if clause.get("tests") == live["clauses"].get(name, {}).get("tests")
+    }
     differences = [
         f"{name}: {clause['status']} live, {other} in process"
         for name, clause in live["clauses"].items()
         if clause["status"] in (*OUTCOMES, "error")
-        and newer.isdisjoint(clause["tests"])
-        and clause["status"] != (other := reference["clauses"].get(name, {}).get("status"))
+        and name in comparable
+        and clause["status"] != (other := reference["clauses"][name]["status"])
     ]
     ran = {n: t for n, t in live["tests"].items() if t["outcome"] not in ("skipped", "not-run")}
     print(f"Tests that ran to a verdict: {len(ran)}")
-    if uncompared := newer & ran.keys():
-        print(f"Not in the reference, so neither they nor their clauses compare: {len(uncompared)}")
+    tests, clauses = newer & ran.keys(), decided.keys() - comparable
+    if tests or clauses:
+        print(f"Changed since the reference, so not compared: {len(tests)} tests, ", end="")
+        print(f"{len(clauses)} clauses")
     return differences + [
         f"{name}: {test['outcome']} live, {other} in process"
         for name, test in ran.items()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -76,6 +77,8 @@ class LiveRun:
 
     def pytest_collection_finish(self) -> None:
         probes.remote = partial(parts.missing, self._survey)
+        # Each full collection would walk the thousands of collected tests again.
+        gc.freeze()
 
     def pytest_unconfigure(self) -> None:
         if self._stack:

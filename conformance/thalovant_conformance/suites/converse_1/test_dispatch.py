@@ -187,6 +187,7 @@ def test_context_decays_on_both_kinds_of_turn(core, owner, kind):
 
 @clause("CONVERSE-1/7/context-decays-on-converse-turns")
 @needs_context
+@pytest.mark.in_process("it judges a question that its own skill sends")
 def test_context_decays_on_the_answer_to_a_real_question(core):
     skill, context = core.skill(), {"topic": {"value": "tea", "turns_remaining": 5}}
     skill.handles("ask", lambda _: skill.shell.get_response("which", wait=False), samples=["ask"])

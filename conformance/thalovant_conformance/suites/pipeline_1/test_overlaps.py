@@ -17,6 +17,7 @@ limits_handlers = pytest.mark.needs("module:ovos_core.intent_services.dispatcher
 
 @clause("PIPELINE-1/8.2/trio-payload")
 @pytest.mark.parametrize("owners", ["one-skill", "two-skills"])
+@pytest.mark.in_process("it skips the time for which a handler waits")
 def test_older_handler_that_ends_first_is_the_one_reported(core, owners):
     first = core.skill()
     second = first if owners == "one-skill" else core.skill()
