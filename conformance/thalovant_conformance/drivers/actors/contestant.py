@@ -25,17 +25,16 @@ def speaks_old_dialect(bench: Bench) -> bool:
 class Contestant:
     """Claims every question, and answers `answer` with `conf` after `after` seconds.
 
-    `answer` may be a function of the request; None declines. A `conf` of None is left out.
-    `pong` holds fields for its pong, or is None for silence. `pong_context` and `context` are laid
-    over those of its pong and its response, where None removes a key. `gave` is noted as it
-    responds.
+    `answer` may be a function of the request; None declines. `pong` holds fields for its pong,
+    or is None for silence. `pong_context` and `context` are laid over those of its pong and its
+    response, where None removes a key. `gave` is noted as it responds.
     """
 
     def __init__(
         self,
         bench: Bench,
         answer: str | Callable[[Message], str] | None,
-        conf: float | None = 0.8,
+        conf: float = 0.8,
         *,
         after: float = 0,
         pong: Mapping[str, Any] | None = {},
@@ -61,9 +60,7 @@ class Contestant:
         data = {key: request.data[key], "skill_id": self.id}
         answer = self._answer(request) if callable(self._answer) else self._answer
         if answer is not None:
-            data["answer"] = answer
-            if self._conf is not None:
-                data["conf"] = self._conf
+            data |= {"answer": answer, "conf": self._conf}
         self._bench.note(self.gave)
         response = request.reply(OLD_RESPONSE if old else RESPONSE, data)
         self._bench.send(_overlaid(response, self._context))

@@ -1,4 +1,4 @@
-"""ovos-core as its own command starts it, with a pipeline or a skill that a test holds up."""
+"""ovos-core as its own command starts it, with a plugin or a skill that a test holds up."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 from pytest_thalovant.rig import PIPELINE_GROUP, bare_bus, upstream
 
+from ..actors.transformer import ScriptedTransformer, entry_point_group
 from ..core import Core
 
 SKILL_GROUPS = ("opm.skill", "ovos.plugin.skill")
@@ -22,7 +23,7 @@ class StartingCore(Core):
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        #: While this is clear, a slow pipeline or skill stays in mid-load.
+        #: While this is clear, a slow pipeline, transformer or skill stays in mid-load.
         self._released = threading.Event()
         self._manager: Any = None
         self.hide(*SKILL_GROUPS)
@@ -42,6 +43,17 @@ class StartingCore(Core):
 
         self.offer(PIPELINE_GROUP, stage.id, type("Slow", (plugin,), {"__init__": construct}))
         return str(stage.id)
+
+    def slow_transformer(self) -> None:
+        transformer = ScriptedTransformer(self, "utterance")
+        plugins = self._plugins[entry_point_group("utterance")]
+        plugin = plugins[transformer.id]
+
+        def construct(instance: Any, *args: Any, **named: Any) -> None:
+            self._hold()
+            plugin.__init__(instance, *args, **named)
+
+        plugins[transformer.id] = type("Slow", (plugin,), {"__init__": construct})
 
     def slow_skill(self) -> str:
         """The loader finds it at its next scan, if it has started."""

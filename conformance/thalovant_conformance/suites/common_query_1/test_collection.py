@@ -97,6 +97,19 @@ def test_answer_after_the_ceiling_is_a_decline(contest):
     assert contest.winner() == "Paris"
 
 
+@clause(
+    "COMMON-QUERY-1/7.2/collection-ceiling-is-hard",
+    "COMMON-QUERY-1/7.2/silent-claimant-counts-as-decline",
+)
+@pytest.mark.one_session("The ceiling is the same for each id.")
+def test_answer_just_after_the_ceiling_is_not_collected(contest):
+    contest.configure(max_response_wait=2.02)
+    contest.contestant("Paris", 0.6)
+    contest.contestant("Lyon", 0.85, after=2.08)
+
+    assert contest.winner() == "Paris"
+
+
 @clause("COMMON-QUERY-1/7.2/size-window-from-latency")
 def test_window_fits_an_answer_without_a_hint(contest):
     contest.contestant("Paris", after=2.5)
@@ -136,6 +149,15 @@ def test_minimum_confidence(contest, core, conf, winner):
 
     assert contest.winner() == winner
     assert requests(core.everything())
+
+
+@clause("COMMON-QUERY-1/8/low-confidence-is-dropped")
+@pytest.mark.one_session("The minimum is the same for each id.")
+def test_minimum_of_zero_drops_nothing(contest):
+    contest.configure(min_self_confidence=0)
+    contest.contestant("Paris", 0.0)
+
+    assert contest.winner() == "Paris"
 
 
 @clause("COMMON-QUERY-1/8/blacklisted-skills-are-dropped")
@@ -193,12 +215,18 @@ def test_most_confident_answer_wins(contest, place):
 
 
 @clause("COMMON-QUERY-1/8/highest-confidence-wins")
-@pytest.mark.one_session("It is about the response's payload.")
-def test_answer_with_no_confidence_does_not_cost_the_others_their_win(contest):
-    contest.contestant("Lyon", None)
-    contest.contestant("Paris")
+@pytest.mark.one_session("Contests follow one another alike for each id.")
+def test_most_confident_answer_is_not_beaten_by_one_to_the_question_before(contest, core):
+    contest.limit_collection()
+    contest.contestant("Lyon", 0.9, after=LONGEST + 1)
+    contest.contestant("Paris", 0.8)
 
-    assert contest.winner() == "Paris"
+    earlier = contest.begin("u1")
+    core.elapse(LONGEST)
+    later = contest.begin("u2")
+    core.elapse(30)
+
+    assert [contest.winner_of(earlier), contest.winner_of(later)] == ["Paris", "Paris"]
 
 
 @clause("COMMON-QUERY-1/8/reranker-replaces-confidence-order")

@@ -207,6 +207,15 @@ def test_ping_is_a_reply_with_the_whole_session(core, owner):
     assert (owners(ping), ping.session["blacklisted_skills"]) == ([skill.id], ["x.test"])
 
 
+@clause("CONVERSE-1/4.2/ping-is-a-reply")
+def test_ping_has_the_clients_own_session_fields_too(core, owner):
+    trace = core.say("hello", **listing(owner(False)), x_mood="curious")
+
+    if converse_pings(trace) and not trace.all("ovos.converse.ping"):
+        probes.guard("topic:ovos.converse.ping", "the older poll's ping is no reply at all")
+    assert first(converse_pings(trace), "a ping").session.get("x_mood") == "curious"
+
+
 @clause("CONVERSE-1/4.2/ping-payload")
 @pytest.mark.parametrize("stated", [True, False], ids=["lang-in-data", "lang-in-session"])
 def test_ping_has_the_candidates_and_the_language(core, owner, stated):
@@ -264,6 +273,17 @@ def test_late_claim_is_ignored(core, owner, lateness):
 
     unmatched(trace)
     assert takers(core.everything(), "converse") == []
+
+
+@clause("CONVERSE-1/4.2/late-pong-ignored", "CONVERSE-1/4.2/silence-counts-as-decline")
+@pytest.mark.one_session("The window is the same for each id.")
+def test_late_claim_is_ignored_when_a_second_language_is_tried(core, owner):
+    late = owner(None)
+    core.configure({"secondary_langs": ["pt-PT"], "intents": {"multilingual_matching": True}})
+    timeout = poll_length(core, [late]) / len(converse_pings(core.everything()))
+    late.answers(True, after=timeout + 0.1)
+
+    assert takers(core.say("hello", **listing(late)), "converse") == []
 
 
 @clause("CONVERSE-1/4.2/malformed-result-is-false")

@@ -79,6 +79,20 @@ def test_fallback_skill_becomes_the_stop_target(core, fallback):
     assert stopped(core.say_next("stop")) == [skill.id]
 
 
+@clause("FALLBACK-1/7/dispatch-activates-skill")
+@pytest.mark.needs("session:active_handlers")
+@pytest.mark.one_session("The push is the same for each id.")
+def test_skill_that_stood_down_during_the_poll_is_activated_by_its_dispatch(core, fallback):
+    skill = fallback(60, after=0.2)
+    turn = core.begin_saying("flibber")
+    core.elapse(0.1)
+
+    # As ovos-workshop's `deactivate` does, say at the end of an earlier turn's work.
+    core.begin_emit("intent.service.skills.deactivate", {"skill_id": skill.id}, skill_id=skill.id)
+
+    assert turn.finish().one(skill.ran).handlers() == [skill.id]
+
+
 @clause("FALLBACK-1/6.2/first-willing-in-pool-selected")
 def test_catch_all_is_polled_and_then_answers(core):
     skill = polled_skills.published(core, CATCH_ALL)

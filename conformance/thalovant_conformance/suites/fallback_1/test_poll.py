@@ -114,6 +114,17 @@ def test_late_claim_never_counts(core, fallback, lateness):
     assert takers(core.everything(), "fallback") == [prompt.id]
 
 
+@clause("FALLBACK-1/6.1/silence-counts-as-decline")
+@pytest.mark.one_session("The window is the same for each id.")
+def test_late_claim_does_not_count_when_a_second_language_is_tried(core, fallback, chosen):
+    core.configure({"secondary_langs": ["pt-PT"], "intents": {"multilingual_matching": True}})
+    late = fallback(55, None)
+    window = poll_length(core) / len(fallback_pings(core.everything()))
+    late.answers(True, after=window + 0.1)
+
+    assert chosen() == []
+
+
 @clause("FALLBACK-1/6.1/match-bound-covers-ceiling")
 def test_claim_survives_the_full_window(fallback, chosen):
     _, willing = fallback(55, None), fallback(60)

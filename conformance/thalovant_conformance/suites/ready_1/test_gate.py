@@ -1,7 +1,6 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.actors.stage import Claim
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components.asking import SESSIONS
 from thalovant_conformance.drivers.components.startup import HELD
@@ -173,12 +172,16 @@ def test_early_utterance_has_its_end_marker(starting, slow, session):
 
 
 @clause("READY-1/3/early-utterance-ends")
-def test_early_utterance_for_a_skill_that_is_still_loading_has_its_end_marker(starting):
-    starting.stage(Claim(starting.slow_skill(), "greet"))
+def test_utterance_that_comes_while_a_transformer_loads_has_its_end_marker(starting):
+    starting.stage()
+    starting.slow_transformer()
     starting.boot()
     await_held(starting, 1)
 
-    starting.say("hello").one("ovos.utterance.handled")
+    starting.say("hello")
+    starting.release()
+
+    starting.everything().one("ovos.utterance.handled")
 
 
 @clause("READY-1/3/no-loop-events")
