@@ -51,7 +51,7 @@ class StartingCore(Core):
 
         def construct(instance: Any, *args: Any, **named: Any) -> None:
             self._hold()
-            plugin.__init__(instance, *args, **named)
+            vars(plugin)["__init__"](instance, *args, **named)
 
         plugins[transformer.id] = type("Slow", (plugin,), {"__init__": construct})
 
