@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 from queue import Queue
 from typing import Any
 
@@ -48,13 +49,19 @@ class Listener:
         self._bench = bench
         self._chunks: Queue[bytes | None] = Queue()
         self._heard: Counter[str] = Counter()
+        self._config_watchers: list[Callable[[], None]] = []
         self._detector = bench.fresh("detector")
         recogniser = bench.fresh("stt")
+        # The service makes these two anew when its settings change.
+        microphone, vad = f"{recogniser}-microphone", f"{recogniser}-vad"
+        bench.offer(PluginTypes.MIC.value, microphone, self._microphone_class())
+        bench.offer(PluginTypes.VAD.value, vad, _vad_class())
         bench.offer(PluginTypes.WAKEWORD.value, self._detector, _detector_class())
         bench.offer(PluginTypes.STT.value, recogniser, self._recogniser_class())
         bench.configure(
             {
-                "listener": {**FORMAT, "remove_silence": False},
+                "listener": {**FORMAT, "remove_silence": False, "VAD": {"module": vad}},
+                "microphone": {"module": microphone},
                 "stt": {"module": recogniser, "fallback_module": ""},
                 "hotwords": {word: {"active": False} for word in packaged_config()["hotwords"]},
             }
@@ -68,14 +75,21 @@ class Listener:
         entry = {"module": self._detector, "active": True, "listen": True, **settings}
         self._bench.configure({"hotwords": {word: entry}})
 
-    def add_failing_fallback(self) -> None:
-        """Before the start. A second recogniser, which makes nothing of any speech."""
+    def add_fallback(self, *transcripts: tuple[str, float]) -> None:
+        """Before the start. A second recogniser, which makes these of any speech."""
         from ovos_plugin_manager.utils import PluginTypes
 
         name = self._bench.fresh("stt")
-        deaf = type("Deaf", (self._recogniser_class(),), {"transcribe": lambda *_, **__: []})
-        self._bench.offer(PluginTypes.STT.value, name, deaf)
+        members = {"transcribe": lambda *_, **__: list(transcripts)}
+        second = type("Fallback", (self._recogniser_class(),), members)
+        self._bench.offer(PluginTypes.STT.value, name, second)
         self._bench.configure({"stt": {"fallback_module": name}})
+
+    def save_settings(self, change: dict[str, Any]) -> None:
+        """The user saves a change to the configuration, while the service runs."""
+        self._bench.emit("configuration.patch", {"config": change})
+        for watcher in self._config_watchers:
+            self._bench.do(watcher)
 
     def hear(self, *words: str, speech: bool = True) -> Trace:
         """These wake words, a command or else a long silence, and the pause that ends a capture."""
@@ -111,23 +125,22 @@ class Listener:
         }
         return type("Recogniser", (STT,), members)
 
-    def _microphone(self) -> Any:
+    def _microphone_class(self) -> type:
         from ovos_plugin_manager.templates.microphone import Microphone
 
         members = {
+            "__init__": lambda mic: Microphone.__init__(mic, *FORMAT.values(), _CHUNK_BYTES),
             "start": lambda _: None,
             "read_chunk": lambda _: self._chunks.get(),
             "stop": lambda _: self._chunks.put(None),
         }
-        return type("Mic", (Microphone,), members)(*FORMAT.values(), _CHUNK_BYTES)
+        return type("Mic", (Microphone,), members)
 
     def _start(self) -> None:
         from ovos_dinkum_listener.service import OVOSDinkumVoiceService
-        from ovos_plugin_manager.templates.vad import VADEngine
 
         bench = self._bench
-        bench.cleanup.enter_context(patches.without_config_watcher())
-        vad = type("Vad", (VADEngine,), {"is_silence": lambda _, chunk: not any(chunk)})
+        bench.cleanup.enter_context(patches.without_config_watcher(self._watch))
         ready = threading.Event()
         before = spellings.subscriptions(bench)
         running = bench.result_of(
@@ -135,8 +148,8 @@ class Listener:
                 on_ready=ready.set,
                 watchdog=None,
                 bus=bench.bus,
-                mic=self._microphone(),
-                vad=vad(),
+                mic=self._microphone_class()(),
+                vad=_vad_class()(),
                 daemon=True,
             )
         )
@@ -146,12 +159,22 @@ class Listener:
             raise RuntimeError(f"the listener did not start:\n{bench.table()}")
         self._heard = spellings.subscriptions(bench) - before
 
+    def _watch(self, callback: Callable[[], None] | None = None) -> None:
+        if callback:
+            self._config_watchers.append(callback)
+
 
 def _stop(running: Any) -> None:
     running.stop()
     running.join(30)
     # The service leaves the thread of its last capture waiting for more audio.
     running.stt.stream_stop()
+
+
+def _vad_class() -> type:
+    from ovos_plugin_manager.templates.vad import VADEngine
+
+    return type("Vad", (VADEngine,), {"is_silence": lambda _, chunk: not any(chunk)})
 
 
 def _detector_class() -> type:

@@ -55,7 +55,7 @@ def test_each_command_is_one_utterance_however_the_listener_is_set(bench, listen
 
 @clause("AUDIO-IN-1/5/emit-utterance")
 def test_fallback_recogniser_that_fails_costs_no_transcript(listener):
-    listener.add_failing_fallback()
+    listener.add_fallback()
 
     assert signal(listener.hear(WAKE_WORD), UTTERANCE).data["utterances"] == ["hello there"]
 

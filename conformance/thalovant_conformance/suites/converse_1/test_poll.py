@@ -397,3 +397,24 @@ def test_verdict_under_another_polls_name_is_no_result(core, owner):
     if not trace.all("ovos.converse.ping"):
         probes.guard("topic:ovos.converse.ping", "the older poll's verdict is can_handle")
     assert takers(trace, "converse") == [willing.id]
+
+
+@clause("CONVERSE-1/4.1/claim-yields-converse-match")
+@pytest.mark.one_session("The policy is the deployment's.")
+@pytest.mark.parametrize("mode", ["whitelist", "blacklist"])
+def test_claim_that_the_plugins_policy_admits_is_a_match(core, owner, mode):
+    skill = owner(True)
+    lists = {"converse_whitelist": [skill.id], "converse_blacklist": ["other.test"]}
+    core.configure({"skills": {"converse": {"converse_mode": mode, **lists}}})
+
+    assert takers(core.say("hello", **listing(skill)), "converse") == [skill.id]
+
+
+@clause("CONVERSE-1/3.2/prune-before-poll")
+@pytest.mark.one_session("The lifetime is the deployment's.")
+def test_owner_past_the_configured_lifetime_is_not_polled(core, owner):
+    core.configure({"skills": {"converse": {"timeout": 10}}})
+    stale, fresh = owner(True), owner(True)
+
+    assert takers(core.say("hello", **listing((stale, 20))), "converse") == []
+    assert takers(core.say("hello", **listing((fresh, 5))), "converse") == [fresh.id]

@@ -225,3 +225,13 @@ def test_transformer_moves_the_wait(core, owner, edited_turn):
     trace = edited_turn(setting(core, awaiting=heir), **listing(holder, heir), awaiting=holder)
 
     assert takers(trace, "response") == [heir.id]
+
+
+@clause("CONVERSE-1/4.1/live-holder-gets-response")
+@pytest.mark.one_session("The denylist is read alike for each id.")
+def test_holder_that_the_session_bars_gives_way_to_a_claimer(core, owner):
+    holder, other = owner(), owner(True)
+
+    trace = core.say("blue", **listing(holder, other), awaiting=holder, blacklisted_skills=[holder])
+
+    assert (takers(trace, "response"), takers(trace, "converse")) == ([], [other.id])

@@ -325,3 +325,19 @@ def test_willing_skill_is_chosen_at_each_stage(fallback, chosen):
     for priority in (3, 60, 95):
         skill.register(priority)
         assert chosen() == [skill.id], priority
+
+
+@clause("FALLBACK-1/6.2/first-willing-in-pool-selected")
+@pytest.mark.one_session("The policy is the deployment's.")
+@pytest.mark.parametrize("mode", ["whitelist", "blacklist"])
+def test_willing_skill_that_the_deployment_admits_and_ranks_is_chosen(core, fallback, chosen, mode):
+    skill = fallback(55)
+    policy = {
+        "fallback_mode": mode,
+        "fallback_whitelist": [skill.id],
+        "fallback_blacklist": ["other.test"],
+        "fallback_priorities": {skill.id: 60},
+    }
+    core.configure({"skills": {"fallbacks": policy}, "intents": {FALLBACK: policy}})
+
+    assert chosen() == [skill.id]
