@@ -217,13 +217,19 @@ class Engine:
         self.misses(intent, said, pipeline=self.stages[:1], **options)
 
     def ask(self, said: str | Sequence[str], **options: Any) -> Any:
-        """What the plugin itself answers, without the core's checks: a match or None."""
+        """What the plugin itself answers, without the core's checks: a match or None.
+
+        `meanwhile=` is called between the utterance's intake and the question.
+        """
         __tracebackhide__ = True
         self._train()
         return call(self._ask, said, **options)
 
-    def _ask(self, said: str | Sequence[str], **options: Any) -> Any:
+    def _ask(
+        self, said: str | Sequence[str], meanwhile: Callable[[], Any] = lambda: None, **options: Any
+    ) -> Any:
         message = self.core.admit(self._utterance(said, **options))
+        meanwhile()
         question = (message.data["utterances"], message.data["lang"], message)
         names = [f"match_{tier}" for tier in _TIERS] if len(self.stages) > 1 else ["match"]
         answers = (getattr(self.plugin, name)(*question) for name in names)

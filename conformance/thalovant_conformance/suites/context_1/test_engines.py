@@ -21,7 +21,7 @@ pytestmark = [
 context_aware = pytest.mark.usefixtures("context_support")
 
 MATCH, NO_MATCH = True, False
-PHRASE = "feed my zebra"
+PHRASE, GERMAN = "feed my zebra", "wasche unser fahrrad"
 OPEN_QUESTION = "tell me the height"
 DEAD = (entry("Bob", expires_at=PAST), entry("Bob", turns_remaining=0))
 
@@ -165,6 +165,26 @@ def test_plain_string_means_private_scope(engine):
     expect(engine, intent, (flags(a, "b"), MATCH), (flags("a"), NO_MATCH), (flags(a, b), NO_MATCH))
 
 
+@clause(
+    "CONTEXT-1/3.1/private-gate-reads-owner-key",
+    "CONTEXT-1/3.1/shared-gate-reads-bare-key",
+    "CONTEXT-1/6/bare-declaration-is-private",
+)
+def test_scopes_are_not_those_of_a_namesake_in_another_language(core, engine):
+    core.configure({"secondary_langs": ["de-DE"]})
+    need_context_support(engine.plugin)
+    engine.skill_id = "zoo.test"
+    gates = [{"key": "a", "scope": "private"}, "b", shared("c")]
+    own, swapped = flags("zoo.test:a", "zoo.test:b", "c"), flags("a", "b", "zoo.test:c")
+    intent = engine.teach(PHRASE, requires_context=gates)
+
+    engine.teach(GERMAN, lang="de-DE", requires_context=[shared("a"), shared("b"), "c"])
+
+    if verdicts(engine, intent, own | swapped) != [MATCH]:
+        probes.guard("two-languages", f"{engine.plugin_id} keeps an intent in one language only")
+    expect(engine, intent, (own, MATCH), (swapped, NO_MATCH))
+
+
 @clause("CONTEXT-1/6/all-required-entries-live")
 @context_aware
 def test_every_required_entry_must_be_there(engine):
@@ -205,7 +225,7 @@ def test_gates_outlast_an_ungated_namesake_in_another_language(core, engine):
     need_context_support(engine.plugin)
     intent = engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=[shared("b")])
 
-    engine.teach("wasche unser fahrrad", lang="de-DE")
+    engine.teach(GERMAN, lang="de-DE")
 
     if verdicts(engine, intent, flags("a")) != [MATCH]:
         probes.guard("two-languages", f"{engine.plugin_id} keeps an intent in one language only")
@@ -220,6 +240,19 @@ def test_verdict_follows_each_calls_session(engine):
     cases = (flags("a"), MATCH), ({}, NO_MATCH), (flags("a", "b"), NO_MATCH), (flags("a"), MATCH)
 
     expect(engine, intent, *cases, session_id="hall")
+
+
+@clause("CONTEXT-1/6/gates-use-pruned-snapshot")
+@context_aware
+def test_verdict_ignores_a_round_that_began_later(core, engine):
+    core.session_id = "default"
+    intent = engine.teach(PHRASE, excludes_context=[shared("b")])
+    expect(engine, intent, (flags("a"), MATCH), session_id="default")
+
+    def overlap():
+        core.say("hello", intent_context=flags("b"))
+
+    expect(engine, intent, (flags("a"), MATCH), session_id="default", meanwhile=overlap)
 
 
 @clause("CONTEXT-1/6/no-declaration-no-precondition")
@@ -281,6 +314,21 @@ def test_live_value_stands_in_for_a_required_keyword(engine):
     expect(engine, intent, ({"person": entry("Bob")}, MATCH), ({}, NO_MATCH), said=OPEN_QUESTION)
 
 
+@clause("CONTEXT-1/7/candidate-offered-before-matching")
+@pytest.mark.engines("keyword")
+def test_value_stands_in_though_another_language_lacks_the_keyword(core, engine):
+    core.configure({"secondary_langs": ["de-DE"]})
+    need_context_support(engine.plugin)
+    words = [vocabulary("height_words", OPEN_QUESTION), vocabulary("person", "alice")]
+    intent = engine.register(required=words)
+
+    engine.teach(GERMAN, lang="de-DE")
+
+    if verdicts(engine, intent, {}, said=f"{OPEN_QUESTION} alice") != [MATCH]:
+        probes.guard("two-languages", f"{engine.plugin_id} keeps an intent in one language only")
+    expect(engine, intent, ({"person": entry("Bob")}, MATCH), said=OPEN_QUESTION)
+
+
 @clause("CONTEXT-1/7/private-entry-beats-shared")
 @context_aware
 def test_owners_private_value_outranks_the_shared_one(engine):
@@ -289,6 +337,15 @@ def test_owners_private_value_outranks_the_shared_one(engine):
 
     assert person(engine, intent, {**others, f"{engine.skill_id}:person": entry("Ann")}) == "Ann"
     assert person(engine, intent, others) == "Bob"
+
+
+@clause("CONTEXT-1/7/private-entry-beats-shared")
+@context_aware
+def test_owners_empty_value_outranks_the_shared_one_too(engine):
+    intent = teach_height(engine)
+    context = {"person": entry("Bob"), f"{engine.skill_id}:person": entry("")}
+
+    assert person(engine, intent, context) is None
 
 
 @clause("CONTEXT-1/7/flag-never-fills-slot")

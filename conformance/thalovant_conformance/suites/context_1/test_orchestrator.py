@@ -5,7 +5,7 @@ import time
 import pytest
 from ovos_bus_client.message import Message
 
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.components.intent_context import (
     FUTURE,
     PAST,
@@ -13,7 +13,8 @@ from thalovant_conformance.drivers.components.intent_context import (
     entry,
     write,
 )
-from thalovant_conformance.drivers.dialects.outcomes import unmatched
+from thalovant_conformance.drivers.dialects.outcomes import speeches, unmatched
+from thalovant_conformance.drivers.dialects.polls import first
 
 from ...drivers.calls import call
 
@@ -55,6 +56,21 @@ def test_entry_without_limits_stays(core):
         core.elapse(3600)
 
         assert entries(core.say_next("hello").end) == {"person": entry("Bob")}
+
+
+@clause("CONTEXT-1/2/entry-without-decay-persists")
+@pytest.mark.one_session("on `default`, it depends on whether the skill shares the store")
+def test_entry_that_comes_with_an_answer_stays(core):
+    skill = core.skill()
+    skill.handles("ask", lambda _: skill.shell.get_response("which", wait=False), samples=["ask"])
+    asking = core.begin_saying("ask")
+    core.elapse(1)
+    session = first(speeches(asking.so_far), "the question").raw_context["session"]
+
+    core.say("blue", session={**session, "intent_context": {"person": entry("Bob")}})
+    asking.finish()
+
+    assert list(core.last_session().get("intent_context") or {}) == ["person"]
 
 
 @clause("CONTEXT-1/2/entry-count-capped")
@@ -332,6 +348,17 @@ def test_incoming_entry_sets_its_key_in_the_store(core):
     store(core, a=entry("new"), b=entry("added"))
 
     assert stored(core) == {"a": entry("new"), "b": entry("added")}
+
+
+@clause("CONTEXT-1/5.3/merge-entry-sets-key")
+@on_the_store
+def test_entry_that_comes_with_a_cancelled_utterance_is_stored(core):
+    member = ScriptedTransformer(core, "utterance", adds=cancelling())
+    store(core, a=entry("x"))
+    core.everything().one(member.asked)
+    member.adds = {}
+
+    assert stored(core) == {"a": entry("x")}
 
 
 @clause("CONTEXT-1/5.3/merge-null-removes-key")

@@ -178,6 +178,15 @@ def test_only_speech_after_the_write_carries_it(bench):
     assert [f"{skill.id}:milk" in entries(speech) for speech in speeches(trace)] == [False, True]
 
 
+@clause("CONTEXT-1/5.3/forward-carries-write-as-of-derivation")
+def test_speech_carries_the_entries_of_the_dispatch_too(bench):
+    context = {"person": entry("Bob")}
+
+    _, trace = alone(bench, lambda shell: shell.speak("done"), intent_context=context)
+
+    assert entries(first(speeches(trace), "speech")) == context
+
+
 @clause("CONTEXT-1/5.3/decay-window-given-at-write")
 @pytest.mark.parametrize(("limit", "value"), [("turns_remaining", 2), ("expires_at", FUTURE)])
 def test_limit_is_in_the_entry_from_the_start(bench, limit, value):

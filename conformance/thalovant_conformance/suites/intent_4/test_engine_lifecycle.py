@@ -173,6 +173,16 @@ def test_without_a_language_it_is_removed_in_all(bilingual, engine):
     engine.misses(intent, GERMAN, lang="de-DE")
 
 
+@pytest.mark.clause("INTENT-4/8.2/plugin-no-lang-removes-all")
+def test_what_was_removed_while_disabled_cannot_be_enabled(engine):
+    intent = disabled(engine)
+
+    for topic in (DEREGISTER, ENABLE):
+        engine.send(topic, intent.identity())
+
+    engine.misses(intent, ZEBRA)
+
+
 @pytest.mark.clause("INTENT-4/8.4/plugin-removes-whole-skill")
 def test_a_skill_goes_without_taking_its_namesake_along(engine):
     kept = engine.teach(HATCH, "other", skill_id=f"{engine.skill_id}.extra")

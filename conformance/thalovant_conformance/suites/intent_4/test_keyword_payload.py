@@ -70,6 +70,15 @@ def test_an_optional_vocabulary_may_be_a_template(engine):
     assert is_captured
 
 
+@pytest.mark.clause("INTENT-4/5.2/optional-captured")
+def test_an_optional_phrase_is_captured_where_it_overlaps_a_required_one(engine):
+    intent = engine.register(required=[LAMP], optional=[vocabulary("kind", "street lamp")])
+
+    is_captured = 'kind":' in json.dumps(engine.matches(intent, "street lamp").data)
+
+    assert is_captured
+
+
 @pytest.mark.clause("INTENT-4/5.2/one-of-enforced")
 def test_each_group_needs_a_member(engine):
     groups = [[vocabulary("hot"), vocabulary("cold")], [vocabulary("tea"), vocabulary("milk")]]

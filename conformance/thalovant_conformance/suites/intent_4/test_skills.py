@@ -198,7 +198,7 @@ def test_payloads_hold_content_and_no_paths(bench):
     assert [p for p in ("/", ".voc", ".intent", ".entity", "<") if p in text] == []
 
 
-@pytest.mark.clause("INTENT-4/5.1/no-file-paths-on-wire", "INTENT-4/12/content-follows-grammar")
+@pytest.mark.clause("INTENT-4/5.1/no-file-paths-on-wire")
 def test_an_entity_holds_the_content_of_the_vocabulary_that_it_names(bench):
     define_all(bench, FILES | {"who.entity": "the <tea> lady"})
 

@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from pytest_thalovant.rig import packaged_config
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.components import chains
 
@@ -77,6 +78,21 @@ def test_third_party_cannot_cancel(utterances):
     trace = utterances.run()
 
     utterances.next_stage(trace)
+    trace.none(CANCELLED)
+
+
+@pytest.mark.clause("TRANSFORM-1/8/no-cancel-by-bus-event")
+@no_session
+def test_keys_that_no_transformer_set_cancel_nothing(utterances):
+    for kind in ("utterance", "metadata"):
+        shipped = packaged_config().get(f"{kind}_transformers") or {}
+        off = {name: {"active": False} for name in shipped}
+        utterances.core.configure({f"{kind}_transformers": off})
+    utterances.next_stage(utterances.run())
+
+    # As on an utterance that a client derives from the end marker of a cancelled one.
+    trace = utterances.run(context=cancelling())
+
     trace.none(CANCELLED)
 
 
@@ -228,6 +244,34 @@ def test_cancellation_is_no_failure_to_match(core, how):
 
     trace.one(CANCELLED)
     trace.none("ovos.intent.unmatched", "complete_intent_failure")
+
+
+def scrub(context):
+    """A metadata transformer that keeps only the keys that it knows."""
+    for key in context.keys() - {"session", "source", "destination", "lang"}:
+        del context[key]
+    return context
+
+
+@pytest.mark.clause("TRANSFORM-1/8.2/no-unmatched-on-cancel")
+@no_session
+def test_later_chain_that_drops_the_keys_makes_it_no_failure(core):
+    member = ScriptedTransformer(core, "utterance", adds=cancelling())
+    ScriptedTransformer(core, "metadata", scrub)
+
+    trace = core.say("nothing takes this")
+
+    trace.one(member.asked)
+    trace.none("ovos.intent.unmatched", "complete_intent_failure")
+
+
+@pytest.mark.clause("TRANSFORM-1/3.2/empty-list-with-signal-cancels")
+@no_session
+def test_empty_list_cancels_though_a_later_chain_drops_the_keys(core):
+    ScriptedTransformer(core, "utterance", lambda _, context: ([], context | cancelling()))
+    ScriptedTransformer(core, "metadata", scrub)
+
+    core.say("nothing takes this").one(CANCELLED)
 
 
 @pytest.mark.clause("TRANSFORM-1/8.2/no-dispatch-after-cancel")

@@ -7,6 +7,7 @@ import pytest
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.calls import seen
 from thalovant_conformance.drivers.components.chains import CoreChain
+from thalovant_conformance.drivers.components.intent_context import entries
 from thalovant_conformance.drivers.dialects.registrations import TEMPLATE, TOPICS, Intent
 
 FIVE = {"span": [0, 4], "surface": "five", "value": 5}
@@ -120,6 +121,26 @@ def test_intent_chain_sees_the_engines_session_changes(intents):
     session = intents.run().one(intents.member.asked).session
 
     assert session["intent_context"]["topic"]["value"] == "tea"
+
+
+@pytest.mark.clause(
+    "TRANSFORM-1/3.4/engine-mutation-comes-first",
+    "CONTEXT-1/5.1/match-context-applied-before-dispatch",
+)
+@pytest.mark.needs("session:intent_context")
+def test_engines_changes_outlast_a_match_that_the_chain_builds_anew(intents):
+    def rebuilt(match):
+        fields = ("match_type", "match_data", "skill_id", "utterance")
+        return type(match)(**{field: getattr(match, field) for field in fields})
+
+    edits = {"intent_context": {"topic": {"value": "tea"}}}
+    intents.stage.answer = claim = intents.skill.handles("order", session_edits=edits)
+    intents.member.answer = rebuilt
+
+    trace = intents.run()
+
+    trace.one(intents.member.asked)
+    assert list(entries(trace.one(claim.topic))) == ["topic"]
 
 
 @pytest.mark.clause("TRANSFORM-1/3.4/intent-chain-input")

@@ -1,7 +1,7 @@
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.components import chains
 
@@ -38,6 +38,17 @@ def test_all_twelve_lists_come_back_on_every_path(tour):
         "the twelve lists",
         lambda end: {field: end.session.get(field) for field in lists} == lists,
     )
+
+
+@pytest.mark.clause("TRANSFORM-1/5/fields-propagate-unchanged")
+@pytest.mark.needs("session:utterance_transformers")
+def test_lists_that_come_with_a_cancelled_utterance_come_back(utterances):
+    member = utterances.add(adds=cancelling())
+
+    trace = utterances.run(blacklisted_dialog_transformers=["joker"])
+
+    trace.one(member.asked)
+    assert trace.end.session.get("blacklisted_dialog_transformers") == ["joker"]
 
 
 @with_session

@@ -38,8 +38,10 @@ def test_dialog_chain_gets_the_text_and_the_context(speech):
 
 @pytest.mark.clause("TRANSFORM-1/3.5/dialog-chain-input")
 @pytest.mark.one_session("The sender decides it, not the session.")
-def test_dialog_chain_gets_speech_that_names_no_skill(speech):
-    trace = speech.bench.emit("speak", {"utterance": speech.text, "lang": "en-US"})
+def test_dialog_chain_gets_the_speech_of_a_skill_that_no_setting_exempts(speech):
+    joker = "skill-ovos-icanhazdadjokes.openvoiceos"
+
+    trace = speech.bench.emit("speak", {"utterance": speech.text, "lang": "en-US"}, skill_id=joker)
 
     trace.one(SYNTHESIZED)
     trace.one(speech.dialog.asked, dialog=speech.text)
