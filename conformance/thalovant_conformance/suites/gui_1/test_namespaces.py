@@ -128,6 +128,13 @@ def test_showing_again_switches_the_entry(bench, gui, screen):
     assert templates(bench.everything(), screen) == [TEXT, IMAGE, TEXT]
 
 
+@clause("GUI-1/4.2/only-indexed-entry-is-active", "GUI-1/4.2/reshow-switches-entry")
+def test_show_that_names_no_persistence_switches_the_entry(gui, screen):
+    gui.show("tea", TEXT, IMAGE, index=0).one(screen.shown)
+
+    assert templates(gui.show("tea", TEXT, IMAGE, index=1, idle=None), screen) == [IMAGE]
+
+
 @pytest.mark.parametrize(
     "display",
     [
@@ -281,6 +288,34 @@ def test_another_session_leaves_a_stack_alone(bench, gui, screen):
 
     bench.everything().none(screen.deactivated, skill_id="tea")
     gui.clear("tea", session=KITCHEN).one(screen.deactivated, skill_id="tea")
+
+
+@clause("GUI-1/4.2/cleared-namespace-leaves-display")
+@pytest.mark.one_session("it needs two sessions")
+def test_clear_leaves_another_sessions_namespace_of_that_name(gui, screen):
+    gui.show("tea", session=KITCHEN).one(screen.shown)
+
+    gui.clear("tea", session=GARDEN).none(screen.deactivated)
+
+
+@clause("GUI-1/4.3/no-reactivation-when-on-top")
+@pytest.mark.one_session("it needs two sessions")
+def test_namespace_on_top_of_its_session_is_not_activated_again(gui, screen):
+    gui.show("tea", session=KITCHEN).one(screen.activated)
+    gui.show("coffee", session=GARDEN)
+
+    gui.show("tea", IMAGE, session=KITCHEN).none(screen.activated)
+
+
+@clause("GUI-1/4.3/idle-true-persists")
+@pytest.mark.one_session("it needs two sessions")
+def test_persistent_namespace_outlasts_another_sessions_timer(bench, gui, screen):
+    gui.show("tea", idle=True, session=KITCHEN)
+    gui.show("tea", idle=7, session=GARDEN)
+
+    bench.elapse(AN_HOUR)
+
+    gui.clear("tea", session=KITCHEN).one(screen.deactivated)
 
 
 @clause("GUI-1/6.9/service-has-no-home-registry")

@@ -190,3 +190,16 @@ def test_typed_slot_behaves_as_the_untyped_one(engine):
     data = slots(engine, typed, "count up to five")
 
     assert (data.get("n"), data.get("number:n")) == (expected, None)
+
+
+@pytest.mark.clause("INTENT-1/6.2/engine-degrades-typed-slots")
+def test_slot_of_a_hyphenated_type_behaves_as_the_untyped_one(engine):
+    untyped = engine.register("plain", samples=["jump over the {n} fences"])
+    typed = engine.register("typed", samples=["count up to {whole-number:n}"])
+    engine.entity("n", ["five", "twelve"])
+    expected = filling(engine, untyped, "jump over the five fences", "n")["n"]
+
+    found = [m.data.get("n") for m in engine.say("count up to five").all(typed.topic)]
+
+    is_filled_alike = found == [expected]
+    assert is_filled_alike

@@ -93,6 +93,13 @@ def test_adjacent_slots(loader):
     judge(loader, good=["go {a} to {b}"], bad=["go {a}{b}", "go {a} {b}", "go {{a}}  {number:b}"])
 
 
+@pytest.mark.clause("INTENT-1/3.6/reject-adjacent-slots")
+def test_adjacent_slots_in_a_file_of_any_role(loader):
+    for role in loader.expanded_roles:
+        assert call(loader.read, f"x.{role}", "go home") == ["go home"]
+        refused(loader.read, f"x.{role}", "go {a} {b}")
+
+
 @pytest.mark.clause("INTENT-1/3.6/adjacency-judged-per-sample")
 def test_separator_that_can_vanish(loader):
     good = ["go {a} (to|via) {b}", "go ({a}|{b})", "go ({a} to|home) {b}"]

@@ -67,6 +67,22 @@ def test_comment_lines_are_skipped(loader):
     each_role_reads(loader, "# note (\n  # more\na", ["a"])
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        pytest.param(
+            "# note\n", id="comment", marks=pytest.mark.clause("INTENT-2/3/comment-lines-skipped")
+        ),
+        pytest.param("\n", id="blank", marks=pytest.mark.clause("INTENT-2/3/blank-lines-skipped")),
+        pytest.param(
+            "  ", id="indent", marks=pytest.mark.clause("INTENT-2/3/lines-trimmed-in-order")
+        ),
+    ],
+)
+def test_first_line_is_read_like_any_after_a_byte_order_mark(loader, start):
+    assert call(loader.read, "x.dialog", f"{BOM}{start}Hi") == ["Hi"]
+
+
 @pytest.mark.clause("INTENT-2/3/no-inline-comments")
 def test_later_hash_starts_no_comment(loader):
     assert call(loader.read, "x.dialog", "You are # 1") == ["You are # 1"]

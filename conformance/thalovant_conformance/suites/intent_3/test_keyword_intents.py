@@ -87,14 +87,15 @@ def test_another_skills_vocabulary_of_the_same_name_does_not_stand_in(core, engi
     engine.misses(Intent(mine.id, "go"), "dim zebra")
 
 
-@pytest.mark.clause("INTENT-3/3/names-are-scoped-by-skill")
-def test_skills_whose_ids_differ_in_punctuation_may_share_their_names(core, engine):
-    phrases = {"zoo.keeper": "feed zebra", "zoo-keeper": "open hatch"}
-    for skill_id, phrase in phrases.items():
-        DefiningSkill(core, {"words.voc": phrase}, skill_id).keyword("go", "words")
+@pytest.mark.clause("INTENT-3/4.2/required-must-occur")
+def test_vocabulary_of_a_skill_with_a_like_id_does_not_stand_in(core, engine):
+    mine = DefiningSkill(core, {"verb.voc": "dim", "thing.voc": "lamp"}, "zoo.keeper")
+    theirs = DefiningSkill(core, {"other.voc": "feed", "thing.voc": "zebra"}, "zoo-keeper")
+    mine.keyword("light", "verb", "thing")
+    theirs.keyword("feed", "other", "thing")
 
-    for skill_id, phrase in phrases.items():
-        engine.matches(Intent(skill_id, "go"), phrase)
+    engine.matches(Intent(mine.id, "light"), "dim lamp")
+    engine.misses(Intent(mine.id, "light"), "dim zebra")
 
 
 @pytest.mark.clause("INTENT-3/4.2/each-one-of-group-must-occur")
@@ -126,6 +127,13 @@ def test_an_excluded_phrase_rules_it_out_where_it_overlaps_a_required_one(engine
 @pytest.mark.clause("INTENT-3/4.2/optional-absence-harmless")
 def test_an_optional_vocabulary_may_be_absent(engine):
     engine.matches(engine.register(required=[LAMP], optional=[PACE]), "lamp")
+
+
+@pytest.mark.clause("INTENT-3/4.2/optional-absence-harmless")
+def test_many_optional_vocabularies_may_be_absent(engine):
+    extras = [vocabulary(word) for word in ("red", "blue", "pink", "soft", "warm", "cold", "now")]
+
+    engine.matches(engine.register(required=[LAMP], optional=extras), "lamp")
 
 
 def with_every_role(engine):

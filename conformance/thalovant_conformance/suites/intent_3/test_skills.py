@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
 from thalovant_conformance.drivers.base.skills import write_files
 from thalovant_conformance.drivers.calls import call, refused, seen
@@ -98,6 +99,17 @@ def test_unnamed_intents_get_different_names(core):
     assert len({definition.name for definition in skill.definitions()}) == 2
 
 
+@pytest.mark.clause("INTENT-3/3/intent-name-unique-in-skill")
+@no_turn
+def test_names_that_end_like_a_hash_stay_apart(core):
+    phrases = {f"scene_{'ab' * 16}": ZEBRA, f"scene_{'cd' * 16}": "open that hatch"}
+    skill = DefiningSkill(core, {f"{name}.intent": text for name, text in phrases.items()})
+    for name in phrases:
+        skill.template(name)
+
+    assert len({definition.name for definition in skill.definitions()}) == 2
+
+
 @pytest.mark.clause("INTENT-3/3/no-colon-in-name-parts")
 @no_turn
 def test_neither_part_of_a_name_has_a_colon(skill):
@@ -105,6 +117,18 @@ def test_neither_part_of_a_name_has_a_colon(skill):
 
     assert parts
     assert [part for part in parts if ":" in part] == []
+
+
+@pytest.mark.clause("INTENT-3/3/no-colon-in-name-parts")
+@no_turn
+def test_the_name_of_a_withdrawn_intent_has_no_colon(skill):
+    sent = skill.withdraw("light").all("ovos.intent.deregister")
+    names = [message.data["intent_name"] for message in sent if not message.mirrored]
+    if not names:
+        probes.guard("intent-name", "the older topic carries the qualified name")
+
+    has_colon = any(":" in name for name in names)
+    assert not has_colon
 
 
 @pytest.mark.clause("INTENT-3/3/definition-carries-identity")
@@ -170,7 +194,9 @@ def test_every_definition_has_a_handler(core, skill):
     assert handlers == {"light", "feed"}
 
 
-@pytest.mark.clause("INTENT-3/6.1/reregistration-replaces-handler")
+@pytest.mark.clause(
+    "INTENT-3/6.1/reregistration-replaces-handler", "INTENT-3/7/routed-to-bound-handler-only"
+)
 def test_registering_again_drops_the_old_handler(core, skill):
     write_files(Path(skill.shell.res_dir), {"locale/en-US/feed.intent": f"{ZEBRA}\ngroom my zebra"})
 
@@ -214,6 +240,22 @@ def test_an_unloaded_skills_intents_are_gone(core, skill):
     for said in ("lamp", ZEBRA):
         # Older engines cache their answer by the whole message.
         core.say(said, context={"test_turn": "afterwards"}).none(f"{skill.id}:*")
+
+
+@pytest.mark.clause("INTENT-3/6.1/skill-removal-deregisters-all")
+def test_an_intent_that_a_handler_defined_goes_with_its_skill(core):
+    skill = DefiningSkill(core, FILES)
+
+    def learn(message):
+        skill.shell.register_intent_file("feed.intent", lambda message: None)
+
+    skill.shell.add_event("test.learn", learn)
+    core.emit("test.learn", session=core.session())
+    core.say(ZEBRA).some(f"{skill.id}:*")
+
+    skill.unload()
+
+    core.say(ZEBRA, context={"test_turn": "afterwards"}).none(f"{skill.id}:*")
 
 
 @pytest.mark.clause("INTENT-3/6.2/no-match-no-handler")
