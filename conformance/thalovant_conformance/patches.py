@@ -231,6 +231,11 @@ def audio_played_by(play: Callable[..., Any], folder: Path) -> Iterator[Queue[An
         yield TTS.queue
 
 
+def sounds_launched_by(launch: Callable[..., Any]) -> Patch:
+    """ovos-utils' `play_audio` hands its command line to `launch`, and starts no process."""
+    return mock.patch("ovos_utils.sound.subprocess", SimpleNamespace(Popen=launch))
+
+
 def streamed_audio_piped_to(player: Callable[..., Any]) -> Patch:
     """Streaming speech engines start `player` in the place of a process."""
     stand_in = SimpleNamespace(Popen=player, PIPE=subprocess.PIPE)

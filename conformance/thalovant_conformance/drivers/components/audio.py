@@ -26,6 +26,8 @@ from ..dialects import spellings
 SYNTHESISED = "@tts.asked"
 #: Noted with `sound`, the label of the audio, and the file's `suffix`.
 PLAYING, FINISHED, CUT = "@speaker.playing", "@speaker.finished", "@speaker.cut"
+#: Noted with `format`, the one that the program which was started plays.
+LAUNCHED = "@speaker.launched"
 #: How long every sound and every synthesised sentence lasts.
 SECONDS = 3
 
@@ -106,6 +108,7 @@ class AudioOutput:
         self.synthesis_seconds = 0.0
         self._bench = bench
         self._serves_all = serves_all
+        self._picks_programs = False
         self._players: list[_Player] = []
         self._heard: Counter[str] = Counter()
         self._config_watchers: list[Callable[[], None]] = []
@@ -129,12 +132,18 @@ class AudioOutput:
             StreamingTTS.init(engine, bus, playback, callbacks)
 
         def player(*_: Any, **__: Any) -> Any:
-            pipe = SimpleNamespace(
-                write=lambda chunk: self._play(self._write(chunk, "wav")).wait(),
-                flush=lambda: None,
-                close=lambda: None,
-            )
-            return SimpleNamespace(stdin=pipe, wait=lambda: 0)
+            chunks: list[_Player] = []
+
+            def write(chunk: bytes) -> None:
+                chunks.append(self._play(self._write(chunk, "wav")))
+                chunks[-1].wait()
+
+            def cut() -> None:
+                for chunk in chunks:
+                    chunk.terminate()
+
+            pipe = SimpleNamespace(write=write, flush=lambda: None, close=lambda: None)
+            return SimpleNamespace(stdin=pipe, wait=lambda: 0, terminate=cut, kill=cut)
 
         self._bench.cleanup.enter_context(patches.streamed_audio_piped_to(player))
         members = {"__del__": lambda _: None, "init": init, "stream_tts": stream_tts}
@@ -142,6 +151,11 @@ class AudioOutput:
         self._bench.offer(PluginTypes.TTS.value, name, type("Streaming", (StreamingTTS,), members))
         settings = {"enable_cache": False, "enable_streaming": True}
         self._bench.configure({"tts": {"module": name, name: settings}})
+
+    def use_a_program_for_each_format(self) -> None:
+        """Before the start: upstream's `play_audio` chooses between a WAV and an MP3 player."""
+        self._picks_programs = True
+        self._bench.configure({f"play_{kind}_cmdline": f"{kind} %1" for kind in ("wav", "mp3")})
 
     def change_voice(self) -> None:
         """The user saves another voice in the configuration, while the service runs."""
@@ -151,9 +165,9 @@ class AudioOutput:
             # ovos-config logs what a watcher raises, such as a failed restart of a thread.
             self._bench.do(partial(_carrying_on, watcher))
 
-    def file(self, label: str) -> str:
-        """The path of a new sound."""
-        return self._write(wav(label), "wav")
+    def file(self, label: str, suffix: str = "wav") -> str:
+        """The path of a new sound, which is WAV whatever its `suffix`."""
+        return self._write(wav(label), suffix)
 
     def message(self, topic: str, data: Any = None, **session: Any) -> Message:
         """A skill's request, in the service's spelling of `topic`, by default in `default`."""
@@ -220,11 +234,21 @@ class AudioOutput:
         self._players.append(player)
         return player
 
+    def _launch(self, command: list[str], **_: Any) -> _Player:
+        self._bench.note(LAUNCHED, {"format": command[0]})
+        return self._play(command[-1])
+
     def _start(self) -> None:
+        from ovos_utils.sound import play_audio
+
         bench = self._bench
+        play: Callable[..., Any] = self._play
+        if self._picks_programs:
+            bench.cleanup.enter_context(patches.sounds_launched_by(self._launch))
+            play = play_audio
         before = spellings.subscriptions(bench)
         options: dict[str, Any] = {"validate_source": False} if self._serves_all else {}
-        running = start_service(bench, self._play, hush=self._hush, watch=self._watch, **options)
+        running = start_service(bench, play, hush=self._hush, watch=self._watch, **options)
         bench.do(running.run)
         self._heard = spellings.subscriptions(bench) - before
 

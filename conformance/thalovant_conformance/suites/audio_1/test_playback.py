@@ -9,6 +9,7 @@ from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.components.audio import (
     CUT,
     FINISHED,
+    LAUNCHED,
     PLAYING,
     AudioOutput,
     sounds,
@@ -272,3 +273,14 @@ def test_stop_cuts_streamed_speech(audio):
     audio.ask("ovos.audio.stop")
 
     assert sounds(audio.play_out(), FINISHED) == []
+
+
+@pytest.mark.clause("AUDIO-1/4.0/container-overrides-mime")
+def test_container_decides_against_the_mime_and_the_name(audio):
+    audio.use_a_program_for_each_format()
+    audio.queue("plain")
+    mislabelled = audio.file("mislabelled", suffix="mp3")
+
+    audio.ask("ovos.audio.queue", {"uri": mislabelled, "mime": "audio/mpeg"})
+
+    assert [note.data["format"] for note in audio.play_out().all(LAUNCHED)] == ["wav", "wav"]

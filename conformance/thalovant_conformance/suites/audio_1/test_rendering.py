@@ -231,3 +231,16 @@ def test_speech_that_names_no_session_is_the_devices(bench, audio):
     bench.begin_emit(request)
 
     assert sounds(audio.play_out(), FINISHED) == ["hello"]
+
+
+@pytest.mark.clause("AUDIO-1/3.1/dialog-transformers-before-tts")
+def test_speech_that_comes_from_no_skill_passes_the_dialog_chain(bench, audio):
+    transformer = ScriptedTransformer(bench, "dialog")
+    request = audio.message("ovos.utterance.speak", {"utterance": "hello"})
+    del request.context["skill_id"]
+
+    trace = bench.emit(request)
+
+    trace.one(SYNTHESISED)
+    given = [note.data["dialog"] for note in trace.all(transformer.asked)]
+    assert given == ["hello"]

@@ -137,3 +137,15 @@ def test_stop_announces_the_end_of_streamed_speech(bench, audio):
     bench.elapse(1)
 
     assert len(signals(bench.everything(), ENDED)) == 1
+
+
+@pytest.mark.clause("AUDIO-1/5.1/output-started")
+@pytest.mark.any_spelling("The plain speech judges the topic.")
+def test_start_of_streamed_speech_is_announced(bench):
+    audio = AudioOutput(bench, serves_all=True)
+    audio.use_streaming_engine()
+
+    trace = audio.speak("hello", session_id=bench.session_id)
+
+    starts = [(each.data, each.session["session_id"]) for each in signals(trace, STARTED)]
+    assert starts == [({}, bench.session_id)]

@@ -62,19 +62,6 @@ def test_any_session_puts_the_device_to_sleep_and_wakes_it(listener):
     command_after_wake_word(listener).one(TRANSCRIBED)
 
 
-@pytest.mark.clause("AUDIO-IN-1/6.3/sleep-is-device-wide")
-def test_sleep_holds_for_another_session_as_for_its_own(listener):
-    # Whether a request captures during sleep at all is for sleep-suspends-capture to judge.
-    def captures_while_asleep(session_id):
-        listener.ask(WAKE, session_id="kitchen")
-        listener.ask(SLEEP, session_id="kitchen")
-        return len(command_after_request(listener, session_id=session_id).all(TRANSCRIBED))
-
-    command_after_request(listener).one(TRANSCRIBED)
-
-    assert captures_while_asleep("garden") == captures_while_asleep("kitchen")
-
-
 @pytest.mark.clause("AUDIO-IN-1/6.3/sleep-query-is-answered")
 def test_sleep_query_is_answered(bench, listener):
     def asleep():
@@ -129,3 +116,12 @@ def test_listen_request_ends_no_sleep_unannounced(bench, listener):
     assert len(signals(bench.everything(), AWOKEN)) == int(is_awake)
     listener.ask(WAKE)
     command_after_wake_word(listener).one(TRANSCRIBED)
+
+
+@pytest.mark.clause("AUDIO-IN-1/6.3/sleep-is-device-wide")
+def test_nothing_is_captured_for_another_session_while_asleep(listener):
+    command_after_request(listener, session_id="garden").one(TRANSCRIBED)
+
+    listener.ask(SLEEP, session_id="kitchen")
+
+    command_after_request(listener, session_id="garden").none(TRANSCRIBED)

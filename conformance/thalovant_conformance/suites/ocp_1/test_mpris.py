@@ -312,3 +312,13 @@ def test_external_track_that_takes_over_is_announced(bridged):
     if bridged.status["title"] != "radio":
         probes.guard("external-control", "this player follows no external one")
     assert "PLAYING_MPRIS" in reported(trace, "track")
+
+
+@clause("OCP-1/4.3/shuffle-requests")
+def test_shuffle_is_switched_on_for_an_external_track(bridged):
+    radio = bridged.beside("radio")
+    need_control(bridged, radio)
+
+    bridged.request("shuffle.set")
+
+    assert radio.shows("Shuffle") is True

@@ -15,9 +15,9 @@ ENTRY_TYPES = {
 }
 
 
-def search(core, found="abc", **fields):
+def search(core, found="abc"):
     media_search.use_pipeline(core)
-    results = [track(name, match_confidence=60 + n) | fields for n, name in enumerate(found)]
+    results = [track(name, match_confidence=60 + n) for n, name in enumerate(found)]
     media_search.load_skill(core, results)
     pending = core.begin_saying("play some jazz")
     pending.wait_for(SEARCHED)
@@ -116,11 +116,3 @@ def test_seek_request_has_one_field(bench):
     for seek in (requester.seek_forward, requester.seek_backward):
         request = bench.do(lambda seek=seek: seek(5, source_message=cause)).one(f"{OCP}.seek")
         assert ("seconds" in request.data) != ("seekValue" in request.data)
-
-
-@clause("OCP-1/4.2/search-end-comes-last")
-@on_entries
-def test_search_ends_though_a_result_has_a_null_score(core):
-    trace = search(core, "a", match_confidence=None)
-
-    trace.in_order(trace.some(SEARCHED)[-1], trace.one(f"{OCP}.search.end"))

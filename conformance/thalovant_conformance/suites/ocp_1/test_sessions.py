@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.components import media_search
 from thalovant_conformance.drivers.components.media import (
     OCP,
@@ -13,6 +14,7 @@ from thalovant_conformance.drivers.components.media import (
     player_states,
     track,
 )
+from thalovant_conformance.drivers.components.mpris import BridgedPlayer
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.one_session(
@@ -139,5 +141,19 @@ def test_global_stop_between_a_bad_entry_and_the_next_holds(player, bench):
 
     player.emit("ovos.stop")
     bench.elapse(5)
+
+    assert player.status["player_state"] == STOPPED
+
+
+@clause("OCP-1/7/stop-dispatch-stops-playback")
+def test_stop_dispatch_leaves_an_external_track_stopped(core):
+    media_search.use_pipeline(core, stub_player=False)
+    player = BridgedPlayer(core, export=True, control=True)
+    player.beside("radio")
+    player.after(core.start)
+    if player.status["title"] != "radio":
+        probes.guard("external-control", "this player follows no external one")
+
+    dispatch_stop(player)
 
     assert player.status["player_state"] == STOPPED

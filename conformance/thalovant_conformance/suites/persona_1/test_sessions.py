@@ -203,3 +203,29 @@ def test_signals_name_persona_and_session(personas, core):
         probes.guard(SIGNALS[0], "this plugin sends neither of the optional signals")
     for signal in signals:
         assert (signal.data["persona_id"], signal.data["session_id"]) == ("alice", core.session_id)
+
+
+@clause("PERSONA-1/5/one-off-query-keeps-session")
+@per_session
+@pytest.mark.one_session("it is about the words, whichever session has them")
+def test_one_off_question_may_have_a_word_of_the_release_command(personas, core):
+    said = "ask alice about how to remove stains"
+    assert repliers(core.say(said, session_id="elsewhere")) == ["alice"]
+
+    assert returned(core.say(said, persona_id="bob")).session.get("persona_id") == "bob"
+
+
+@clause("PERSONA-1/6/default-session-explicit-clear")
+@per_session
+@on_default
+def test_persona_that_was_summoned_aloud_is_cleared_by_another_plugin(personas, core):
+    clearing = core.stage()
+    core.use_pipeline(clearing, MAIN)
+    core.say(SUMMON.format("alice"), session=DEFAULT)
+    assert repliers(core.say(CHAT, session=DEFAULT)) == ["alice"]
+
+    clearing.answer = core.skill().handles("clear", session_edits={"persona_id": None})
+    core.say(CHAT, session=DEFAULT)
+    clearing.answer = None
+
+    assert repliers(core.say(CHAT, session=DEFAULT)) == []

@@ -115,3 +115,13 @@ def test_older_topic_is_answered(bench):
     trace = ask(bench, topic, {"name": "double", "kwargs": {"number": 4}})
 
     trace.one(f"{topic}.response", result={"twice": 8, "by": box.id})
+
+
+@clause("TOOLS-1/2/host-answers-by-response")
+@pytest.mark.parametrize("session", SESSIONS)
+def test_answer_keeps_what_is_in_the_callers_session(bench, session):
+    Toolbox(bench, "double").host()
+
+    trace = bench.emit(DISCOVER, session={"session_id": session, "site_id": "garage"})
+
+    assert trace.one(DISCOVERED).session.get("site_id") == "garage"

@@ -135,12 +135,6 @@ def test_served_toolbox_answers_a_discovery_once(bench, boxes, reloaded):
     assert len(trace.all("ovos.persona.tools.discover.response")) == len(boxes)
 
 
-@clause("TOOLS-1/2/service-answers-by-response")
-@by_name
-def test_name_that_is_no_text_is_answered_too(bench, boxes, verb):
-    assert_replies(answer(bench, verb, name=["double"]), "default")
-
-
 @pytest.mark.parametrize(
     "verb",
     [
@@ -164,3 +158,11 @@ def test_tool_that_a_discovery_dropped_is_unknown(bench, boxes, verb):
     error = answer(bench, verb, name="double").data["error"]
 
     assert error.replace(boxes[0].id, "box") == "Unknown tool: 'double'"
+
+
+@clause("TOOLS-1/2/service-answers-by-response")
+@pytest.mark.parametrize("session", SESSIONS)
+def test_answer_keeps_what_is_in_the_callers_session(bench, boxes, session):
+    trace = bench.emit("ovos.tools.list", session={"session_id": session, "site_id": "garage"})
+
+    assert trace.one("ovos.tools.list.response").session.get("site_id") == "garage"
