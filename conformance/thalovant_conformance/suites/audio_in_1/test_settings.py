@@ -76,7 +76,7 @@ def test_command_is_heard_after_other_talk_and_other_hot_words(bench, listener):
     bench.configure({"listener": {"vad_pre_wake_enabled": False}})
     listener.add_wake_word("lights", listen=False, bus_event="test.lights")
 
-    trace = listener.hear("lights", *["chatter"] * 10, WAKE_WORD)
+    trace = listener.hear("lights", *["chatter"] * 20, WAKE_WORD)
 
     assert heard(trace) == ["hello there"]
 
@@ -112,11 +112,12 @@ def test_command_that_needs_no_wake_word_is_heard(bench, listener, mode):
 @clause("AUDIO-IN-1/5/emit-utterance")
 def test_command_is_heard_after_the_settings_change(listener):
     listener.add_fallback()
-    listener.hear(WAKE_WORD)
 
-    listener.save_settings({"lang": "de-DE", "listener": {"silence_end": 0.5}})
+    # Twice: ovos-dinkum-listener sees a change only once a capture has refreshed its settings.
+    for _ in range(2):
+        listener.save_settings({"lang": "de-DE", "listener": {"silence_end": 0.5}})
 
-    assert heard(listener.hear(WAKE_WORD)) == ["hello there"]
+        assert heard(listener.hear(WAKE_WORD)) == ["hello there"]
 
 
 @clause("AUDIO-IN-1/5/emit-utterance")
@@ -145,3 +146,10 @@ def test_waking_by_voice_is_announced_after_an_attempt_that_lapsed(listener):
     listener.hear(WAKE_WORD, speech=False)
 
     signal(listener.hear(WAKE_WORD, STAND_UP_WORD), "ovos.listener.awoken")
+
+
+@clause("AUDIO-IN-1/6.2/record-ended")
+def test_capture_of_speech_that_outlasts_the_limit_ends(bench, listener):
+    bench.configure({"listener": {"recording_timeout": 2}})
+
+    signal(listener.hear(WAKE_WORD, *["chatter"] * 5), "ovos.listener.record.ended")

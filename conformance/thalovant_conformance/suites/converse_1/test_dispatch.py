@@ -308,3 +308,17 @@ def test_reserved_name_is_not_indexed(core, kind, method):
     answer = core.emit("ovos.intent.list").one("ovos.intent.list.response")
 
     assert [intent["intent_name"] for intent in answer.data["intents"]] == ["feed"]
+
+
+@clause("CONVERSE-1/8/one-end-marker-after-handler")
+@pytest.mark.one_session("It needs two named sessions.")
+def test_converse_turns_of_two_sessions_each_wait_for_their_own_handler(core):
+    skill = polled_skills.conversing(core, work=lambda s: time.sleep(2) or s.speak("at last"))
+
+    for session_id in ("kitchen", "garden"):
+        core.begin_saying("hello", **listing(skill), session_id=session_id)
+        core.elapse(1)
+    core.elapse(5)
+
+    trace = core.everything().of_session("garden")
+    trace.in_order(first(speeches(trace), "speech"), trace.end)

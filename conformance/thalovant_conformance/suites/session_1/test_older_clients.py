@@ -30,3 +30,15 @@ def test_utterance_of_an_older_client_is_dispatched(core):
     core.stage(skill.handles("greet"))
 
     hear(core, {"session_id": core.session_id, **older_fields()}).one(skill.ran)
+
+
+@pytest.mark.clause("SESSION-1/3.2.7/unusable-rung-skipped")
+@pytest.mark.one_session("The signals travel beside the session.")
+def test_older_listeners_language_that_is_not_enabled_is_passed_over(core):
+    core.configure({"secondary_langs": ["pt-PT"]})
+    stage = core.stage()
+    signals = {"stt_lang": "ja-JP", "detected_lang": "pt-PT"}
+
+    trace = core.say("hello", data={"lang": "pt-PT"}, context=signals)
+
+    assert trace.one(stage.asked).data["lang"].lower() == "pt-pt"
