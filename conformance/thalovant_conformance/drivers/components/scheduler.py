@@ -180,8 +180,11 @@ class Scheduler(Driver):
             self._store.unlink()
             aside.rename(self._store)
 
-    def define_zone(self, name: str, hours: int) -> None:
-        """Install, or update, the rules of a time zone with one fixed offset."""
+    def define_zone(self, name: str, hours: int, *, on_disk_only: bool = False) -> None:
+        """Install, or update, the rules of a time zone with one fixed offset.
+
+        The process forgets the rules that it had read, as a new one would, unless `on_disk_only`.
+        """
         folder = self.folder / "zones"
         if not folder.exists():
             self.cleanup.callback(zoneinfo.reset_tzpath, zoneinfo.TZPATH)
@@ -190,7 +193,8 @@ class Scheduler(Driver):
         # RFC 8536, version 1: no transitions, one local time type, four bytes of names.
         rules = struct.pack(">4s16x6llbb4s", b"TZif", 0, 0, 0, 0, 1, 4, hours * 3600, 0, 0, b"TST")
         write_files(folder, {name: rules})
-        zoneinfo.ZoneInfo.clear_cache(only_keys=[name])
+        if not on_disk_only:
+            zoneinfo.ZoneInfo.clear_cache(only_keys=[name])
 
 
 @contextmanager
@@ -238,6 +242,13 @@ def start_with_own_store(bench: Bench, *, state: Path, config: Path) -> None:
     homes = {"XDG_STATE_HOME": str(state), "XDG_CONFIG_HOME": str(config)}
     bench.cleanup.enter_context(patches.environment(homes))
     bench.cleanup.callback(ScheduledEventService(bus, autostart=False).shutdown)
+
+
+def serve_on(driver: Driver) -> Any:
+    """A threadless service on the driver's bus. It fires only when its `tick` is called."""
+    service = upstream.start_scheduler(driver.bus, driver.folder / "schedule.json")
+    driver.cleanup.callback(upstream.stop_scheduler, service)
+    return service
 
 
 def client_library(bench: Bench) -> Any:

@@ -1,6 +1,7 @@
 """Which language the recogniser runs in, and where that is reported."""
 
 import pytest
+from ovos_bus_client.session import SessionManager
 
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.components.listener import TRANSCRIBED, WAKE_WORD, reporting
@@ -105,3 +106,16 @@ def test_language_detected_in_one_capture_is_not_kept_for_the_next(bench, listen
     detector.adds = {}
 
     assert decoded_in(listener.hear(WAKE_WORD)) == "en-us"
+
+
+@pytest.mark.clause("SESSION-1/3/observation-fields-describe-current-utterance")
+@pytest.mark.needs("session:stt_lang")
+def test_transcription_replaces_the_language_of_an_earlier_one(bench, listener):
+    bench.start()
+    SessionManager.get_default_session().stt_lang = "de-DE"
+
+    trace = listener.hear(WAKE_WORD)
+
+    sent = signal(trace, UTTERANCE).context.get("session") or {}
+    assert decoded_in(trace) != "de-de"
+    assert sent.get("stt_lang") != "de-DE"

@@ -120,3 +120,14 @@ def test_null_for_data_is_not_patched_up(wire):
     trace = wire.exchange(VALID, {**VALID, "data": None})
 
     assert [note.data["data"] for note in trace.all(HEARD)] == [VALID["data"]]
+
+
+@clause("MSG-1/6.1/no-error-reply-to-malformed")
+@pytest.mark.needs("module:ovos_core.intent_services.manifest")
+@pytest.mark.one_session("no session is involved")
+def test_request_with_null_for_its_data_gets_no_error(wire):
+    wire.start_core()
+    request, answer = {"type": "ovos.intent.describe"}, "ovos.intent.describe.response"
+    wire.exchange({**request, "data": {}}).one(answer)
+
+    assert [sent.data["ok"] for sent in wire.exchange({**request, "data": None}).all(answer)] == []

@@ -280,3 +280,32 @@ def test_request_that_cannot_be_evaluated_is_not_stored(scheduler):
 
     is_stored = any(b"zebra" in content for content in scheduler.stored().values())
     assert is_stored == bool(accepted)
+
+
+@clause("SCHEDULER-1/5.4/ready-after-load")
+def test_occurrence_inside_its_grace_is_not_counted_as_missed(scheduler):
+    scheduler.schedule(SERIES)
+
+    assert scheduler.restart(105).one(READY).data["missed"] == 0
+
+
+@clause("SCHEDULER-1/5.1/crash-repeats-one-fire-at-most")
+def test_repeat_after_a_long_absence_is_reported(scheduler):
+    stores = scheduler.stores_at(TICK)
+    scheduler.schedule({**SERIES, "misfire": "skip"})
+    scheduler.restart(12_005).one(TICK)
+
+    trace = scheduler.restart(5, store=stores[0])
+
+    reported = [second(due) for report in trace.all(MISSED) for due in report.data["missed"]]
+    assert [due for due in dues(trace) if due not in reported] == []
+
+
+@clause("SCHEDULER-1/5.1/no-refire-after-restart")
+def test_saved_fire_of_a_fractional_period_is_not_repeated(scheduler):
+    stores = scheduler.stores_at(TICK)
+    scheduler.schedule({"every": {"seconds": 1.1, "start": at(10)}, "count": 5})
+    scheduler.elapse(20).some(TICK)
+
+    # As the last fire goes out, the fourth is saved.
+    assert 13.3 not in dues(scheduler.restart(store=stores[-1]))

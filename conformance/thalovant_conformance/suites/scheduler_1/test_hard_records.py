@@ -178,3 +178,26 @@ def test_text_that_is_no_rfc_3339_instant_is_refused(scheduler):
     errors = [scheduler.offer_record({"at": text}).get("error") for text in texts]
 
     assert errors == ["bad_instant"] * 3
+
+
+@clause("SCHEDULER-1/4/answer-is-response-derived")
+def test_answer_has_the_default_session_that_was_sent(scheduler):
+    trace = scheduler.request("list", session={"session_id": "default", "site_id": "hall"})
+
+    assert trace.one("ovos.scheduler.list.response").session.get("site_id") == "hall"
+
+
+@pytest.mark.parametrize(
+    "verb",
+    [
+        pytest.param("get", marks=clause("SCHEDULER-1/4.1/get-returns-record-and-state")),
+        pytest.param("list", marks=clause("SCHEDULER-1/4.1/list-returns-own-pairs")),
+    ],
+)
+def test_accepted_series_with_an_enormous_period_can_be_read(scheduler, verb):
+    scheduler.offer_record({"every": {"seconds": 1e12, "start": at(5)}})
+    scheduler.clock.skip(10)
+
+    trace = scheduler.request(verb, {"id": "x"} if verb == "get" else {})
+
+    trace.one(f"ovos.scheduler.{verb}.response")

@@ -59,7 +59,7 @@ def test_call_returns_only_with_the_answer(bench, library, verb):
     assert returned.at - asked.at == pytest.approx(0.3)
 
 
-@clause("SCHEDULER-1/8/library-awaits-responses")
+@clause("SCHEDULER-1/8/library-awaits-responses", "SCHEDULER-1/8/library-exposes-list")
 def test_answer_to_another_component_is_not_taken_for_ones_own(bench, library):
     theirs = {"ok": True, "skill_id": "b.test", "schedules": [{"record": {"id": "theirs"}}]}
     passing = bench.message("ovos.scheduler.list.response", theirs, skill_id="b.test")

@@ -404,8 +404,11 @@ def test_time_of_day_that_a_step_back_brings_ahead_is_awaited(scheduler):
     scheduler.schedule({"local": {"time": "11:30", "zone": "UTC"}})
 
     scheduler.step(-HOUR)
+    scheduler.stall(HOUR / 2 + 1)
+    # A scheduler may distrust the clock until it has passed the last write again.
+    scheduler.stall(HOUR)
 
-    assert dues(scheduler.stall(HOUR / 2 + 1)) == [-HOUR / 2]
+    assert dues(scheduler.everything()) == [-HOUR / 2]
 
 
 @clause("SCHEDULER-1/7.1/backward-step-never-refires")
@@ -438,3 +441,15 @@ def test_report_comes_before_the_late_fire_of_a_delay(scheduler, cause):
     scheduler.schedule({"in": {"seconds": 100}, "grace_s": 10})
 
     getattr(scheduler, cause)(350).in_order(MISSED, TICK)
+
+
+@clause("SCHEDULER-1/4.3/dropped-occurrences-are-consumed")
+def test_occurrence_dropped_when_the_clock_is_set_uses_up_the_count(scheduler):
+    twice = {"local": {"time": "13:00", "zone": "UTC"}, "count": 2, "misfire": "skip"}
+    scheduler.schedule(twice)
+    scheduler.restart(-YEAR).one(READY, clock="unsynchronized")
+    scheduler.schedule(twice)
+
+    scheduler.step(YEAR + 2 * HOUR)
+
+    assert dues(scheduler.elapse(48 * HOUR)) == [25 * HOUR]

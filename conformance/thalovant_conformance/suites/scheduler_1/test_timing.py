@@ -4,7 +4,16 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from thalovant_conformance.drivers.components.scheduler import OWNER, TICK, at, dues, moment, second
+from thalovant_conformance.drivers.components.scheduler import (
+    OWNER,
+    SERVICE,
+    TICK,
+    at,
+    dues,
+    moment,
+    second,
+    serve_on,
+)
 
 clause = pytest.mark.clause
 
@@ -313,3 +322,26 @@ def test_remaining_leaves_out_what_until_cuts_off(scheduler):
     fires = scheduler.elapse(60).all(TICK)
 
     assert [fire.context["scheduler"]["remaining"] for fire in fires] == [1, 0]
+
+
+@clause("SCHEDULER-1/3.4.2/zone-rule-changes-apply")
+def test_new_zone_rules_reach_a_scheduler_that_keeps_running(scheduler):
+    scheduler.define_zone("Test/Island", hours=1)
+    scheduler.schedule({"local": {"time": "20:00", "zone": "Test/Island"}})
+
+    scheduler.define_zone("Test/Island", hours=3, on_disk_only=True)
+    scheduler.stall(7 * DAY)
+
+    assert dues(scheduler.elapse(DAY)) == [7 * DAY + 5 * 3600]
+
+
+@clause("SCHEDULER-1/4.2/fire-replays-context")
+@pytest.mark.needs(SERVICE)
+def test_fire_on_a_real_bus_gains_no_session(wire):
+    service = serve_on(wire)
+    record = {"id": "x", "event": TICK, "at": "2001-01-01T00:00:00+00:00"}
+    wire.exchange(
+        {"type": "ovos.scheduler.schedule", "data": record, "context": {"skill_id": OWNER}}
+    )
+
+    assert sorted(wire.do(service.tick).one(TICK).context) == ["scheduler", "skill_id"]

@@ -8,6 +8,7 @@ from ovos_bus_client.message import Message
 from ovos_bus_client.session import Session, SessionManager
 
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.components.manifest import Manifest, column
 from thalovant_conformance.drivers.components.sessions import (
@@ -334,7 +335,7 @@ def test_unclaimed_field_with_a_name_from_before_the_spec_costs_no_utterance(cor
     hear(core, carrier(core, context="kitchen")).one(skill.ran)
 
 
-@clause("MSG-1/6/key-order-insignificant")
+@clause("MSG-1/6/key-order-insignificant", "SESSION-1/5/key-order-insignificant")
 @needs("session:response_mode")
 @pytest.mark.one_session("it reads carriers of its own")
 def test_order_of_the_older_waits_does_not_choose_the_holder(bench):
@@ -345,3 +346,46 @@ def test_order_of_the_older_waits_does_not_choose_the_holder(bench):
         return read.get("response_mode", {}).get("skill_id")
 
     assert holder("a.test", "b.test") == holder("b.test", "a.test")
+
+
+@clause("SESSION-1/2.1/omitted-override-takes-deployment-default")
+@pytest.mark.one_session("it reads carriers of its own")
+def test_missing_language_taken_from_a_message_is_the_configured_one(bench):
+    bench.configure({"lang": "en-US"})
+    bench.start()
+
+    assert taken_from_message()["lang"].lower() == "en-us"
+
+
+@pytest.mark.parametrize(
+    "session",
+    [
+        pytest.param(
+            {"session_id": "default"},
+            id="explicit",
+            marks=clause("SESSION-1/2.1/absence-is-not-untrusted"),
+        ),
+        pytest.param({}, id="empty", marks=clause("SESSION-1/2.1/absence-is-not-untrusted")),
+        pytest.param(
+            {"lang": "en-US"},
+            id="no-id",
+            marks=clause("SESSION-1/2.2/omitted-field-does-not-reject"),
+        ),
+    ],
+)
+@needs("session:active_handlers")
+@pytest.mark.one_session("only the default session can go without its id")
+def test_pong_counts_in_each_form_of_the_default_session(core, session):
+    willing, silent = core.skill(can_stop=None), core.skill(can_stop=None)
+
+    def answer(ping, topic):
+        payload = {"skill_id": willing.id, "can_handle": True}
+        core.send(ping.reply(topic, payload, {"skill_id": willing.id, "session": dict(session)}))
+
+    core.on("ovos.stop.ping", lambda ping: answer(ping, "ovos.stop.pong"))
+    core.on(f"{willing.id}.stop.ping", lambda ping: answer(ping, "skill.stop.pong"))
+
+    trace = core.say("stop", session_id="default", active=[silent, willing])
+
+    is_stopped = bool(trace.all(f"{willing.id}:stop") or trace.all(off_spec(f"{willing.id}.stop")))
+    assert is_stopped

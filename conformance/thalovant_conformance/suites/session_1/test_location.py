@@ -90,7 +90,10 @@ def test_alarm_is_otherwise_set_in_the_configured_zone(core):
     assert hour_in_utc_of_an_alarm_at_seven(core, location={"lat": 38.5, "lon": -9.25}) == 22
 
 
-@clause("SESSION-1/3.5/location-without-known-keys-is-omitted")
+@clause(
+    "SESSION-1/3.5/location-without-known-keys-is-omitted",
+    "SESSION-1/3.5/no-tz-uses-deployment-zone",
+)
 @pytest.mark.needs("session:timezone")
 @pytest.mark.one_session("it reads carriers of its own")
 @pytest.mark.parametrize("read", [SessionManager.get, Session.from_message], ids=["get", "from"])

@@ -1,10 +1,13 @@
 """Named sessions belong to their clients."""
 
 import json
+import time
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.base.topics import off_spec
+from thalovant_conformance.drivers.base.trace import END_MARKER
 from thalovant_conformance.drivers.components.sessions import (
     GIBBERISH,
     HELLO,
@@ -146,3 +149,32 @@ def test_context_of_a_finished_round_does_not_bring_its_session_back(core):
 
     activated = trace.one(off_spec("intent.service.skills.activated"))
     assert active_ids(activated.session) == ["b.test"]
+
+
+@clause("SESSION-2/4.1/resume-by-resending-session")
+@needs("session:secondary_langs")
+@pytest.mark.one_session("the clause is about named sessions")
+def test_session_of_a_turn_in_a_secondary_language_can_be_resumed(core):
+    languages = {"lang": "en-US", "secondary_langs": ["pt-PT"]}
+    core.configure(languages)
+    stage = core.stage()
+    first = hear(core, {"session_id": "s", **languages}, lang="pt-PT")
+    if not first.all(END_MARKER):
+        probes.guard("turn:secondary-language", "a turn in a secondary language does not end")
+
+    hear(core, dict(last_session(first)), lang="en-US").one(stage.asked)
+
+
+@clause("SESSION-2/2.2/no-state-for-named-sessions")
+@needs("module:ovos_core.intent_services.manifest")
+@pytest.mark.one_session("the clause is about named sessions")
+def test_id_of_a_round_with_a_stuck_plugin_is_served_like_a_new_one(core):
+    stage = core.stage(lambda *_: time.sleep(20))
+    core.begin_saying(HELLO, session_id="seen").wait_for(END_MARKER)
+    stage.answer = None
+
+    for session_id in ("new", "seen"):
+        core.begin_saying(OTHER, session_id=session_id).wait_for(END_MARKER)
+
+    asked = core.everything().some(stage.asked)
+    assert [message.session["session_id"] for message in asked] == ["seen", "new", "seen"]
