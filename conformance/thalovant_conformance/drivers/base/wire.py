@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ovos_bus_client import MessageBusClient
 from ovos_bus_client.message import Message
 
 from pytest_thalovant.rig import Frame, booted, wait_until
@@ -63,6 +64,29 @@ class Wire(Driver):
         self.cleanup.callback(client.close)
         self._clients.append(client)
         return client
+
+    @contextmanager
+    def upstreams_threads(self, client: Client) -> Iterator[None]:
+        """Run the client's subscribers on the threads that upstream would give it.
+
+        For clauses on how many can run at once. `settle` cannot follow those threads, so use
+        `send` alone, and let every subscriber return before the block ends.
+        """
+        self.settle()
+        followed, stock = client.emitter, MessageBusClient(*client.config).emitter
+        stock.remove_all_listeners()
+        for topic in followed.event_names():
+            for subscriber in followed.listeners(topic):
+                stock.on(topic, subscriber)
+        client.emitter = stock
+        try:
+            yield
+        finally:
+            client.emitter = followed
+            # The reader may still be handing a message to the stock emitter.
+            client.catch_up()
+            stock.shutdown()
+            self.settle()
 
     def listen(self, *topics: str, client: Client | None = None) -> None:
         """Subscribe on a real client, and note each call as `HEARD`."""

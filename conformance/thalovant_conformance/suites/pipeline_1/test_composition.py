@@ -261,3 +261,29 @@ def test_unknown_id_that_ends_like_a_tier_denies_nothing(core, claim):
     stage = core.stage(claim)
 
     core.say("hello", blacklisted_pipelines=[f"{stage.id}-low"]).one(claim.topic)
+
+
+@clause(
+    "PIPELINE-1/5.2/denied-plugin-not-invoked",
+    "PIPELINE-1/5.2/denial-covers-every-tier",
+    "PIPELINE-1/5.5/empty-effective-pipeline-is-unmatched",
+)
+@denies_plugins
+@pytest.mark.one_session("The list is read alike for each id.")
+def test_plugin_whose_id_ends_like_a_tier_can_be_denied(core, claim):
+    denied = refusable_stage(core, claim, tiered=True, plugin_id="cost-low")
+    core.use_pipeline(f"{denied.id}-high")
+
+    trace = core.say("hello", blacklisted_pipelines=[denied])
+
+    assert asked(trace) == []
+    unmatched(trace)
+
+
+@clause("PIPELINE-1/5.5/effective-pipeline-only-narrows")
+@pytest.mark.one_session("The list is read alike for each id.")
+def test_plugin_whose_id_ends_like_a_tier_stays_in_the_pipeline(core):
+    stage = refusable_stage(core, plugin_id="cost-low")
+    core.use_pipeline(f"{stage.id}-high")
+
+    assert asked(core.say("hello", pipeline=[stage])) == [stage.id]

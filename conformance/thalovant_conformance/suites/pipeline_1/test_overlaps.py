@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from thalovant_conformance import probes
+from thalovant_conformance.drivers.dialects import default_session
 from thalovant_conformance.drivers.dialects.outcomes import asked
 
 clause = pytest.mark.clause
@@ -110,3 +112,23 @@ def test_second_overrun_is_an_error_though_the_first_returns_late(core):
     errors = core.everything().all(ERROR)
 
     assert [error.context["turn"] for error in errors] == ["older", "newer"]
+
+
+@clause("PIPELINE-1/6.1/context-decrement-once-per-round")
+@pytest.mark.needs("session:intent_context")
+def test_overlapping_rounds_on_the_stored_session_each_take_a_turn(core):
+    if not default_session.is_merged_on_arrival():
+        probes.guard(
+            "feature:default-merge", "this ovos-core merges no default session: upgrade it"
+        )
+    core.stage(lambda said, *_: time.sleep(3) if said == ["slow"] else None)
+    counted = {"topic": {"value": "tea", "turns_remaining": 9}}
+    core.say("hello", session_id="default", intent_context=counted)
+    slow = core.begin_saying("slow", session_id="default")
+    core.elapse(1)
+    core.say("quick", session_id="default")
+    slow.finish()
+
+    left = core.say("hello", session_id="default").end.session["intent_context"]
+
+    assert left["topic"]["turns_remaining"] == 5

@@ -129,7 +129,10 @@ def test_skill_keeps_the_id(bench, skill):
 @clause("PIPELINE-1/9.1/producer-uses-entry-topic")
 @pytest.mark.one_session("the client chooses the session")
 def test_client_uses_the_entry_topic(bench):
-    clients.say_to(bench, "hello").one("ovos.utterance.handle", utterances=["hello"])
+    entry = clients.say_to(bench, "hello").one("ovos.utterance.handle", utterances=["hello"])
+
+    # A real client mirrors a legacy topic on receipt, so that copy never crosses the wire.
+    assert not entry.mirrored
 
 
 @clause("PIPELINE-1/9.1/producer-uses-entry-topic")
@@ -190,3 +193,16 @@ def test_announcement_of_a_stop_stops_nothing(core, mirror):
     announced = turn.one("ovos.intent.matched")
 
     core.emit(announced.topic, announced.raw_data).none(STOPPING)
+
+
+@clause("PIPELINE-1/8.1/start-before-handler", "STOP-1/4.3/stop-is-ordinary-dispatch")
+@pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
+@pytest.mark.parametrize("mirror", [True, False], ids=["mirrored", "plain"])
+@pytest.mark.one_session("the session plays no part in it")
+@pytest.mark.any_spelling("which topic carries the stop is judged on its own")
+def test_start_comes_before_a_stop_routine(core, mirror):
+    core.configure(mirror=mirror)
+
+    trace = core.say("stop", active=[busy_skill(core)])
+
+    trace.before(trace.some(STOPPING)[0]).one("ovos.intent.handler.start")

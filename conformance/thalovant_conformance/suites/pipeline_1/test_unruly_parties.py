@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from ovos_bus_client.session import SessionManager
 
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.components.sessions import active_ids, last_session
 from thalovant_conformance.drivers.dialects.outcomes import traffic, unmatched
 
@@ -167,3 +167,26 @@ def test_utterance_whose_language_was_not_detected_is_still_matched(core):
     stage = core.stage()
 
     core.say("hello", context={"detected_lang": None}).one(stage.asked)
+
+
+@clause("PIPELINE-1/5/fields-propagate")
+def test_policy_travels_on_the_end_of_a_cancelled_round(core):
+    ScriptedTransformer(core, "utterance", adds=cancelling())
+
+    end = core.say("hello", blacklisted_skills=["other.test"]).end
+
+    assert end.session.get("blacklisted_skills") == ["other.test"]
+
+
+@clause("PIPELINE-1/6.1/pipeline-composed-after-metadata-chain")
+@pytest.mark.needs("session:blacklisted_pipelines")
+def test_metadata_transformer_can_lift_a_denial_of_the_last_turn(core):
+    stage, transformer = core.stage(), ScriptedTransformer(core, "metadata")
+    core.say("hello", blacklisted_pipelines=[stage])
+
+    def lift(context):
+        return {**context, "session": {**context["session"], "blacklisted_pipelines": []}}
+
+    transformer.answer = lift
+
+    core.say_next("hello").one(stage.asked)

@@ -3,6 +3,7 @@
 import pytest
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.core import PADACIOSO, STOP
 from thalovant_conformance.drivers.dialects import registrations
 from thalovant_conformance.drivers.dialects.polls import holders
@@ -234,3 +235,12 @@ def test_holder_whose_stop_is_denied_keeps_response_mode(core):
     spared = core.skill(can_stop=True)
 
     assert holders(stop_on_every_tier_but_spare(core, spared, awaiting=spared)) == [spared.id]
+
+
+@clause("STOP-1/3.1/one-broadcast-per-global-stop")
+@pytest.mark.one_session("The plugin subscribes alike for each id.")
+@pytest.mark.any_spelling("which topic carries the broadcast is judged on its own")
+def test_reloaded_plugin_broadcasts_once(core):
+    core.emit(off_spec("intent.service.pipelines.reload"))
+
+    assert len(broadcasts(core.say("stop everything"))) == 1

@@ -133,3 +133,29 @@ def test_late_pong_changes_nothing(core, newer, older, lateness):
     trace = core.say("stop", active=[newer, older])
 
     assert stopped(trace) + stopped(core.elapse(2)) == [older.id]
+
+
+@clause("STOP-1/4.1/inactive-responders-ignored", "STOP-1/4.2/silence-counts-as-false")
+@pytest.mark.one_session("Pongs are counted alike for each id.")
+def test_outsider_cannot_answer_for_a_silent_handler(core, newer, older):
+    core.skill(can_stop=None).answers_stop_poll(pong(newer, True))
+
+    assert stopped(core.say("stop", active=[newer, older]))[:1] == [older.id]
+
+
+@clause("STOP-1/4.1/newest-positive-responder-stopped", "STOP-1/3.1/stop-match-names-target")
+@pytest.mark.one_session("Pongs are counted alike for each id.")
+def test_willing_handler_wins_over_a_newer_one_that_refused_first(core, newer, older):
+    newer.answers_stop_poll(pong(newer, False))
+    newer.answers_stop_poll(pong(newer, True), after=0.1)
+
+    assert stopped(core.say("stop", active=[newer, older]))[:1] == [older.id]
+
+
+@clause("STOP-1/4.1/silent-handlers-fall-back-to-recency")
+@pytest.mark.one_session("Pongs are counted alike for each id.")
+def test_newest_is_stopped_when_the_only_consent_follows_a_refusal(core, newer):
+    wavering = core.skill(can_stop=False)
+    wavering.answers_stop_poll(pong(wavering, True), after=0.1)
+
+    assert stopped(core.say("stop", active=[newer, wavering]))[:1] == [newer.id]
