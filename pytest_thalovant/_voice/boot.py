@@ -35,12 +35,7 @@ def open_voice(options: Options, *, allow_errors: bool = False) -> Iterator[Voic
 def start_voice(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
     """Boot inside a sandbox. Closing `cleanup` shuts everything down."""
     __tracebackhide__ = True
-    with collector.booting():
-        return _start(cleanup, watch, options)
-
-
-def _start(cleanup: ExitStack, watch: Watch, options: Options) -> Voice:
-    __tracebackhide__ = True
+    cleanup.enter_context(collector.running())
     cleanup.enter_context(upstream.boot_shortcuts())
     plan = plan_of(cleanup, watch, options)
     cleanup.enter_context(pipeline.readied(plan.stages))

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 _FREEZE_EVERY = 10
 # What was frozen may have become garbage since.
 _THAW_EVERY = 100
-_ALLOCATIONS_IN_A_BOOT = 200_000
+_ALLOCATIONS_IN_A_TEST = 200_000
 
 
 class Collector:
@@ -19,13 +19,13 @@ class Collector:
         self._modules = 0
 
     @contextmanager
-    def booting(self) -> Iterator[None]:
-        """A finished stack is one big cycle, and nearly all that a boot allocates stays."""
+    def running(self) -> Iterator[None]:
+        """A finished stack is one big cycle, and nearly all that it allocates stays till then."""
         if self._boots:
             self._collect()
         self._boots += 1
         thresholds = gc.get_threshold()
-        gc.set_threshold(_ALLOCATIONS_IN_A_BOOT, *thresholds[1:])
+        gc.set_threshold(_ALLOCATIONS_IN_A_TEST, *thresholds[1:])
         try:
             yield
         finally:

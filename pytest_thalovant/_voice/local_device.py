@@ -108,6 +108,7 @@ class LocalDevice:
             enter(silent_players(self.bus))
             cache = self._options.model_cache
             self.skills = enter(skills_loaded(runner, self._classes, padatious, cache))
+        self._power.callback(upstream.stop_forgetting, core.pipelines.get(pipeline.ADAPT))
         if self._options.screen:
             self.bus.inject(Message("mycroft.gui.available", {"permanent": True}))
         watch.skills |= self.skills

@@ -14,6 +14,7 @@ from pytest_thalovant._wording import near_misses
 from pytest_thalovant.rig import packaged_config, upstream
 
 PADATIOUS = "ovos-padatious-pipeline-plugin"
+ADAPT = "ovos-adapt-pipeline-plugin"
 OCP = "ovos-ocp-pipeline-plugin"
 _COMMON_QUERY = "ovos-common-query-pipeline-plugin"
 _STOP, _CONVERSE, _FALLBACK = (

@@ -20,7 +20,7 @@ from pytest_thalovant._engine_cache import cache_in, digest
 from pytest_thalovant._markers import installed_version
 from pytest_thalovant.rig import real_monotonic, upstream
 
-#: Fewer samples than this train in a moment, and in silence.
+#: Fewer samples than this train in a moment: in this process, and in silence.
 MANY_SAMPLES = 300
 QUIET_SECONDS = 15.0
 _CHANGES = ("add_intent", "add_entity", "remove_intent", "remove_entity")
@@ -64,7 +64,7 @@ def training_once(padatious: Any, folder: Path | None) -> Iterator[None]:
                     loading.enter_context(upstream.loading_models_once(key))
                 for method, name, args, kwargs in changes[lang]:
                     getattr(flat[lang], method)(name, *args, **kwargs)
-        with _showing_progress([change for lang in untrained for change in changes[lang]]):
+        with _training_aloud([change for lang in untrained for change in changes[lang]]):
             padatious.train()
         for lang in untrained:
             cache.put(keys[lang], _packed(flat[lang].cache_dir))
@@ -89,19 +89,26 @@ def _key(changes: list[_Change], config: Any) -> str:
     return digest(_versions(), upstream.padatious_code(), config, parts)
 
 
+def _are_many(changes: list[_Change]) -> bool:
+    return sum(len(args[0]) for _, _, args, _ in changes if args) >= MANY_SAMPLES
+
+
 def _progress(changes: list[_Change], text: str) -> None:
-    if sum(len(args[0]) for _, _, args, _ in changes if args) >= MANY_SAMPLES:
+    if _are_many(changes):
         _notices.say_now(text)
 
 
 @contextmanager
-def _showing_progress(changes: list[_Change]) -> Iterator[None]:
+def _training_aloud(changes: list[_Change]) -> Iterator[None]:
     total, done = sum(1 for _, _, args, _ in changes if args), itertools.count(1)
     _progress(changes, f"training padatious on {total} intents and entities; later runs reuse it")
+
+    def tell(name: str) -> None:
+        _progress(changes, f"trained {next(done)}/{total} {name}")
+
     with (
-        upstream.on_each_trained(
-            lambda name: _progress(changes, f"trained {next(done)}/{total} {name}")
-        ),
+        upstream.on_each_trained(tell),
+        upstream.training_side_by_side(tell) if _are_many(changes) else nullcontext(),
         _with_signs_of_life() if changes else nullcontext(),
     ):
         yield

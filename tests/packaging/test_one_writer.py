@@ -22,6 +22,7 @@ NOT_USERS_FILES = {
     "*/live/journal.py": "the run's scratch folder",
     "*/_device/launcher.py": "the device's scratch folder",
     "*/pytest_thalovant/_home.py": "the run's private home",
+    "*/rig/upstream/trainers.py": "a pipe",
     "*/rig/processes.py": "a process's throwaway home",
     "*/thalovant_conformance/drivers/*": "a test's own folder",
     "*/thalovant_conformance/suites/*": "a test's own folder",

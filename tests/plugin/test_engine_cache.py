@@ -66,7 +66,7 @@ def test_a_long_training_shows_signs_of_life(monkeypatch):
     said = queue.SimpleQueue()
     monkeypatch.setattr(trained_models, "QUIET_SECONDS", 0.01)
     monkeypatch.setattr(trained_models._notices, "say_now", said.put)
-    with trained_models._showing_progress([("add_intent", "slow", [["a line"]], {})]):
+    with trained_models._training_aloud([("add_intent", "slow", [["a line"]], {})]):
         assert said.get(timeout=60).startswith("still training padatious")
 
 

@@ -1,5 +1,6 @@
 """An engine that reuses work answers as one that does it all, on published skills' sentences."""
 
+import os
 import random
 import re
 from contextlib import ExitStack
@@ -16,7 +17,7 @@ from pytest_thalovant import _engine_cache
 from pytest_thalovant._engine_cache import EngineCache, cache_in
 from pytest_thalovant._voice.trained_models import training_once
 from pytest_thalovant.rig import booted, sandbox, upstream
-from pytest_thalovant.rig.upstream import models, templates
+from pytest_thalovant.rig.upstream import models, templates, trainers
 
 SKILLS = ["alerts", "count", "date_time", "parrot", "randomness", "volume", "weather"]
 SLOT_VALUES = ["Zürich", "ten", "7", "new york", "İstanbul", "the weather in paris"]
@@ -168,6 +169,38 @@ def test_padatious_answers_the_same(seed, lang, tmp_path, monkeypatch):
     assert run(reuse=True) == run(reuse=True) == (fresh, 0)
     as_a_new_process()
     assert run(reuse=True) == (fresh, 0)
+
+
+@pytest.mark.ovos_requires("ovos-padatious>=2.2.8a1")
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_networks_trained_side_by_side_are_the_same(tmp_path, monkeypatch):
+    from ovos_padatious import IntentContainer
+    from ovos_padatious.intent import Intent
+
+    intents = published_intents(random.Random(5), "en-US", count=4, samples=6)
+    intents["skill:place"] = ["is it cold in {location}", "{location} weather at 7"]
+    here, elsewhere, train = [], [], Intent.train
+    monkeypatch.setattr(Intent, "train", lambda i, data: here.append(i.name) or train(i, data))
+
+    def networks(folder):
+        here.clear()
+        engine = IntentContainer(str(folder))
+        for name, samples in intents.items():
+            engine.add_intent(name, samples)
+        engine.train()
+        assert engine.calc_intent("is it cold in paris").matches == {"location": "paris"}
+        return {file.name: file.read_bytes() for file in folder.glob("*.net")}
+
+    with sandbox():
+        usual = networks(tmp_path / "usual")
+        with upstream.training_side_by_side(elsewhere.append):
+            assert networks(tmp_path / "shared") == usual
+            assert (here, sorted(elsewhere)) == ([], sorted(intents))
+
+            monkeypatch.setattr(trainers, "_TRAINER", "raise SystemExit")
+            assert networks(tmp_path / "alone") == usual
+            assert here == list(intents)
+    assert len(usual) > len(intents)
 
 
 def test_folding_joins_all_that_a_regular_expression_takes_as_equal():

@@ -48,6 +48,7 @@ RELIED_ON = [
     ("ovos_spec_tools.message", "ovos-spec-tools>=1.16.0a1", "_to_jsonable"),
     ("padacioso.opm", PADACIOSO, "_valid_samples"),
     ("ovos_padatious.opm", "ovos-padatious>=2.2.8a1", "_warm_prefilters"),
+    ("ovos_padatious.training_manager", "ovos-padatious>=2.2.8a1", "_train_and_save"),
     ("ovos_padatious.padaos", "ovos-padatious>=2.2.8a1", "_plain_words _create_regex"),
     ("ovos_workshop.skill_launcher", None, "_create_skill_instance"),
     ("ovos_workshop.skills.converse", "ovos-workshop>=7", "_handle_converse_request"),

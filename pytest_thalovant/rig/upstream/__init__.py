@@ -20,5 +20,6 @@ from pytest_thalovant.rig.upstream.process import *
 from pytest_thalovant.rig.upstream.shortcuts import *
 from pytest_thalovant.rig.upstream.skills import *
 from pytest_thalovant.rig.upstream.templates import *
+from pytest_thalovant.rig.upstream.trainers import *
 from pytest_thalovant.rig.upstream.zones import *
 from thalovant_skillkit._testing.upstream import *

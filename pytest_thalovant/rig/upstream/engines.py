@@ -38,6 +38,12 @@ def stop_training(padatious: Any) -> None:
         padatious.train = lambda message=None: None
 
 
+def stop_forgetting(adapt: Any) -> None:
+    """Before skills shut down: it would search its words for those of each one that leaves."""
+    for engine in getattr(adapt, "engines", {}).values():
+        engine.drop_entity = lambda *args, **kwargs: False
+
+
 def shut_down_once(plugins: Iterable[Any]) -> None:
     """OCP and the older common query are skills underneath. On ovos-workshop 3 their two shutdown
     methods call each other without end; on 7 a finalizer calls both again, in some later test."""

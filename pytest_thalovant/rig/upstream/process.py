@@ -24,6 +24,12 @@ _READING = frozenset(
     getattr(sqlite3, f"SQLITE_{name}", 0)
     for name in ("READ", "SELECT", "FUNCTION", "RECURSIVE", "TRANSACTION", "SAVEPOINT", "PRAGMA")
 ) | {31, 32, 33}  # Python 3.10 has no names for some of them.
+_auditing: list[ExitStack] = []
+
+
+def is_guarded() -> bool:
+    """Whether exploring's guard is watching, which would refuse a subprocess of ours too."""
+    return bool(_auditing)
 
 
 @contextmanager
@@ -36,6 +42,8 @@ def auditing_silent_calls() -> Iterator[None]:
         return call
 
     with ExitStack() as patches:
+        _auditing.append(patches)
+        patches.callback(_auditing.remove, patches)
         for target, event in _SILENT_CALLS.items():
             module, _, name = target.partition(".")
             real = getattr(__import__(module), name)

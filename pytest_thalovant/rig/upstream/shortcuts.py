@@ -25,6 +25,8 @@ def boot_shortcuts() -> Iterator[None]:
         ("ovos_utterance_plugin_cancel", "LocaleResources", _made_once),
         ("ovos_workshop.skills.ovos", "get_handler_name", _without_listing_members),
         ("ovos_spec_tools.message", "deepcopy", lambda original: copy_of_data),
+        # It only reads the lists that it gets.
+        ("ahocorasick_ner.opm", "expand_template", _remembering),
         ("ovos_bus_client.client.client", "deepcopy", lambda original: copy_of_data),
     ) as patches:
         message = getattr(sys.modules.get("ovos_spec_tools.message"), "Message", None)
