@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import pickle
 import pkgutil
 import socket
 import subprocess
@@ -27,6 +28,7 @@ from . import probes
 Patch: TypeAlias = AbstractContextManager[Any]
 
 _command_matchers: dict[str, Any] = {}
+_fitted_networks: dict[bytes, bytes] = {}
 
 
 def environment(values: Mapping[str, str], *, clear: bool = False) -> Patch:
@@ -131,6 +133,22 @@ class _AtOnce(Executor):
         future: Future[Any] = Future()
         future.set_result(fn(*args, **kwargs))
         return future
+
+
+def fitting_networks_once() -> Patch:
+    """linha-fina fits a seeded network for each intent, and most tests have the same samples."""
+    from sklearn.neural_network import MLPClassifier
+
+    fit = MLPClassifier.fit
+
+    def fit_once(network: Any, *data: Any) -> Any:
+        key = pickle.dumps((vars(network), data))
+        if network.random_state is None or key not in _fitted_networks:
+            _fitted_networks[key] = pickle.dumps(vars(fit(network, *data)))
+        vars(network).update(pickle.loads(_fitted_networks[key]))
+        return network
+
+    return mock.patch.object(MLPClassifier, "fit", fit_once)
 
 
 def end_inference_threads(plugin: Any) -> None:

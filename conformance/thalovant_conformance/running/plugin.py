@@ -176,7 +176,7 @@ class Reporter:
         self.deadline = started + limit if limit else float("inf")
         self.emit("started", id=item.nodeid, limit=limit)
         # linha-fina shuffles what it trains on.
-        random.seed(item.nodeid)
+        random.seed(0)
         # An earlier test's skill shuts down in its finalizer, on any thread and under any lock.
         gc.disable()
         try:

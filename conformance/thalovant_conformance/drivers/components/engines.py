@@ -123,6 +123,8 @@ class Engine:
         self._is_trained = True
         self._configure(row)
         core.use_pipeline(*self.stages)
+        if row.name == "linha-fina":
+            core.cleanup.enter_context(patches.fitting_networks_once())
 
     @property
     def plugin(self) -> Any:
