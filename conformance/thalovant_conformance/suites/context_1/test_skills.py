@@ -142,6 +142,7 @@ def test_write_of_a_converse_handler_is_on_the_end_marker(core):
 
 
 @clause("CONTEXT-1/4.1/handler-write-not-decremented")
+@pytest.mark.in_process("its skill shares the core's store of sessions")
 def test_count_that_a_skill_gives_lasts_to_the_end_marker(core, handled_by):
     need_option("set_context", "turns_remaining")
     skill = handled_by(lambda shell, _: shell.set_context("milk", turns_remaining=1))

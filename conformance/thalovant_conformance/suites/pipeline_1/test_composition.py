@@ -257,6 +257,7 @@ def test_unknown_id_that_begins_like_a_plugins_denies_nothing(core, claim):
 @clause("PIPELINE-1/5.2/unknown-denied-id-harmless")
 @denies_plugins
 @pytest.mark.one_session("The list is read alike for each id.")
+@pytest.mark.in_process("it needs a plugin that has no tiers")
 def test_unknown_id_that_ends_like_a_tier_denies_nothing(core, claim):
     stage = core.stage(claim)
 
