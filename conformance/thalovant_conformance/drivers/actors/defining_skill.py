@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..base import skills
@@ -22,6 +24,17 @@ class Definition(NamedTuple):
     lang: str | None
     method: str
     data: Any
+
+
+def overridden(bench: Bench, files: Mapping[str, str]) -> str:
+    """The id for a new skill, whose user has put these `files` over it, by path under `locale/`."""
+    from ovos_config.locations import get_xdg_data_save_path
+
+    skill_id = f"{bench.fresh('overridden')}.test"
+    folder = Path(get_xdg_data_save_path(), "resources", skill_id)
+    skills.write_files(folder / "locale", files)
+    bench.cleanup.callback(shutil.rmtree, folder)
+    return skill_id
 
 
 class DefiningSkill:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
+from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill, overridden
 from thalovant_conformance.drivers.base.skills import write_files
 from thalovant_conformance.drivers.calls import call, refused, seen
 from thalovant_conformance.drivers.components import polled_skills, shipped_skills
@@ -179,6 +179,18 @@ def test_a_blacklist_file_does_not_touch_a_keyword_intent(core):
 @no_turn
 def test_the_blacklist_travels_with_the_templates(core):
     skill = DefiningSkill(core, {"feed.intent": ZEBRA, "feed.blacklist": "poison"})
+    skill.template("feed")
+
+    sent = [d.data for d in skill.definitions() if d.lang == "en-US"]
+
+    assert [data.get("blacklist") or data.get("blacklisted_words") for data in sent] == [["poison"]]
+
+
+@pytest.mark.clause("INTENT-3/5.5/blacklist-sent-with-templates")
+@no_turn
+def test_the_blacklist_travels_though_another_languages_is_overridden(core):
+    skill_id = overridden(core, {"de-DE/feed.blacklist": "gift"})
+    skill = DefiningSkill(core, FILES | {"feed.blacklist": "poison"}, skill_id)
     skill.template("feed")
 
     sent = [d.data for d in skill.definitions() if d.lang == "en-US"]

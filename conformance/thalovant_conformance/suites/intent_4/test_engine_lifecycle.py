@@ -90,6 +90,16 @@ def test_another_skill_may_disable_and_enable(engine):
     engine.matches(intent, ZEBRA)
 
 
+@pytest.mark.clause("INTENT-4/3.2/plugin-honours-cross-skill-control")
+def test_a_sender_that_is_no_skill_may_disable_and_enable(core, engine):
+    intent = working(engine)
+
+    core.emit(DISABLE, intent.identity(), session={"session_id": "default"})
+    engine.misses(intent, ZEBRA)
+    core.emit(ENABLE, intent.identity(), session={"session_id": "default"})
+    engine.matches(intent, ZEBRA)
+
+
 @pytest.mark.clause("INTENT-4/3.2/suppression-is-per-method")
 def test_the_other_methods_suppression_does_not_apply(engine):
     intent = engine.teach(ZEBRA)

@@ -71,6 +71,17 @@ def test_the_payload_names_the_target(manifest):
     assert column(manifest.listed(), "skill_id") == ["admin.test"]
 
 
+@pytest.mark.clause("INTENT-4/3.2/manifest-acts-on-payload-target")
+def test_a_removal_needs_no_sender(manifest):
+    for intent in (GO, OTHER, FOREIGN):
+        manifest.register(intent)
+
+    manifest.send(DEREGISTER, GO.identity(), skill_id=None)
+    assert column(manifest.listed(), "skill_id") == ["a.test", "a.test.b"]
+    manifest.send(DEREGISTER_SKILL, {"skill_id": "a.test"}, skill_id=None)
+    assert column(manifest.listed(), "skill_id") == ["a.test.b"]
+
+
 @pytest.mark.clause("INTENT-4/3.2/manifest-honours-cross-skill-control")
 def test_another_skill_may_disable_and_enable(manifest):
     manifest.register(GO)

@@ -158,6 +158,17 @@ def test_a_skill_id_alone_describes_all_of_that_skill(filled):
     assert column(filled.described("a.test")) == sorted(SIXTEEN)
 
 
+@pytest.mark.clause("INTENT-4/10.2/describe-whole-skill")
+def test_kindred_languages_are_described_apart(manifest):
+    # Tagalog and Filipino each have a tag of their own, and neither is deprecated.
+    for lang in ("tl-PH", "fil-PH"):
+        manifest.register(GO, lang=lang)
+
+    described = manifest.described("a.test")
+
+    assert sorted(entry["definition"]["lang"] for entry in described) == ["fil-PH", "tl-PH"]
+
+
 @pytest.mark.clause("INTENT-4/10.2/describe-filters")
 def test_each_filter_narrows_the_description(filled):
     filled.register(Intent("a.test", "hide"), KEYWORD, under="cellar")
@@ -209,6 +220,28 @@ def test_a_listed_skill_has_its_capabilities_and_a_count(manifest):
     assert ("a.test", "default", ["converse"], 2) in found
     assert ("c.test", "default", ["common_query"], 0) in found
     assert ("f.test", "default", ["fallback"], 0) in found
+
+
+@pytest.mark.clause("INTENT-4/10.3/skills-list-response-shape")
+def test_a_satellites_skill_is_listed_with_its_session_and_its_own_count(manifest):
+    announce(manifest, "a.test", "converse", "fallback", under="attic")
+    manifest.register(GO, under="attic")
+    manifest.register(Intent("a.test", "halt"), under="cellar")
+
+    (skill,) = manifest.ask(SKILLS)["skills"]
+
+    assert column([skill], "skill_id", "session_id", "intents") == [("a.test", "attic", 1)]
+    assert sorted(skill["capabilities"]) == ["converse", "fallback"]
+
+
+@pytest.mark.clause("INTENT-4/10.3/skills-list-response-shape")
+def test_a_skill_announced_with_a_null_session_id_is_listed(manifest):
+    # A receiver must read a null field of the session as one left out.
+    announce(manifest, "a.test", under=None)
+
+    found = column(manifest.ask(SKILLS)["skills"], "skill_id", "session_id")
+
+    assert found == [("a.test", "default")]
 
 
 @pytest.mark.clause("INTENT-4/10.3/skills-list-session-filter")

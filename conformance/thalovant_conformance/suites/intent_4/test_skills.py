@@ -6,7 +6,7 @@ import re
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
+from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill, overridden
 from thalovant_conformance.drivers.base import skills
 from thalovant_conformance.drivers.base.trace import LOG
 from thalovant_conformance.drivers.components import common_query, polled_skills
@@ -251,6 +251,15 @@ def test_a_slots_blacklist_is_found_however_the_slot_is_written(bench):
     files = {f"{slot}.blacklist": words[0] for slot, words in barred.items()}
 
     assert template_payload(bench, {"go.intent": lines, **files})["slot_blacklist"] == barred
+
+
+@pytest.mark.clause("INTENT-4/5.4/blacklists-travel-on-template-payload")
+def test_a_slots_blacklist_goes_though_another_languages_is_overridden(bench):
+    skill_id = overridden(bench, {"de-DE/who.blacklist": "er"})
+
+    data = DefiningSkill(bench, FILES, skill_id).template("ask").one(TEMPLATES).data
+
+    assert data["slot_blacklist"] == {"who": ["he"]}
 
 
 @pytest.mark.clause("INTENT-4/6.1/template-payload-shape")
