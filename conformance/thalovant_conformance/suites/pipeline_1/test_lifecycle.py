@@ -10,8 +10,10 @@ from thalovant_conformance.drivers.actors.busy_skill import busy_skill
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.components.matching import claimed
-from thalovant_conformance.drivers.core import STOP
+from thalovant_conformance.drivers.components.polled_skills import conversing, falling_back
+from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, STOP
 from thalovant_conformance.drivers.dialects.outcomes import slots, speeches, unmatched
+from thalovant_conformance.drivers.dialects.polls import listing
 from thalovant_conformance.drivers.dialects.stopping import pings, pongs
 
 clause = pytest.mark.clause
@@ -303,4 +305,15 @@ def test_poll_works_under_any_id(core):
     )
 
     assert pongs(core.everything())
+    assert skill.skill_id in (match.skill_id, (match.slots or {}).get("skill_id"))
+
+
+@clause("PIPELINE-1/9.1.1/utterance-id-opaque")
+@pytest.mark.parametrize("poll", ["converse", "fallback"])
+def test_other_polls_work_under_any_id(core, poll):
+    skill = conversing(core) if poll == "converse" else falling_back(core)
+    stage = CONVERSE if poll == "converse" else f"{FALLBACK}-medium"
+
+    match = claimed(core, stage, "hello", context={"utterance_id": "x y:1"}, **listing(skill))
+
     assert skill.skill_id in (match.skill_id, (match.slots or {}).get("skill_id"))

@@ -110,6 +110,15 @@ def test_language_is_never_empty(core, lang):
     assert langs(core.say("hello", data={"lang": lang})) == ["en-US"]
 
 
+@clause("PIPELINE-1/4/lang-never-empty")
+def test_language_is_not_empty_when_nothing_names_one(core):
+    core.stage()
+
+    trace = core.say(without_lang(core, session={"session_id": core.session_id}))
+
+    assert all(langs(trace))
+
+
 @clause("PIPELINE-1/4/session-argument-is-utterance-session")
 def test_plugin_gets_the_utterances_session(core):
     stage = core.stage()

@@ -342,3 +342,13 @@ def test_grant_lists_and_cancels_for_all_and_nothing_else(scheduler):
 
     scheduler.ask("cancel", {"id": "x"}, skill_id="admin.test")
     assert scheduler.listed(skill_id="admin.test") == ["y"]
+
+
+@clause("SCHEDULER-1/6.2/wildcard-grant")
+def test_grant_to_one_component_gives_another_nothing(scheduler):
+    scheduler.grant_wildcard("admin.test")
+    scheduler.schedule(ONCE)
+
+    assert scheduler.listed(skill_id="admin") == []
+    scheduler.ask("cancel", {"id": "x"}, skill_id="admin")
+    assert scheduler.listed() == ["x"]

@@ -109,6 +109,18 @@ def test_empty_id_is_not_sent_on(core):
         assert session_id, message
 
 
+@clause("SESSION-1/6/session-id-non-empty")
+def test_id_that_is_no_string_is_not_sent_on(core):
+    skill = greeter(core)
+    hear(core, {"session_id": "s"}).one(skill.ran)
+
+    hear(core, {"session_id": 5})
+
+    sent = on_the_bus(core.everything()).some("*")
+    ids = [(message.context.get("session") or {}).get("session_id", "") for message in sent]
+    assert {type(session_id) for session_id in ids} == {str}
+
+
 @clause("SESSION-1/3.1/default-forms-treated-alike")
 def test_three_forms_of_the_default_session_are_matched_in_one_language(core):
     core.configure({"lang": "en-US", "secondary_langs": ["pt-PT"]})

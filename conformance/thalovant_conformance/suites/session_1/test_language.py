@@ -2,7 +2,7 @@ import pytest
 
 from thalovant_conformance.drivers.components.audio import SYNTHESISED, AudioOutput
 from thalovant_conformance.drivers.components.engines import dispatch_topic
-from thalovant_conformance.drivers.components.polled_skills import conversing
+from thalovant_conformance.drivers.components.polled_skills import HANDLED, conversing
 from thalovant_conformance.drivers.components.sessions import HELLO, greeter, hear, last_session
 from thalovant_conformance.drivers.dialects.outcomes import speeches
 from thalovant_conformance.drivers.dialects.polls import listing
@@ -127,6 +127,23 @@ def test_round_runs_with_any_one_signal_or_none(core):
 
     for signal in ({}, *({name: "en-US"} for name in (*RUNGS, "output_lang"))):
         hear_with(core, **signal).one(skill.ran)
+
+
+@clause("SESSION-1/3.2.7/no-signal-assumed-present")
+@pytest.mark.parametrize("tag", ["pt-PT", "en-US"], ids=["foreign", "deployments"])
+def test_round_runs_with_secondary_languages_alone(core, tag):
+    skill = greeter(core)
+
+    hear_with(core, secondary_langs=[tag]).one(skill.ran)
+
+
+@clause("SESSION-1/3.2.7/no-signal-assumed-present")
+def test_conversation_goes_on_with_no_signal(core):
+    skill = conversing(core)
+    session = core.session(**listing(skill))
+    del session["lang"]
+
+    hear(core, session).one(HANDLED)
 
 
 @clause("SESSION-1/3.2.7/signals-not-assumed-equal")

@@ -58,6 +58,20 @@ def test_each_message_of_a_client_has_its_whole_session(wire):
         assert {name: sent[name] for name in state} == state
 
 
+@clause("SESSION-2/6.4/client-sends-session-every-time")
+def test_client_that_reuses_its_routing_keys_sends_its_changed_state(wire):
+    wire.start()
+    session = Session("satellite", site_id="hall")
+    client = wire.client(session=session)
+    routing = {"source": "satellite"}
+    wire.do(lambda: client.emit(Message("test.first", {}, routing))).one("test.first")
+
+    session.site_id = "porch"
+    trace = wire.do(lambda: client.emit(Message("test.second", {}, routing)))
+
+    assert trace.one("test.second").session["site_id"] == "porch"
+
+
 @clause("SESSION-2/6.5/client-does-not-synthesize-default-session")
 def test_default_client_does_not_send_its_own_configuration(wire):
     wire.configure({"lang": "pt-PT", "site_id": "hall"})

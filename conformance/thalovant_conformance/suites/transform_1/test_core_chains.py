@@ -77,6 +77,17 @@ def test_metadata_chain_gets_the_context_as_the_utterance_chain_left_it(metadata
     assert (context["mood"], context["session"]["site_id"]) == ("calm", "hall")
 
 
+@pytest.mark.clause("TRANSFORM-1/3.3/metadata-chain-input")
+def test_metadata_chain_runs_before_matching_on_the_context_alone(metadata):
+    given = []
+    member = metadata.add(lambda *arguments: given.extend(arguments) or arguments[0])
+
+    trace = metadata.run()
+
+    trace.before(metadata.next_stage(trace)).one(member.asked)
+    assert [type(argument) for argument in given] == [dict]
+
+
 @pytest.mark.clause("TRANSFORM-1/3.3/metadata-changes-take-effect")
 def test_returned_context_is_used_as_it_is(core):
     usual, other = core.stage(), core.stage()
