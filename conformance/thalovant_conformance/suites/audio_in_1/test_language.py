@@ -108,6 +108,18 @@ def test_language_detected_in_one_capture_is_not_kept_for_the_next(bench, listen
     assert decoded_in(listener.hear(WAKE_WORD)) == "en-us"
 
 
+@pytest.mark.clause("AUDIO-IN-1/5.1/default-language-last")
+@pytest.mark.one_session("The listener acts for the device.")
+def test_default_follows_a_change_of_the_configured_language(listener):
+    # Twice: ovos-dinkum-listener sees a change only once a capture has refreshed its settings.
+    for _ in range(2):
+        listener.save_settings({"lang": "de-DE"})
+        trace = listener.hear(WAKE_WORD)
+
+    # A listener may wait for a restart; one that has taken up the change says so on the utterance.
+    assert decoded_in(trace) == signal(trace, UTTERANCE).data["lang"].lower()
+
+
 @pytest.mark.clause("SESSION-1/3/observation-fields-describe-current-utterance")
 @pytest.mark.needs("session:stt_lang")
 def test_transcription_replaces_the_language_of_an_earlier_one(bench, listener):

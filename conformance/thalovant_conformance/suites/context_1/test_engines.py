@@ -305,6 +305,15 @@ def test_slot_is_filled_whatever_the_gates_say(engine):
     assert person(engine, intent, {"person": entry("Bob"), **flags("unrelated")}) == "Bob"
 
 
+@clause("CONTEXT-1/7/fill-independent-of-gates")
+@context_aware
+def test_gate_on_the_slots_own_key_does_not_choose_its_value(engine):
+    intent = teach_height(engine, requires_context=[shared("person")])
+    context = {"person": entry("Bob"), f"{engine.skill_id}:person": entry("Ann")}
+
+    assert person(engine, intent, context) == "Ann"
+
+
 @clause("CONTEXT-1/7/candidate-offered-before-matching")
 @pytest.mark.engines("keyword")
 def test_live_value_stands_in_for_a_required_keyword(engine):

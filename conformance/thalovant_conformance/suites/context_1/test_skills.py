@@ -81,6 +81,17 @@ def test_entries_have_a_value_and_at_most_two_limits(core, handled_by):
         assert isinstance(item.get("turns_remaining"), int | None)
 
 
+@clause("CONTEXT-1/2/entry-shape")
+def test_entry_that_was_counted_down_keeps_its_shape(core, handled_by):
+    handled_by()
+    context = {"person": entry("Bob", turns_remaining=5, expires_at=FUTURE)}
+
+    for trace in (core.say("go", intent_context=context), core.say_next("go")):
+        item = entries(trace.end).get("person", {})
+        assert set(item) == {"value", "expires_at", "turns_remaining"}
+        assert type(item["turns_remaining"]) is int
+
+
 @clause("CONTEXT-1/2/shared-keys-lowercase-underscore")
 def test_shared_key_stays_plain(after_round):
     found = after_round(lambda skill: skill.set_cross_skill_context("active_room", "hall"))

@@ -6,6 +6,7 @@ import pytest
 
 from thalovant_conformance.drivers.actors.skill import ScriptedSkill
 from thalovant_conformance.drivers.components import polled_skills
+from thalovant_conformance.drivers.components.intent_context import entries, entry
 from thalovant_conformance.drivers.components.polled_skills import HANDLED
 from thalovant_conformance.drivers.components.templates import intent_names
 from thalovant_conformance.drivers.dialects import default_session
@@ -136,6 +137,18 @@ def test_poll_gets_a_pong_and_nothing_else(core, said):
     assert traffic(trace) == [pong.topic]
     assert (owners(pong), holders(pong)) == ([skill.skill_id], [])
     trace.none(HANDLED)
+
+
+@clause("CONVERSE-1/4.2/no-user-facing-work-in-poll")
+@pytest.mark.needs("session:intent_context")
+def test_poll_leaves_the_intent_context_alone(core):
+    skill = polled_skills.conversing(core, english_yes, lambda shell: shell.set_context("milk"))
+    context = {"person": entry("Bob", turns_remaining=2)}
+
+    for said in ("yes", "no"):
+        trace = ping(core, skill, said, **listing(skill), intent_context=context)
+
+        assert entries(first(converse_pongs(trace), "a pong")) == context
 
 
 @clause("CONVERSE-1/4.4/owner-never-sends-timeout")

@@ -3,6 +3,7 @@
 import pytest
 
 from thalovant_conformance.drivers.actors.candidates import OMITTED
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.dialects.outcomes import unmatched
 from thalovant_conformance.drivers.dialects.polls import fallback_pings, takers
 
@@ -158,6 +159,16 @@ def test_preference_is_carried_on_the_session(core, fallback):
 
     for message in (trace.one(skill.ran), trace.end, core.say_next("flibber").one(skill.ran)):
         assert message.session["fallback_handlers"] == ["z.test", skill.id, "a.test"]
+
+
+@clause("FALLBACK-1/4/preference-rides-on-session")
+@needs_preference
+def test_preference_is_carried_to_the_end_of_a_cancelled_round(core):
+    ScriptedTransformer(core, "utterance", adds=cancelling())
+
+    end = core.say("flibber", fallback_handlers=["z.test", "a.test"]).end
+
+    assert end.session.get("fallback_handlers") == ["z.test", "a.test"]
 
 
 @clause("FALLBACK-1/5/pool-rebuilt-each-call")

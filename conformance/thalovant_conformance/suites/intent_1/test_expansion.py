@@ -81,6 +81,13 @@ def test_group_of_one_branch_is_its_content(loader):
     assert samples(loader, "open (the) door") == {"open the door"}
 
 
+@pytest.mark.clause("INTENT-1/3.6/single-branch-group-folds")
+def test_group_around_a_slot_folds_whatever_fills_it(loader):
+    bare = call(loader.renderings, "It is {how} hot.", how="")
+
+    assert call(loader.renderings, "It is ({how}) hot.", how="") == bare
+
+
 @pytest.mark.clause("INTENT-1/3.6/single-branch-group-warns")
 def test_group_of_one_branch_is_warned_of(loader):
     call(loader.expand, "open (squeaky) door")
