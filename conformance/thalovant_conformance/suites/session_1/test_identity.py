@@ -118,7 +118,7 @@ def test_id_that_is_no_string_is_not_sent_on(core):
 
     sent = on_the_bus(core.everything()).some("*")
     ids = [(message.context.get("session") or {}).get("session_id", "") for message in sent]
-    assert {type(session_id) for session_id in ids} == {str}
+    assert sorted({type(session_id).__name__ for session_id in ids}) == ["str"]
 
 
 @clause("SESSION-1/3.1/default-forms-treated-alike")
