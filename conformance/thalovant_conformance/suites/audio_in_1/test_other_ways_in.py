@@ -7,7 +7,12 @@ import wave
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.components.listener import TRANSCRIBED, VOICE, WAKE_WORD
+from thalovant_conformance.drivers.components.listener import (
+    TRANSCRIBED,
+    VOICE,
+    WAKE_WORD,
+    Listener,
+)
 from thalovant_conformance.drivers.dialects.spellings import (
     heard_as,
     signal,
@@ -103,3 +108,10 @@ def test_wake_word_with_a_sound_is_announced_before_the_capture(listener):
 
     announced = signal(trace, "ovos.listener.wakeword")
     trace.in_order(announced, signal(trace, "ovos.listener.record.started"))
+
+
+@clause("AUDIO-IN-1/5/emit-utterance")
+def test_certain_transcript_of_a_recording_passes_the_shipped_threshold(bench):
+    Listener(bench)
+
+    assert signal(send_recording(bench), UTTERANCE).data["utterances"] == ["hello there"]

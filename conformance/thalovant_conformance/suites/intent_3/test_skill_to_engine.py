@@ -3,6 +3,7 @@
 import pytest
 
 from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
+from thalovant_conformance.drivers.calls import call
 
 clause = pytest.mark.clause
 pytestmark = [
@@ -24,3 +25,15 @@ def test_skills_excluded_word_keeps_its_handler_from_running(core, skill):
     core.say("feed zebra").one(skill.ran)
 
     core.say("never feed zebra").none(skill.ran)
+
+
+@clause("INTENT-3/4.2/optional-absence-harmless")
+def test_intent_that_the_skill_builds_itself_matches_without_its_optional_word(core, engine):
+    from ovos_workshop.intents import IntentBuilder
+
+    skill = DefiningSkill(core, {f"{word}.voc": word for word in ("feed", "zebra", "gently")})
+    builder = IntentBuilder("feed").require("feed").one_of("zebra").optionally("gently")
+    intent = call(builder.build)
+    core.do(lambda: skill.shell.register_intent(intent, lambda _: core.note("@fed")))
+
+    core.say("feed zebra").one("@fed")

@@ -132,3 +132,16 @@ def test_overlapping_rounds_on_the_stored_session_each_take_a_turn(core):
     left = core.say("hello", session_id="default").end.session["intent_context"]
 
     assert left["topic"]["turns_remaining"] == 5
+
+
+@clause("PIPELINE-1/9.5/exactly-one-end-marker")
+@limits_handlers
+@pytest.mark.in_process("it skips the time for which the handlers wait")
+def test_each_of_many_rounds_under_way_at_once_ends(core):
+    core.stage(core.skill().handles("work", lambda _: time.sleep(5)))
+    # ovos-core remembers the sessions of 32 rounds.
+    for room in range(34):
+        core.begin_saying("hello", session_id=f"room-{room}")
+    core.elapse(10)
+
+    assert len(core.everything().all(END)) == 34

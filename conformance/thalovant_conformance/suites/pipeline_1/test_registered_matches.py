@@ -93,3 +93,12 @@ def test_slot_that_context_fills_does_not_replace_the_utterance(core, feed):
     trace = core.say(SAID, intent_context={f"{feed.skill_id}:utterance": entry("an old one")})
 
     assert trace.one(feed.topic).data["utterance"] == SAID
+
+
+@clause("PIPELINE-1/9.5/exactly-one-end-marker")
+@pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
+def test_turn_ends_though_the_gates_of_its_match_are_malformed(core, feed):
+    for gate in ("requires_context", "excludes_context"):
+        register(core, feed, **{gate: [{"scope": "shared"}, 7]})
+
+        core.say(SAID).one("ovos.utterance.handled")

@@ -87,3 +87,24 @@ def test_utterance_is_taken_while_many_handlers_run(wire):
         all_taken = all(is_taken(number) for number in range(CROWD + 1))
 
     assert all_taken
+
+
+@clause("INTENT-4/8.2/manifest-removes-both-methods")
+@pytest.mark.needs("module:ovos_core.intent_services.manifest")
+@pytest.mark.one_session("The bus client translates alike for each id.")
+def test_deregistration_gets_through_the_bus_clients_translation(wire):
+    start_with(wire, None)
+    wire.start()
+    intent = {"skill_id": "a.test", "intent_name": "go", "lang": "en-US"}
+    sender = {"skill_id": "a.test", "session": {"session_id": "default"}}
+
+    def listed():
+        answer = "ovos.intent.list.response"
+        return wire.emit("ovos.intent.list", until=answer).one(answer).data["intents"]
+
+    wire.emit("ovos.intent.register.template", {**intent, "samples": ["go"]}, **sender)
+    assert len(listed()) == 1
+
+    wire.emit("ovos.intent.deregister", intent, **sender)
+
+    assert listed() == []

@@ -352,3 +352,13 @@ def test_grant_to_one_component_gives_another_nothing(scheduler):
     assert scheduler.listed(skill_id="admin") == []
     scheduler.ask("cancel", {"id": "x"}, skill_id="admin")
     assert scheduler.listed() == ["x"]
+
+
+@clause("SCHEDULER-1/4.1/replacement-is-atomic")
+def test_series_replaces_a_schedule_of_each_other_kind(scheduler):
+    others = [{"in": {"seconds": 5}}, {"at": at(5)}, {"local": {"time": "07:00", "zone": "UTC"}}]
+    for other in others:
+        scheduler.schedule(other)
+        scheduler.schedule({"every": {"seconds": 10}})
+
+    assert dues(scheduler.elapse(25)) == [10, 20]

@@ -345,3 +345,20 @@ def test_fire_on_a_real_bus_gains_no_session(wire):
     )
 
     assert sorted(wire.do(service.tick).one(TICK).context) == ["scheduler", "skill_id"]
+
+
+@clause("SCHEDULER-1/3.4.2/dst-gap")
+@pytest.mark.parametrize(
+    ("zone", "gap_ends"),
+    [
+        ("Australia/Sydney", "2031-10-05T03:00:00+11:00"),
+        ("America/Los_Angeles", "2031-03-09T03:00:00-07:00"),
+    ],
+    ids=["east", "west"],
+)
+def test_skipped_time_far_from_greenwich_occurs_when_the_gap_ends(scheduler, zone, gap_ends):
+    scheduler.starts_at = instant(gap_ends) - timedelta(hours=12)
+
+    answer = scheduler.schedule({"local": {"time": "02:30", "zone": zone}})
+
+    assert instant(answer["next"]) == instant(gap_ends)

@@ -389,3 +389,12 @@ def test_pong_counts_in_each_form_of_the_default_session(core, session):
 
     is_stopped = bool(trace.all(f"{willing.id}:stop") or trace.all(off_spec(f"{willing.id}.stop")))
     assert is_stopped
+
+
+@clause("SESSION-1/2/wrong-typed-field-read-as-omitted")
+@needs("session:intent_context")
+@pytest.mark.one_session("it reads carriers of its own")
+def test_fields_beside_a_wrongly_typed_one_are_taken_from_a_message(bench):
+    bench.start()
+
+    assert taken_from_message(site_id="hall", output_lang=7) == taken_from_message(site_id="hall")
