@@ -48,7 +48,7 @@ class Settler:
 
     @contextmanager
     def starting_up(self) -> Iterator[None]:
-        self._own_pauses = sleeps_at_start_up(self.time) if self.time else None
+        self._own_pauses = sleeps_at_start_up(self.time, self._watch) if self.time else None
         try:
             yield
         finally:

@@ -67,7 +67,8 @@ def training_once(padatious: Any, folder: Path | None) -> Iterator[None]:
         with _training_aloud([change for lang in untrained for change in changes[lang]]):
             padatious.train()
         for lang in untrained:
-            cache.put(keys[lang], _packed(flat[lang].cache_dir))
+            if not upstream.has_untrained(flat[lang]):
+                cache.put(keys[lang], _packed(flat[lang].cache_dir))
 
 
 def _hold(changes: list[_Change], method: str, name: str, *args: Any, **kwargs: Any) -> None:

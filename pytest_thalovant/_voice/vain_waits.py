@@ -5,6 +5,7 @@ from __future__ import annotations
 import linecache
 import os
 import re
+import sys
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -30,24 +31,27 @@ _TAKES_A_LOCK = re.compile(r"\s*with\b|.*\.acquire\(")
 Hurried = Callable[[activity.Pause], bool]
 
 
-def sleeps_at_start_up(source: VirtualTime) -> Hurried:
+def sleeps_at_start_up(source: VirtualTime, watch: Watch) -> Hurried:
     """A skill that hears `mycroft.ready` may sleep to let the rest of a device catch up."""
     limit = source.skipped + _SLEEP_AT_START_UP
 
     def is_hurried(pause: activity.Pause) -> bool:
         is_long = SHORTEST_VIRTUAL_SLEEP <= (pause.seconds or 0) <= limit - source.skipped
-        return pause.is_sleep and is_long and not _has_a_child()
+        # A thread or a process may be fetching what the sleep is for, and needs real time.
+        threads = (one for one in list(watch.own_threads) if not isinstance(one, threading.Timer))
+        is_alone = not any(thread.is_alive() for thread in threads) and _has_no_child()
+        return pause.is_sleep and is_long and is_alone
 
     return is_hurried
 
 
-def _has_a_child() -> bool:
-    """Another process needs real time."""
+def _has_no_child() -> bool:
     try:
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        if sys.platform == "linux":
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     except ChildProcessError:
-        return False
-    return True
+        return True
+    return False
 
 
 def skip_a_vain_wait(

@@ -3,6 +3,8 @@
 import os
 import random
 import re
+import subprocess
+import sys
 from contextlib import ExitStack
 from datetime import datetime, timezone
 from importlib.util import find_spec
@@ -193,6 +195,8 @@ def test_networks_trained_side_by_side_are_the_same(tmp_path, monkeypatch):
 
     with sandbox():
         usual = networks(tmp_path / "usual")
+        monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])
+        monkeypatch.setattr(subprocess, "Popen", pytest.fail)
         with upstream.training_side_by_side(elsewhere.append):
             assert networks(tmp_path / "shared") == usual
             assert (here, sorted(elsewhere)) == ([], sorted(intents))
@@ -201,6 +205,26 @@ def test_networks_trained_side_by_side_are_the_same(tmp_path, monkeypatch):
             assert networks(tmp_path / "alone") == usual
             assert here == list(intents)
     assert len(usual) > len(intents)
+
+
+@pytest.mark.ovos_requires("ovos-padatious>=2.2.8a1")
+def test_a_training_that_failed_is_not_kept(tmp_path, monkeypatch):
+    from ovos_padatious.intent import Intent
+
+    def trainings_so_far():
+        plugin = "ovos-padatious-pipeline-plugin"
+        with sandbox(), booted([f"{plugin}-high"]) as core:
+            with training_once(core.pipelines[plugin], tmp_path):
+                register(core, {"skill:tea": ["make me some tea"]}, "en-US")
+            return len(trained)
+
+    trained, train = [], Intent.train
+    monkeypatch.setattr(Intent, "train", lambda *_: 1 / 0)
+    assert trainings_so_far() == 0
+    monkeypatch.setattr(Intent, "train", lambda i, data: trained.append(i.name) or train(i, data))
+    assert trainings_so_far() == 1
+    assert trainings_so_far() == 1
+    assert any(b"skill:tea.hash" in file.read_bytes() for file in tmp_path.iterdir())
 
 
 def test_folding_joins_all_that_a_regular_expression_takes_as_equal():

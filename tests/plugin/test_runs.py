@@ -286,9 +286,9 @@ def test_the_example_passes(pytester, run, tea_checkout, monkeypatch):
     assert result.parseoutcomes()["passed"] >= 7
 
 
-def test_a_sleep_at_start_up_moves_the_clock_unless_a_process_may_need_it(pytester, run):
+def test_a_sleep_at_start_up_moves_the_clock_unless_something_may_need_it(pytester, run):
     pytester.makepyfile("""
-        import subprocess, time
+        import socket, subprocess, threading, time
         import pytest
         from ovos_workshop.skills import OVOSSkill
 
@@ -309,6 +309,22 @@ def test_a_sleep_at_start_up_moves_the_clock_unless_a_process_may_need_it(pytest
                 self.slept = time.perf_counter() - began
                 server.communicate()
 
+        class Dialler(LateRiser):
+            def initialize(self):
+                self.line, self.far_end = socket.socketpair()
+                threading.Thread(target=self.line.recv, args=[1], daemon=True).start()
+                super().initialize()
+
+            def rise(self, message):
+                began = time.perf_counter()
+                time.sleep(1)
+                self.slept = time.perf_counter() - began
+                self.far_end.close()
+
+        @pytest.mark.ovos(skills=[Dialler], pipeline=["padacioso"])
+        def test_real_beside_a_thread(voice):
+            assert voice.skill().slept > 0.9
+
         @pytest.mark.ovos(skills=[LateRiser], pipeline=["padacioso"], load_timeout=20)
         def test_skipped(voice):
             assert voice.skill().slept > 24
@@ -317,4 +333,4 @@ def test_a_sleep_at_start_up_moves_the_clock_unless_a_process_may_need_it(pytest
         def test_real(voice):
             assert voice.skill().slept > 0.9
     """)
-    run().assert_outcomes(passed=2)
+    run().assert_outcomes(passed=3)

@@ -32,6 +32,11 @@ def train_in_the_foreground(padatious: Any) -> None:
         padatious._spawn_background_trainer = padatious._train_sync
 
 
+def has_untrained(container: Any) -> bool:
+    """padatious logs a training that failed, and keeps the intent for the next."""
+    return bool(container.intents.objects_to_train or container.entities.objects_to_train)
+
+
 def stop_training(padatious: Any) -> None:
     """Before skills shut down: each one that leaves would have the rest trained again."""
     if padatious is not None:

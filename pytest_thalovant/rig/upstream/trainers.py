@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import pickle
 import select
-import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 from unittest import mock
 
@@ -72,7 +72,7 @@ def _trained_elsewhere(manager: Any, count: int) -> Iterator[str]:
             sizes[one] = len(list(data.my_sents(one.name)))
             list(data.all_sents())
     waiting = deque(sorted(sizes, key=sizes.__getitem__, reverse=True))
-    with ExitStack() as cleanup, suppress(OSError):
+    with ExitStack() as cleanup, suppress(Exception):
         busy: dict[Any, tuple[Any, str]] = {}
 
         def hand_out(trainer: Any) -> None:
@@ -91,14 +91,15 @@ def _trained_elsewhere(manager: Any, count: int) -> Iterator[str]:
                     hand_out(trainer)
 
 
-def _started(cleanup: ExitStack) -> subprocess.Popen[bytes]:
-    trainer = subprocess.Popen(
+def _started(cleanup: ExitStack) -> Popen[bytes]:
+    path = os.pathsep.join(map(str, sys.path))
+    trainer = Popen(
         [sys.executable, "-c", _TRAINER],
         bufsize=0,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(sys.path)},
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=DEVNULL,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": path},
     )
     cleanup.enter_context(trainer)
     cleanup.callback(trainer.kill)
