@@ -22,6 +22,7 @@ from .mixed import command as mixed
 from .mutate import command as mutate
 from .refusal import Refused, require
 from .report import files, model, terminal
+from .running import suite_files
 from .text_files import write_text
 
 
@@ -111,12 +112,19 @@ def _update_gaps(options: argparse.Namespace) -> int:
     ledgers = Ledgers(options.root / "gaps", clauses)
     path = options.gaps or _ledger_of(report, ledgers)
     update = ledger_update.update(report, path, ledgers, options.accept_ways)
+    if update.unknown and report.suites != suite_files.version(options.root):
+        raise Refused(
+            f"{options.run} was made with other suites than these, and lacks a test that "
+            f"{path} names: {update.unknown[0]}. Run the suites again."
+        )
     if not path.exists() or update.closed or update.added or update.recorded or update.skips:
         write_text(path, update.text)
     for change in update.changed:
         terminal.show(f"{'accepted' if options.accept_ways else 'fails in a new way'}: {change}")
     for clause in update.closed:
         terminal.show(f"closed: {clause}")
+    for clause in update.unrecorded:
+        terminal.show(f"no way recorded, since not all of its tests ran: {clause}")
     terminal.show(f"{path}: {len(update.closed)} closed, {update.added} new.")
     if update.recorded:
         terminal.show(f"Clauses whose ways of failing were brought up to date: {update.recorded}.")

@@ -144,3 +144,36 @@ def test_an_unrelated_warning_is_no_new_way():
     sought = "expected a WARNING line with skill2.test, saw"
 
     assert ways.steady(f'{sought} only <@log {{"text": "deprecated"}}>') == f"{sought} none"
+
+
+def test_a_run_from_before_a_test_was_written_does_not_erase_its_gap(project):
+    ledger = project.ledger("alfa")
+    easy = '@clause("A-1/1/alfa")\ndef test_easy():\n    assert True\n'
+    project.suite(easy)
+    project.run("--gaps", ledger)
+    old = shutil.copy(project.root / "run.json", project.root / "old.json")
+    project.suite(easy + '@clause("A-1/1/alfa")\ndef test_hard():\n    assert False\n')
+    project.run("--gaps", ledger)
+    project.cli("update-gaps", project.root / "run.json")
+    before = ledger.read_text()
+
+    done = project.cli("update-gaps", old)
+
+    assert (done.code, ledger.read_text()) == (2, before)
+    assert "a_1/test_a.py::test_hard" in done.err
+
+    project.suite(easy)
+    project.run("--gaps", ledger)
+    assert "1 closed" in project.cli("update-gaps", project.root / "run.json").out
+
+
+def test_a_partial_run_says_which_gaps_got_no_way(project):
+    ledger = project.ledger(*ALL)
+    suite(project)
+    project.run("--gaps", ledger, "--", "-k", "not beside")
+
+    out = project.cli("update-gaps", project.root / "run.json").out
+
+    assert [line for line in out.splitlines() if "not all" in line] == [
+        "no way recorded, since not all of its tests ran: A-1/1/charlie"
+    ]

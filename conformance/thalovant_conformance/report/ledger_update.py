@@ -31,6 +31,10 @@ class Update:
     recorded: int = 0
     #: The excused tests that fail in a new way.
     changed: list[str] = field(default_factory=list)
+    #: The gaps that failed in the run, and still have no way.
+    unrecorded: list[str] = field(default_factory=list)
+    #: The tests that the ledger names and the run does not know.
+    unknown: list[str] = field(default_factory=list)
     #: How many tests were written into the skips or taken out; 1 for a new and empty record.
     skips: int = 0
 
@@ -49,6 +53,8 @@ def update(report: Report, path: Path, ledgers: Ledgers, accept: bool = False) -
         old_skips = base_skips = parent.skips if parent else None
     document, change = tomlkit.parse(text), Update()
     new: list[tuple[Gap, str]] = []
+    named = {test for tests in own_ways.values() for test in tests}
+    change.unknown = _unknown_to(report, named | (old_skips or set()) - (base_skips or set()))
 
     own = [gap for parts in entries for gap in parts]
     # Schema 1 has no cases for one clause, so there what stays open gets an entry of its own.
@@ -80,6 +86,7 @@ def update(report: Report, path: Path, ledgers: Ledgers, accept: bool = False) -
     before = {clause: tests for gap in gaps for clause, tests in gap.ways.items()}
     after = recorded_ways.brought_up(report, gaps, before, accept)
     change.changed = list(recorded_ways.changes(report, gaps, before))
+    change.unrecorded = recorded_ways.lacking(report, gaps, after)
     listed = {_id(item) for entry in document.get("gap", []) for item in entry["clauses"]}
     listed |= {clause for gap, _ in new + failures for clause in gap.clauses}
     listed |= {clause for gap in inherited for clause in gap.clauses if clause not in dropped}
@@ -101,6 +108,13 @@ def update(report: Report, path: Path, ledgers: Ledgers, accept: bool = False) -
     text = _with_entries(tomlkit.dumps(document), specs, new + failures)
     change.text = text + recorded_ways.as_toml(ways) + recorded_skips.as_toml(skips, base_skips)
     return change
+
+
+def _unknown_to(report: Report, tests: set[str]) -> list[str]:
+    """A run on one engine does not collect the others' tests, so it can tell of none."""
+    uncollected = tuple(name for name, result in report.tests.items() if result.is_file)
+    unknown = () if report.engine else tests - report.tests.keys()
+    return sorted(test for test in unknown if not test.startswith(uncollected))
 
 
 def _with_entries(text: str, specs: list[str], new: Sequence[tuple[Gap, str]]) -> str:

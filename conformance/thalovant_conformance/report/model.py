@@ -276,7 +276,7 @@ def build(catalogue: Catalogue, choice: Choice, job: Job, run: Run) -> Report:
         seconds=run.seconds,
         harness=__version__,
         started=run.started,
-        suites=suite_files.digest(job.root / "suites", job.root / "drivers"),
+        suites=suite_files.version(job.root),
         shards=Shards(job.shard[1], job.shard[:1], run.selection) if job.shard else None,
         skips=choice.skips,
     ).judged()

@@ -46,6 +46,12 @@ def changes(report: Report, gaps: Sequence[Gap], recorded: Ways) -> Iterator[str
                 yield f"{clause}, {test}\n  recorded: {before}\n  now:      {way}"
 
 
+def lacking(report: Report, gaps: Sequence[Gap], recorded: Ways) -> list[str]:
+    """The clauses that were excused in the run, and would be however they failed."""
+    listed = {clause for gap in gaps for clause in gap.clauses} & report.clauses.keys()
+    return sorted(clause for clause in listed - recorded.keys() if _seen(report, clause, gaps))
+
+
 def as_toml(ways: Ways) -> str:
     """Sorted, and a line for each test, so that changes to different specs merge."""
     return "".join(

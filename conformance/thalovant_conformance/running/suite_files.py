@@ -59,8 +59,12 @@ def names(root: Path) -> list[str]:
     return sorted({file.parts[0] for file in _test_files(root / "suites")})
 
 
+def version(root: Path) -> str:
+    """A digest of the tests and drivers, which change between commits of one release."""
+    return digest(root / "suites", root / "drivers")
+
+
 def digest(*folders: Path) -> str:
-    """Identifies the folders' code, which changes between commits of one version."""
     sources = (path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py")))
     return hashlib.sha256(b"\0".join(sources)).hexdigest()[:16]
 
