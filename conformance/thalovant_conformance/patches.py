@@ -161,11 +161,18 @@ def end_inference_threads(plugin: Any) -> None:
             manager._executor = ThreadPoolExecutor(thread_name_prefix="padatious-inference")
 
 
-def without_config_watcher(asked: Callable[..., None] = lambda *_: None) -> Patch:
-    """A context in which a service starts no file watcher, whose threads would outlive it."""
+def without_config_watcher(callbacks: list[Callable[[], None]] | None = None) -> Patch:
+    """A context in which a service starts no file watcher, whose threads would outlive it.
+
+    What it would have had called on a change goes into `callbacks`.
+    """
     from ovos_config import Configuration
 
-    return mock.patch.object(Configuration, "set_config_watcher", staticmethod(asked))
+    def keep(callback: Callable[[], None] | None = None) -> None:
+        if callback and callbacks is not None:
+            callbacks.append(callback)
+
+    return mock.patch.object(Configuration, "set_config_watcher", staticmethod(keep))
 
 
 def media_timed_by(clock: Callable[[], float]) -> Patch:

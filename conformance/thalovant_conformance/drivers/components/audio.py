@@ -248,13 +248,11 @@ class AudioOutput:
             play = play_audio
         before = spellings.subscriptions(bench)
         options: dict[str, Any] = {"validate_source": False} if self._serves_all else {}
-        running = start_service(bench, play, hush=self._hush, watch=self._watch, **options)
+        running = start_service(
+            bench, play, hush=self._hush, watchers=self._config_watchers, **options
+        )
         bench.do(running.run)
         self._heard = spellings.subscriptions(bench) - before
-
-    def _watch(self, callback: Callable[[], None] | None = None) -> None:
-        if callback:
-            self._config_watchers.append(callback)
 
     def _hush(self) -> None:
         for player in self._players:
@@ -280,7 +278,7 @@ def start_service(
     *,
     engine: Callable[[], Any] = lambda: None,
     hush: Callable[[], None] = lambda: None,
-    watch: Callable[..., None] = lambda *_: None,
+    watchers: list[Callable[[], None]] | None = None,
     **options: Any,
 ) -> Any:
     """ovos-audio until the test ends, with the configured engine unless `engine` makes one."""
@@ -295,7 +293,7 @@ def start_service(
         running.shutdown()
 
     queue = bench.cleanup.enter_context(patches.audio_played_by(play, bench.folder))
-    with patches.without_config_watcher(watch):
+    with patches.without_config_watcher(watchers):
         running = bench.result_of(
             lambda: PlaybackService(bus=bench.bus, tts=engine(), disable_ocp=True, **options)
         )

@@ -7,6 +7,7 @@ import json
 import os
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,6 +39,8 @@ class Row:
     needs: tuple[str, ...] = ()
     #: Given a private folder, the settings that make it train at once and share no cache.
     config: Callable[[Path], Mapping[str, Any]] = field(default=lambda folder: {})
+    #: A context in which it gets to the same results sooner.
+    shortcut: Callable[[], AbstractContextManager[Any]] = nullcontext
 
     @property
     def is_classifier(self) -> bool:
@@ -69,7 +72,13 @@ TABLE = (
         ("ovos-m2v-pipeline", probes.M2V_MODEL),
         _m2v_config,
     ),
-    Row("linha-fina", "ovos-linha-fina-pipeline-plugin", (TEMPLATE,), ("linha-fina",)),
+    Row(
+        "linha-fina",
+        "ovos-linha-fina-pipeline-plugin",
+        (TEMPLATE,),
+        ("linha-fina",),
+        shortcut=patches.fitting_networks_once,
+    ),
     Row(
         "markov",
         "ovos-markov-pipeline-plugin",
@@ -123,8 +132,7 @@ class Engine:
         self._is_trained = True
         self._configure(row)
         core.use_pipeline(*self.stages)
-        if row.name == "linha-fina":
-            core.cleanup.enter_context(patches.fitting_networks_once())
+        core.cleanup.enter_context(row.shortcut())
 
     @property
     def plugin(self) -> Any:

@@ -140,7 +140,7 @@ class Listener:
         from ovos_dinkum_listener.service import OVOSDinkumVoiceService
 
         bench = self._bench
-        bench.cleanup.enter_context(patches.without_config_watcher(self._watch))
+        bench.cleanup.enter_context(patches.without_config_watcher(self._config_watchers))
         ready = threading.Event()
         before = spellings.subscriptions(bench)
         running = bench.result_of(
@@ -158,10 +158,6 @@ class Listener:
         if not bench.timeline.run_until(ready.is_set, 30) or not running.is_alive():
             raise RuntimeError(f"the listener did not start:\n{bench.table()}")
         self._heard = spellings.subscriptions(bench) - before
-
-    def _watch(self, callback: Callable[[], None] | None = None) -> None:
-        if callback:
-            self._config_watchers.append(callback)
 
 
 def _stop(running: Any) -> None:

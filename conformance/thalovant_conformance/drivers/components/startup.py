@@ -33,27 +33,13 @@ class StartingCore(Core):
 
     def slow_pipeline(self, *, fails: bool = False) -> str:
         stage = self.stage()
-        plugin = stage.plugin_class()
-
-        def construct(instance: Any, *args: Any, **named: Any) -> None:
-            self._hold()
-            if fails:
-                raise RuntimeError("its model is missing")
-            vars(plugin)["__init__"](instance, *args, **named)
-
-        self.offer(PIPELINE_GROUP, stage.id, type("Slow", (plugin,), {"__init__": construct}))
+        self.offer(PIPELINE_GROUP, stage.id, self._slowed(stage.plugin_class(), fails))
         return str(stage.id)
 
     def slow_transformer(self) -> None:
         transformer = ScriptedTransformer(self, "utterance")
         plugins = self._plugins[entry_point_group("utterance")]
-        plugin = plugins[transformer.id]
-
-        def construct(instance: Any, *args: Any, **named: Any) -> None:
-            self._hold()
-            vars(plugin)["__init__"](instance, *args, **named)
-
-        plugins[transformer.id] = type("Slow", (plugin,), {"__init__": construct})
+        plugins[transformer.id] = self._slowed(plugins[transformer.id])
 
     def slow_skill(self) -> str:
         """The loader finds it at its next scan, if it has started."""
@@ -94,6 +80,15 @@ class StartingCore(Core):
     def _start_intent_service(self) -> None:
         service = upstream.start_intent_service(self.bus, self._stages)
         self.cleanup.callback(service.shutdown)
+
+    def _slowed(self, plugin: type, fails: bool = False) -> type:
+        def construct(instance: Any, *args: Any, **named: Any) -> None:
+            self._hold()
+            if fails:
+                raise RuntimeError("its model is missing")
+            vars(plugin)["__init__"](instance, *args, **named)
+
+        return type("Slow", (plugin,), {"__init__": construct})
 
     def _hold(self) -> None:
         self.note(HELD)
