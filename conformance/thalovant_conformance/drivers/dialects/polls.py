@@ -92,9 +92,18 @@ def heard(bench: Bench, topic: str, otherwise: str) -> str:
 def ask_for_owners(core: Bench, session: Mapping[str, Any] | None) -> tuple[list[str], Seen]:
     """The orchestrator's account of a session's owners, and the message that gave it."""
     __tracebackhide__ = True
-    topic = heard(core, "ovos.converse.active.list", "intent.service.active_skills.get")
-    trace = core.emit(Message(topic, {}, {"session": dict(session)} if session else {}))
-    if topic == "ovos.converse.active.list":
+    request = Message(list_request(core), {}, {"session": dict(session)} if session else {})
+    return reported_owners(core, core.emit(request))
+
+
+def list_request(core: Bench) -> str:
+    return heard(core, "ovos.converse.active.list", "intent.service.active_skills.get")
+
+
+def reported_owners(core: Bench, trace: Trace) -> tuple[list[str], Seen]:
+    """The same, from a trace in which someone sent `list_request`."""
+    __tracebackhide__ = True
+    if list_request(core) == "ovos.converse.active.list":
         answer = trace.one("ovos.converse.active.list.response")
         return [entry["skill_id"] for entry in answer.data["converse_handlers"]], answer
     answer = trace.one(off_spec("intent.service.active_skills.reply"))

@@ -4,9 +4,11 @@ import re
 import time
 
 import pytest
+from ovos_bus_client.session import SessionManager
 
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.stage import Claim
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.components import polled_skills
 from thalovant_conformance.drivers.dialects.outcomes import speeches, unmatched
 from thalovant_conformance.drivers.dialects.polls import (
@@ -15,8 +17,10 @@ from thalovant_conformance.drivers.dialects.polls import (
     converse_pings,
     first,
     holders,
+    list_request,
     listing,
     owners,
+    reported_owners,
     stamps,
     takers,
     window,
@@ -94,6 +98,19 @@ def test_neither_field_is_null_on_any_path(tour):
     tour().never("a null converse field", has_a_null)
 
 
+@clause("CONVERSE-1/2/fields-never-null")
+@pytest.mark.parametrize("cancelled", [False, True], ids=["unmatched", "cancelled"])
+@needs_list
+@pytest.mark.one_session("`default` is sent from the store")
+def test_null_that_came_in_is_not_on_the_end_marker(core, cancelled):
+    ScriptedTransformer(core, "utterance", adds=cancelling() if cancelled else {})
+    nulls = {"converse_handlers": None, "response_mode": None}
+
+    end = core.say("hello", session={**core.session(), **nulls}).end
+
+    assert [field for field in nulls if end.session.get(field, "absent") is None] == []
+
+
 @clause("CONVERSE-1/2.1/entry-shape")
 def test_entries_are_objects_with_a_unix_time(core):
     entries = in_turn(core, [core.skill(), core.skill()]).session["converse_handlers"]
@@ -155,6 +172,17 @@ def test_newcomer_to_a_full_list_evicts_the_oldest(core, dispatch, cap):
     trace = dispatch(newcomer.handles("go"), conversing=full)
 
     assert owners(trace.one(newcomer.ran)) == [newcomer.id, *full[:-1]]
+
+
+@clause("CONVERSE-1/2.1/cap-evicts-tail")
+@needs_list
+@pytest.mark.one_session("the cap is the same for each id")
+def test_reactivation_in_a_full_list_evicts_nobody(dispatch, cap):
+    head, again, *rest = full = CROWD[: cap()]
+
+    trace = dispatch(Claim(again, "go"), conversing=full)
+
+    assert owners(trace.one(f"{again}:go")) == [again, head, *rest]
 
 
 @clause("CONVERSE-1/2.1/eviction-logged")
@@ -292,7 +320,7 @@ def test_dispatch_on_every_path_stamps_its_target(tour):
 
 
 @clause("CONVERSE-1/3.1/reserved-names-stamp-too")
-@pytest.mark.parametrize("name", ["converse", "response", "stop"])
+@pytest.mark.parametrize("name", ["converse", "response", "stop", "fallback", "common_query"])
 @needs_list
 def test_reserved_name_stamps_too(core, dispatch, name):
     trace = dispatch(Claim("a.test", name), conversing=[("b.test", 10), ("a.test", 20)])
@@ -355,11 +383,36 @@ def test_over_age_owner_is_gone_before_the_poll(core, owner):
     assert takers(trace, "converse") == []
 
 
+@clause("CONVERSE-1/3.2/prune-before-poll")
+@needs_window
+@pytest.mark.one_session("leaving a field out does not clear the stored one of `default`")
+def test_holder_whose_window_was_removed_is_gone_before_the_poll(core, owner, dispatch):
+    fresh, former = owner(), owner()
+    dispatch(fresh.handles("go"), **listing(fresh, (former, WEEK)), awaiting=former)
+    # Barred, so that there is a poll whatever the stack makes of the window.
+    session = {**core.last_session(), "blacklisted_skills": [former.id]}
+    del session["response_mode"]
+
+    trace = dispatch(None, session=session)
+
+    assert owners(first(converse_pings(trace), "a ping")) == [fresh.id]
+
+
 @clause("CONVERSE-1/3.2/prune-before-listing")
 def test_over_age_owner_is_not_reported(core):
     session = core.session(**listing("fresh.test", ("stale.test", WEEK)))
 
     assert ask_for_owners(core, held(core, session))[0] == ["fresh.test"]
+
+
+@clause("CONVERSE-1/3.2/prune-before-listing")
+@needs_list
+def test_over_age_owner_is_not_reported_to_a_running_handler(core, dispatch):
+    claim = core.skill().handles("go", lambda m: core.send(m.forward(list_request(core))))
+
+    trace = dispatch(claim, **listing("fresh.test", ("stale.test", WEEK)))
+
+    assert {"fresh.test", "stale.test"} & set(reported_owners(core, trace)[0]) == {"fresh.test"}
 
 
 @clause("CONVERSE-1/3.2/extra-prunes-unobservable")
@@ -388,6 +441,23 @@ def test_holder_never_ages_out(core, owner):
 
     assert ask_for_owners(core, held(core, core.session(**options)))[0] == [holder.id]
     assert takers(core.say("blue", **options), "response") == [holder.id]
+
+
+@clause("CONVERSE-1/3.2/holder-exempt-from-ttl")
+@needs_list
+@needs_window
+def test_slow_handler_that_has_opened_a_window_outlasts_a_list_request(core, dispatch):
+    def ask(message):
+        time.sleep(6)
+        SessionManager.get(message).enable_response_mode(skill.id)
+        core.send(message.forward(list_request(core)))
+
+    core.configure({"skills": {"converse": {"timeout": 5}}})
+    skill = core.skill()
+
+    end = dispatch(skill.handles("go", ask), **listing(skill)).end
+
+    assert owners(end) == [skill.id]
 
 
 @clause("CONVERSE-1/3.2/deregistered-skill-removed")

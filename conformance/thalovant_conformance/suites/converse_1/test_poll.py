@@ -54,6 +54,15 @@ def test_newest_claimer_wins(core, owner):
     assert takers(trace, "converse") == [middle.id]
 
 
+@clause("CONVERSE-1/4.1/most-recent-claimer-wins")
+@pytest.mark.needs("session:converse_handlers")
+@pytest.mark.one_session("The list is read alike for each id.")
+def test_place_in_the_list_outranks_a_stamp_from_a_fast_clock(core, owner):
+    head, skewed = owner(True), owner(True)
+
+    assert takers(core.say("hello", **listing((head, 5), (skewed, -5))), "converse") == [head.id]
+
+
 @clause("CONVERSE-1/4.1/tie-goes-to-head")
 def test_tie_goes_to_the_head(core, owner):
     a, b = owner(True), owner(True)
@@ -214,6 +223,18 @@ def test_ping_has_the_clients_own_session_fields_too(core, owner):
     if converse_pings(trace) and not trace.all("ovos.converse.ping"):
         probes.guard("topic:ovos.converse.ping", "the older poll's ping is no reply at all")
     assert first(converse_pings(trace), "a ping").session.get("x_mood") == "curious"
+
+
+@clause("CONVERSE-1/4.2/ping-is-a-reply")
+@pytest.mark.needs("session:active_handlers")
+def test_ping_after_a_denied_stop_has_the_inbound_session(core, owner):
+    skill = owner(False, can_stop=True)
+
+    trace = core.say("stop", **listing(skill), blacklisted_intents=[f"{skill.id}:stop"])
+
+    if not trace.all("ovos.converse.ping"):
+        probes.guard("topic:ovos.converse.ping", "no broadcast poll follows a denied stop")
+    assert first(converse_pings(trace), "a ping").handlers() == [skill.id]
 
 
 @clause("CONVERSE-1/4.2/ping-payload")
