@@ -57,11 +57,15 @@ def slots(*templates: str, untyped: bool = False) -> frozenset[str]:
     return frozenset(name for kind, name in found if not (untyped and kind))
 
 
-@functools.cache
 def resources(name: str) -> tuple[Resource, ...]:
-    """The skill's files that have a resource's extension, in any letter case."""
-    probes.need(f"ovos-skill-{name}")
-    files = metadata.distribution(f"ovos-skill-{name}").files or []
+    return shipped_by(f"ovos-skill-{name}")
+
+
+@functools.cache
+def shipped_by(distribution: str) -> tuple[Resource, ...]:
+    """Its files that have a resource's extension, in any letter case."""
+    probes.need(distribution)
+    files = metadata.distribution(distribution).files or []
     return tuple(
         Resource("/".join(file.parts[1:]), Path(file.locate()).read_bytes())
         for file in sorted(files)

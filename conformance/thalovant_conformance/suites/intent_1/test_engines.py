@@ -105,6 +105,18 @@ def test_entry_that_fits_no_candidate_changes_nothing(engine):
     assert [m.data.get("n") for m in hinted] == [m.data.get("n") for m in plain]
 
 
+@pytest.mark.clause("INTENT-1/5.6/entry-applies-only-where-span-fits")
+def test_entry_of_one_candidate_is_not_applied_to_another(engine):
+    intent = engine.register(samples=["count up to {n}"], slot_types={"n": "number"})
+    said = ["count up to twenty one", "old zebras ate twenty"]
+    plain = filling(engine, intent, said[0], "n")
+    entry = {"span": [15, 21], "surface": "twenty", "value": 20}
+
+    hinted = engine.matches(intent, said, data={"typed_slots": {"number": [entry]}})
+
+    assert hinted.data.get("n") == plain["n"]
+
+
 @pytest.mark.clause("INTENT-1/6.2/engine-takes-file-or-inline")
 def test_inline_templates_train(engine):
     engine.matches(engine.teach("feed the zebra"), "feed the zebra")

@@ -83,6 +83,19 @@ def test_registrations_have_a_name_a_language_and_data(bench):
 
 
 @pytest.mark.clause("INTENT-1/6.1/registration-carries-name-lang-data")
+@pytest.mark.parametrize("ending", ["2", "a" * 32], ids=["digit", "hash"])
+def test_two_entities_go_out_under_two_names(bench, ending):
+    files = {"en-US/thing.entity": "socks", f"en-US/thing_{ending}.entity": "shoes"}
+
+    trace = registering(bench, files)
+
+    names = {message.data["entity_name"] for message in trace.all("ovos.entity.register")} or {
+        message.data["name"] for message in trace.all("padatious:register_entity")
+    }
+    assert len(names) >= len(files)
+
+
+@pytest.mark.clause("INTENT-1/6.1/registration-carries-name-lang-data")
 def test_vocabulary_has_a_name_a_language_and_data(bench):
     DefiningSkill(bench, {"light.voc": "lamp"}).keyword("go", "light")
     trace = bench.everything()

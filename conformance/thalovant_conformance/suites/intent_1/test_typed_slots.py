@@ -67,6 +67,21 @@ def test_date_is_in_the_sessions_zone_or_else_the_deployments(typed):
         assert datetime.fromisoformat(value).utcoffset() == timedelta(hours=hours)
 
 
+@pytest.mark.clause("INTENT-1/5.6/date-value")
+@no_turn
+@pytest.mark.parametrize(
+    ("lang", "said"), [("de-DE", "morgen"), ("ja-JP", "明日")], ids=["de", "ja"]
+)
+def test_date_is_in_the_sessions_zone_in_any_language(typed, lang, said):
+    entries = typed("date", said, lang=lang, location={"tz": "Asia/Tokyo"}).get("date")
+    if not entries:
+        probes.guard(f"dates:{lang}", f"the typed-slots transformer reads no date in {lang}")
+
+    offsets = {entry["value"][-6:] for entry in entries}
+
+    assert offsets == {"+09:00"}
+
+
 @pytest.mark.clause("INTENT-1/5.6/color-value")
 @no_turn
 def test_color_has_hex_and_name(typed):
@@ -83,6 +98,20 @@ def test_language_has_a_code_and_its_own_name(typed):
         assert set(value) == {"code", "name"}
         assert re.fullmatch("de(-[a-z0-9]+)*", value["code"])
         assert value["name"] is None or value["name"].lower() == "deutsch"
+
+
+@pytest.mark.clause("INTENT-1/5.6/language-value-has-autonym")
+@no_turn
+@pytest.mark.parametrize(
+    ("said", "code", "name"),
+    [("brazilian portuguese", "pt-br", "português"), ("luxembourgish", "lb", "lëtzebuergesch")],
+    ids=["regional", "beside-a-larger-one"],
+)
+def test_own_name_is_that_of_the_primary_language(typed, said, code, name):
+    (value,) = values(typed("language", f"say it in {said}"), "language")
+
+    assert value["code"] == code
+    assert value["name"] is None or value["name"].lower() == name
 
 
 @pytest.mark.clause("INTENT-1/5.6/location-value")
