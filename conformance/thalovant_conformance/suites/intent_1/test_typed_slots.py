@@ -105,7 +105,7 @@ def test_language_has_a_code_and_its_own_name(typed):
 @pytest.mark.parametrize(
     ("said", "code", "name"),
     [("brazilian portuguese", "pt-br", "português"), ("luxembourgish", "lb", "lëtzebuergesch")],
-    ids=["regional", "beside-a-larger-one"],
+    ids=["regional", "luxembourgish"],
 )
 def test_own_name_is_that_of_the_primary_language(typed, said, code, name):
     (value,) = values(typed("language", f"say it in {said}"), "language")
