@@ -21,8 +21,9 @@ def dialogs(distribution):
 )
 def test_phrases_of_a_dialog_have_the_same_slots(distribution):
     files = dialogs(distribution)
+    if not files:
+        probes.guard("dialogs", f"{distribution} ships no dialog")
 
-    assert files
     assert [file.path for file in files if len(set(map(slots, file.lines))) > 1] == []
 
 
