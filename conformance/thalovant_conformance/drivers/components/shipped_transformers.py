@@ -79,6 +79,8 @@ def enable(bench: Bench, name: str) -> None:
     """Make this plugin the only shipped one in its chain. Skips if it is absent."""
     chain, plugin_id = TABLE[name]
     _entry_point(chain, str(plugin_id))
+    if name.endswith("translation"):
+        _translate_offline(bench)
     section = f"{chain}_transformers"
     others = {other: {"active": False} for other in packaged_config().get(section) or {}}
     bench.configure({section: {**others, plugin_id: {"active": True}}})

@@ -231,6 +231,17 @@ def test_empty_chain_gets_the_configured_transformers(core):
     hear(core, carrier(core, utterance_transformers=[])).one(transformer.asked)
 
 
+@clause("SESSION-1/3.4/empty-list-means-default")
+def test_empty_list_leaves_a_configured_intent_denied(core):
+    skill = core.skill()
+    denied = skill.handles("denied")
+    core.stage(denied)
+    core.stage(skill.handles("allowed"))
+    core.configure({"intents": {"blacklisted_intents": [denied.topic]}})
+
+    hear(core, carrier(core, blacklisted_intents=[])).one(skill.ran, intent="allowed")
+
+
 @clause("SESSION-1/3.4/redundant-fields-tolerated")
 def test_padded_session_is_served_like_a_bare_one(core):
     skill = greeter(core)

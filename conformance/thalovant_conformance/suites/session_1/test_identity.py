@@ -1,5 +1,6 @@
 import pytest
 
+from thalovant_conformance.drivers.components import shipped_transformers
 from thalovant_conformance.drivers.components.sessions import (
     ABSENT,
     active_ids,
@@ -36,6 +37,17 @@ def test_null_session_runs_on_the_default_one(core):
 
     assert trace.one(skill.ran).session["session_id"] == "default"
     trace.none("ovos.session.rejected")
+
+
+@clause("SESSION-1/2.5/null-session-is-absence")
+def test_null_session_is_the_default_one_to_the_translator_too(core):
+    shipped_transformers.enable(core, "utterance-translation")
+    skill = greeter(core)
+
+    runs = [hear(core, form, lang="en-US").one(skill.ran) for form in (ABSENT, None)]
+
+    on_default = [run.session["session_id"] == "default" for run in runs]
+    assert on_default == [True, True]
 
 
 @clause("SESSION-1/3.1/default-forms-treated-alike")

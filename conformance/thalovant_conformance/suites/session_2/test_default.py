@@ -94,13 +94,16 @@ def test_restarted_process_has_forgotten_the_store(wire):
 
     config = {"lang": "en-US", "secondary_langs": ["pt-PT"]}
     with lone_core(wire.relay, wire.folder, config):
-        seeded = round_with({"lang": "pt-PT"}, session={"session_id": "default", "lang": "pt-PT"})
+        seed = {"session_id": "default", "lang": "pt-PT", "site_id": "hall"}
+        seeded = round_with({"lang": "pt-PT"}, session=seed)
     with lone_core(wire.relay, wire.folder, config):
         restarted = round_with({})
 
     assert seeded["lang"] == "pt-PT"
     assert restarted["session_id"] == "default"
     assert restarted.get("lang", "en-US") == "en-US"
+    # Some cores reset the language on any round without a session, restarted or not.
+    assert restarted.get("site_id") != "hall"
 
 
 @clause("SESSION-2/5.1/inbound-omitted-field-kept")

@@ -80,6 +80,22 @@ def test_dispatch_has_the_session_that_the_match_gave(core, edits):
     assert (session["time_format"], session["site_id"]) == ("half" if edits else "full", "hall")
 
 
+@clause("SESSION-2/2.6/updated-session-applied-on-match")
+def test_session_that_the_match_gave_is_in_force_before_the_intent_chain(core):
+    def build_anew(match):
+        fields = ("match_type", "match_data", "skill_id", "utterance")
+        return type(match)(**{field: getattr(match, field) for field in fields})
+
+    skill = core.skill()
+    core.stage(skill.handles("go", session_edits={"time_format": "half"}))
+    transformer = ScriptedTransformer(core, "intent", build_anew)
+
+    trace = core.say(HELLO, time_format="full")
+
+    trace.one(transformer.asked)
+    assert trace.one(skill.ran).session["time_format"] == "half"
+
+
 @clause("SESSION-2/2.6/handler-emissions-carry-mutation")
 @needs_context
 def test_speech_after_a_write_carries_it(core):

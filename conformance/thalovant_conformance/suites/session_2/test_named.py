@@ -178,3 +178,15 @@ def test_id_of_a_round_with_a_stuck_plugin_is_served_like_a_new_one(core):
 
     asked = core.everything().some(stage.asked)
     assert [message.session["session_id"] for message in asked] == ["seen", "new", "seen"]
+
+
+@clause("SESSION-2/2.2/utterance-cache-not-durable")
+@pytest.mark.one_session("the clause is about named sessions")
+def test_timed_out_match_of_a_finished_round_has_no_say_in_the_next(core):
+    stage = core.stage(lambda utterances, lang, message: time.sleep(30))
+    core.begin_saying(HELLO).wait_for(END_MARKER)
+    stage.answer = None
+
+    # The stage is not out of service: another session reaches it.
+    core.say(HELLO, session_id="garden").one(stage.asked)
+    core.say(HELLO).one(stage.asked)
