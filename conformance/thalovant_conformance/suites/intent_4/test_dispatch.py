@@ -83,6 +83,17 @@ def test_either_method_leads_to_the_one_topic(core):
     core.say("feed my zebra").one(claim.topic)
 
 
+@pytest.mark.clause("INTENT-4/5.3/orchestrator-ignores-unknown-fields")
+@pytest.mark.one_session("The registration is in every session's pool.")
+def test_an_unknown_field_does_not_hold_back_the_dispatch(core):
+    skill = core.skill()
+    core.stage(claim := skill.handles("go"))
+
+    register(core, skill, samples=["feed my {beast}"], x_extra=[1], slots=1)
+
+    core.say("feed my zebra").one(claim.topic)
+
+
 @pytest.mark.clause("INTENT-4/11.2/blacklists-narrow-pool")
 @pytest.mark.parametrize("barred", ["skill", "intent"])
 def test_blacklists_narrow_one_sessions_pool(core, barred):

@@ -68,6 +68,11 @@ def test_language_tags_compare_without_case(engine):
     engine.misses(intent, ZEBRA)
 
 
+@pytest.mark.clause("INTENT-4/3.2/plugin-lang-ignores-case")
+def test_an_intent_matches_however_its_language_was_cased(engine):
+    engine.matches(engine.teach(ZEBRA, lang="EN-us"), ZEBRA, lang="eN-uS")
+
+
 @pytest.mark.clause("INTENT-4/3.2/plugin-acts-on-payload-target")
 def test_another_skill_may_register_and_deregister(engine):
     first = engine.teach(HATCH, "first", sender="admin.test")
@@ -98,6 +103,18 @@ def test_a_sender_that_is_no_skill_may_disable_and_enable(core, engine):
     engine.misses(intent, ZEBRA)
     core.emit(ENABLE, intent.identity(), session={"session_id": "default"})
     engine.matches(intent, ZEBRA)
+
+
+@pytest.mark.clause("INTENT-4/3.2/plugin-honours-cross-skill-control")
+def test_another_skill_may_disable_in_a_session_that_it_declares(engine):
+    working(engine, HATCH, "control")
+    intent = engine.teach(ZEBRA, session_id="attic")
+    if not engine.say(ZEBRA, session_id="attic").all(intent.topic):
+        probes.guard("session-intents", f"{engine.plugin_id} matches the default pool only")
+
+    engine.send(DISABLE, intent.identity(), sender="admin.test", session_id="attic")
+
+    engine.misses(intent, ZEBRA, session_id="attic")
 
 
 @pytest.mark.clause("INTENT-4/3.2/suppression-is-per-method")

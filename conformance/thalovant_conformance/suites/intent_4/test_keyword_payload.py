@@ -153,6 +153,11 @@ def test_an_intent_that_needs_nothing_displaces_nothing(engine):
     engine.misses(intent, "zebra")
 
 
+@pytest.mark.clause("INTENT-4/5.3/reject-no-required-or-one-of")
+def test_an_intent_that_needs_only_an_empty_group_is_refused(engine):
+    refuses(engine, one_of=[[]], optional=[ZEBRA])
+
+
 @pytest.mark.clause("INTENT-4/5.3/reject-name-in-two-roles")
 def test_one_name_in_two_roles_is_refused(engine):
     refuses(engine, required=[vocabulary("beast", "zebra")], optional=[vocabulary("beast", "lion")])
@@ -184,7 +189,9 @@ def test_namesakes_in_one_role_are_one_vocabulary(engine):
 
 @pytest.mark.clause("INTENT-4/5.3/unknown-fields-ignored")
 def test_unknown_fields_do_no_harm(engine):
-    engine.matches(engine.register(required=[ZEBRA], x_extra={"a": 1}), "zebra")
+    unknown = {"x_extra": {"a": 1}, "blacklist": ["zebra"], "excludes": ["zebra"], "enabled": False}
+
+    engine.matches(engine.register(required=[ZEBRA], **unknown), "zebra")
 
 
 @pytest.mark.clause("INTENT-4/5.3/bad-sample-skipped")

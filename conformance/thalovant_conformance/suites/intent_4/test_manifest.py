@@ -149,6 +149,27 @@ def test_registering_again_does_not_enable(manifest):
     assert flags(manifest) == [False]
 
 
+@pytest.mark.clause("INTENT-4/8.1/manifest-replacement-is-narrow")
+def test_replacing_a_tagalog_entry_spares_the_filipino_one(manifest):
+    manifest.register(GO, lang="tl-PH")
+    filipino = manifest.register(GO, lang="fil-PH")
+
+    manifest.register(GO, lang="tl-PH", phrase="open that hatch")
+
+    assert filipino in manifest.definitions(GO, "fil-PH")
+
+
+@pytest.mark.clause("INTENT-4/8.1/manifest-deregister-resets-state")
+def test_deregistering_the_skill_forgets_what_was_disabled(manifest):
+    manifest.register(GO)
+    manifest.send(DISABLE, GO.identity())
+
+    manifest.send(DEREGISTER_SKILL, {"skill_id": GO.skill_id})
+    manifest.register(GO)
+
+    assert flags(manifest) == [True]
+
+
 @pytest.mark.clause("INTENT-4/8.1/manifest-deregister-resets-state")
 def test_deregistering_forgets_that_it_was_disabled(manifest):
     manifest.register(GO)

@@ -108,6 +108,34 @@ def test_entities_carry_their_identity(bench):
     assert found == {(skill.id, "who", "en-us"), (skill.id, "who", "de-de")}
 
 
+@pytest.mark.clause("INTENT-4/3.2/intent-identity-fields")
+def test_a_users_german_templates_are_not_sent_as_english(bench):
+    DefiningSkill(bench, FILES, overridden(bench, GERMAN)).template("ask")
+
+    german = [m.data for m in sent(bench, TEMPLATES) if "wie alt" in str(m.data["samples"])]
+
+    assert "en-us" not in [data["lang"].lower() for data in german]
+
+
+@pytest.mark.clause("INTENT-4/3.2/entity-identity-fields")
+def test_a_users_german_entity_is_not_sent_as_english(bench):
+    DefiningSkill(bench, FILES, overridden(bench, GERMAN)).entity("who")
+
+    german = [m.data for m in sent(bench, ENTITY) if "helene" in m.data["samples"]]
+
+    assert "en-us" not in [data["lang"].lower() for data in german]
+
+
+@pytest.mark.clause("INTENT-4/3.2/entity-identity-fields")
+def test_entities_named_after_a_digest_keep_distinct_names(bench):
+    names = [f"list_{digit * 32}" for digit in "ab"]
+    skill = DefiningSkill(bench, {f"{name}.entity": "helen" for name in names})
+    for name in names:
+        skill.entity(name)
+
+    assert len({message.data["entity_name"] for message in sent(bench, ENTITY)}) == 2
+
+
 @pytest.mark.clause("INTENT-4/3.2/skill-names-target-in-payload")
 def test_every_payload_names_its_target(bench):
     skill = define_all(bench)
@@ -220,6 +248,27 @@ def test_one_message_holds_all_four_roles(bench):
     assert names(data["optional"]) == ["slowly"]
     assert names(data["excluded"]) == ["never"]
     assert sorted(map(names, data["one_of"])) == [["cold", "hot"], ["milk", "tea"]]
+
+
+def tea_skill(bench):
+    """A skill with a vocabulary whose name begins with the skill's id."""
+    return DefiningSkill(bench, {"teapot.voc": "teapot", "pot.voc": "pot"}, "tea")
+
+
+@pytest.mark.clause("INTENT-4/5.2/keyword-payload-shape")
+def test_a_vocabulary_whose_name_begins_with_the_skill_id_is_carried(bench):
+    data = tea_skill(bench).keyword("fill", "teapot").one(KEYWORDS).data
+
+    assert data["required"] == [{"name": "teapot", "samples": ["teapot"]}]
+
+
+@pytest.mark.clause("INTENT-4/5.3/skill-sends-valid-constraints")
+def test_two_vocabularies_do_not_become_one_name_in_two_roles(bench):
+    data = tea_skill(bench).keyword("fill", "pot", excluded=["teapot"]).one(KEYWORDS).data
+
+    names = [words["name"] for words in descriptors(data)]
+
+    assert len(names) == len(set(names))
 
 
 @pytest.mark.clause("INTENT-4/5.3/skill-sends-valid-constraints")

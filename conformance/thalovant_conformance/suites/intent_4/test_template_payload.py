@@ -71,6 +71,10 @@ def test_a_barred_value_is_not_bound(engine):
 
 @pytest.mark.clause("INTENT-4/6.1/untyped-plugin-ignores-slot-types")
 def test_a_typed_slot_fills_as_a_plain_one_does(engine):
+    fills_typed_as_plain(engine)
+
+
+def fills_typed_as_plain(engine):
     engine.entity("span", ["ages"])
     engine.entity("length", ["ages"])
     typed = engine.register(
@@ -148,7 +152,9 @@ def test_a_bad_template_is_dropped_alone(engine):
 
 @pytest.mark.clause("INTENT-4/6.3/unknown-fields-ignored")
 def test_unknown_fields_do_no_harm(engine):
-    engine.matches(engine.register(samples=[ZEBRA], x_extra=[1]), ZEBRA)
+    unknown = {"x_extra": [1], "blacklisted_words": ["zebra"], "enabled": False}
+
+    engine.matches(engine.register(samples=[ZEBRA], **unknown), ZEBRA)
 
 
 @pytest.mark.clause("INTENT-4/6.3/warn-on-skipped-template")

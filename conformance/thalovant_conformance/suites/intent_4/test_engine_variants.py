@@ -1,0 +1,24 @@
+"""The plugins that an engine's package installs beside its main one."""
+
+import pytest
+
+from pytest_thalovant.rig import PIPELINE_GROUP, installed
+from thalovant_conformance import probes
+from thalovant_conformance.drivers.components.engines import Engine, Row
+from thalovant_conformance.drivers.dialects.registrations import SPEC, TEMPLATE
+
+from .test_template_payload import fills_typed_as_plain
+
+pytestmark = pytest.mark.one_session("A payload is read alike in every session.")
+
+
+@pytest.mark.clause("INTENT-4/6.1/untyped-plugin-ignores-slot-types")
+@pytest.mark.parametrize("variant", ["domain", "hierarchical"])
+def test_linha_finas_variants_fill_a_typed_slot_as_a_plain_one(core, variant):
+    plugin_id = f"ovos-linha-fina-{variant}-pipeline-plugin"
+    if plugin_id not in installed(PIPELINE_GROUP):
+        probes.guard(plugin_id, f"{plugin_id} is not installed", provider="linha-fina")
+    engine = Engine(core, Row("linha-fina", plugin_id), [TEMPLATE], TEMPLATE)
+    engine.dialect = SPEC
+
+    fills_typed_as_plain(engine)
