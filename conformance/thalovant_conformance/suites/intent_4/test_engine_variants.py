@@ -7,8 +7,6 @@ from thalovant_conformance import probes
 from thalovant_conformance.drivers.components.engines import Engine, Row
 from thalovant_conformance.drivers.dialects.registrations import SPEC, TEMPLATE
 
-from .test_template_payload import fills_typed_as_plain
-
 pytestmark = pytest.mark.one_session("A payload is read alike in every session.")
 
 
@@ -20,5 +18,11 @@ def test_linha_finas_variants_fill_a_typed_slot_as_a_plain_one(core, variant):
         probes.guard(plugin_id, f"{plugin_id} is not installed", provider="linha-fina")
     engine = Engine(core, Row("linha-fina", plugin_id), [TEMPLATE], TEMPLATE)
     engine.dialect = SPEC
+    # These classify within a skill, so the skill needs two intents.
+    typed = engine.register("typed", samples=["please do wait {duration:span} longer"])
+    plain = engine.register("plain", samples=["kindly go walk {length} further"])
 
-    fills_typed_as_plain(engine)
+    span = engine.matches(typed, "please do wait ages longer").data.get("span")
+    length = engine.matches(plain, "kindly go walk ages further").data.get("length")
+
+    assert span == length

@@ -71,10 +71,6 @@ def test_a_barred_value_is_not_bound(engine):
 
 @pytest.mark.clause("INTENT-4/6.1/untyped-plugin-ignores-slot-types")
 def test_a_typed_slot_fills_as_a_plain_one_does(engine):
-    fills_typed_as_plain(engine)
-
-
-def fills_typed_as_plain(engine):
     engine.entity("span", ["ages"])
     engine.entity("length", ["ages"])
     typed = engine.register(
