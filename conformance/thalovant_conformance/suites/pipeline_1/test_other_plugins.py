@@ -3,7 +3,7 @@
 import pytest
 
 from thalovant_conformance.drivers.calls import seen
-from thalovant_conformance.drivers.components import personas, polled_skills
+from thalovant_conformance.drivers.components import media_search, personas, polled_skills
 from thalovant_conformance.drivers.components.matching import claimed, offer
 from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, STOP
 from thalovant_conformance.drivers.dialects.polls import listing
@@ -27,6 +27,29 @@ def test_built_in_stage_takes_any_number_of_candidates(core, stage):
     claimed(core, stage, candidates[:1], **session)
     offer(core, stage, candidates, **session)
     offer(core, stage, candidates[::-1], **session)
+
+
+@clause("PIPELINE-1/4/plugin-exposes-match", "PIPELINE-1/4/plugin-accepts-candidate-list")
+@pytest.mark.parametrize("stage", [personas.MAIN, personas.CATCH_ALL], ids=["main", "catch-all"])
+def test_persona_stage_takes_any_number_of_candidates(core, stage):
+    plugin = personas.Personas(core)
+    candidates = [personas.LIST, "", "xylophone wombat"]
+
+    plugin.claimed(candidates[:1], stage)
+    plugin.offer(candidates, stage)
+    plugin.offer(candidates[::-1], stage)
+
+
+@clause("PIPELINE-1/4/plugin-exposes-match")
+@pytest.mark.needs("module:ovos_padatious.fann")  # Before it, training was seeded from the clock.
+@pytest.mark.in_process("it calls a plugin that is in no shipped pipeline")
+def test_older_media_stage_answers_what_is_no_request_to_play(core):
+    stage = f"{media_search.PLUGIN}-legacy"
+    media_search.use_pipeline(core)
+    core.use_pipeline(f"{media_search.PLUGIN}-high", stage)
+
+    for said in ("what is a zebra", "ask alice", "1 2 3", "xylophone wombat", "how tall is he"):
+        offer(core, stage, said)
 
 
 @clause("PIPELINE-1/7.2/handler-subscribes-to-own-topic")

@@ -135,9 +135,11 @@ def test_intent_transformers_keep_the_matchs_identity(bench):
         transformer.bind(bench.bus)
         template = {"name": "a.test:play", "lang": "en-US", "samples": ["play {query}"]}
         bench.emit("padatious:register_intent", template, skill_id="a.test")
+        entity = {"name": "query", "lang": "en-US", "samples": ["some jazz"]}
+        bench.emit("padatious:register_entity", entity, skill_id="a.test")
 
         match = call(
-            transformer.transform, IntentHandlerMatch("a.test:play", {}, "a.test", "play x")
+            transformer.transform, IntentHandlerMatch("a.test:play", {}, "a.test", "play some jazz")
         )
 
         assert (match.skill_id, match.match_type) == ("a.test", "a.test:play")
