@@ -203,6 +203,15 @@ def test_ephemeral_replacement_leaves_nothing_saved(scheduler):
     assert scheduler.listed() == ["kept"]
 
 
+@clause("SCHEDULER-1/5.3/ephemeral-is-never-saved")
+def test_replay_once_the_clock_is_set_leaves_out_an_ephemeral_schedule(scheduler):
+    scheduler.schedule({"id": "kept", "at": at(9999)})
+    scheduler.restart(-600)
+    scheduler.schedule({"at": at(9999), "ephemeral": True})
+
+    assert scheduler.step(601).one(READY).data["schedules"] == 1
+
+
 @clause("SCHEDULER-1/5.4/restore-on-start")
 def test_every_kind_goes_on_after_a_restart(scheduler):
     for name, timing in KINDS.items():

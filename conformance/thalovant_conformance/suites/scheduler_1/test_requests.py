@@ -102,6 +102,17 @@ def test_body_cannot_name_the_owner(scheduler):
     assert scheduler.listed() == (["x"] if answer["ok"] else [])
 
 
+@clause("SCHEDULER-1/3.1/owner-comes-from-context")
+def test_body_cannot_name_whose_schedule_is_read_or_cancelled(scheduler):
+    scheduler.schedule(ONCE, skill_id="b.test")
+    body = {"id": "x", "skill_id": "b.test", "owner": "b.test"}
+
+    assert not scheduler.ask("list", body).get("schedules")
+    assert not scheduler.ask("get", body).get("record")
+    scheduler.ask("cancel", body)
+    assert scheduler.listed(skill_id="b.test") == ["x"]
+
+
 @clause("SCHEDULER-1/3.1/request-without-skill-id-is-invalid")
 def test_nameless_request_is_invalid(scheduler):
     for verb, data in SOUND:
@@ -214,6 +225,15 @@ def test_answer_describes_the_schedule(scheduler):
     assert second(again["next"]) == 20
     assert first["replaced"] is False
     assert again["replaced"] is True
+
+
+@clause("SCHEDULER-1/4.1/schedule-response-fields")
+def test_answer_names_no_occurrence_beyond_the_count(scheduler):
+    answer = scheduler.schedule({"every": {"seconds": 100, "start": at(0)}, "count": 1})
+
+    # The only occurrence is due at once, so it may count as past.
+    named = answer["next"] and second(answer["next"])
+    assert named in (0, None)
 
 
 @clause("SCHEDULER-1/4.1/cancel-deletes")

@@ -94,6 +94,15 @@ def test_one_moment_in_two_offsets(scheduler):
     assert dues(scheduler.elapse(61)) == [60, 60]
 
 
+@clause("SCHEDULER-1/3.2/offset-fixes-the-moment")
+def test_start_and_until_have_offsets_of_their_own(scheduler):
+    every = {"seconds": 60, "start": "2031-01-15T17:46:00+05:45"}
+    scheduler.schedule({"every": every, "until": "2031-01-15T08:32:30-03:30"})
+    scheduler.restart()
+
+    assert dues(scheduler.elapse(300)) == [60, 120]
+
+
 @clause("SCHEDULER-1/3.4.1/period-occurrences")
 def test_period_counts_from_start(scheduler):
     scheduler.schedule({"every": {"seconds": 10, "start": at(25)}})
@@ -125,6 +134,15 @@ def test_late_fire_leaves_the_grid_alone(scheduler):
     scheduler.stall(14).one(TICK)
 
     assert dues(scheduler.elapse(17)) == [20, 30]
+
+
+@clause("SCHEDULER-1/3.4.1/late-fire-does-not-shift-series")
+def test_fire_past_its_grace_after_a_restart_leaves_the_grid_alone(scheduler):
+    scheduler.schedule({"every": {"seconds": 100}})
+
+    scheduler.restart(275).one(TICK)
+
+    assert dues(scheduler.elapse(200)) == [300, 400]
 
 
 @clause("SCHEDULER-1/3.4.1/replacement-keeps-anchor")
