@@ -15,7 +15,9 @@ def dialogs(distribution):
     return [seen(file) for file in shipped_by(distribution) if file.role == ".dialog"]
 
 
-@pytest.mark.clause("INTENT-1/5.5/dialog-phrases-share-slot-set")
+@pytest.mark.clause(
+    "INTENT-1/5.5/dialog-phrases-share-slot-set", "INTENT-2/4.2/phrases-share-slot-set"
+)
 @pytest.mark.parametrize(
     "distribution", ["ovos-workshop", "ovos-ocp-pipeline-plugin", "ovos-persona"]
 )
@@ -27,7 +29,9 @@ def test_phrases_of_a_dialog_have_the_same_slots(distribution):
     assert [file.path for file in files if len(set(map(slots, file.lines))) > 1] == []
 
 
-@pytest.mark.clause("INTENT-1/5.1/caller-supplies-every-slot")
+@pytest.mark.clause(
+    "INTENT-1/5.1/caller-supplies-every-slot", "INTENT-2/4.2/caller-fills-all-slots"
+)
 def test_unknown_persona_is_named_with_the_slots_of_every_translation(core):
     personas.Personas(core)
 

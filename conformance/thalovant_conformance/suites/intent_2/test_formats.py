@@ -5,6 +5,7 @@ from unittest import mock
 import pytest
 
 from thalovant_conformance.drivers.calls import call, refused
+from thalovant_conformance.drivers.components.templates import intent_names, registering
 
 BOM = "\ufeff"
 
@@ -142,6 +143,8 @@ def test_rendering_is_one_variant_of_one_phrase(loader):
 @pytest.mark.clause("INTENT-2/4.2/dialog-not-expanded-on-load")
 def test_dialog_loads_as_written(loader):
     assert call(loader.read, "x.dialog", "(Hi|Hey) {who}") == ["(Hi|Hey) {who}"]
+    loader.tree({"en-US/x.dialog": "<hi> [there]", "en-US/hi.voc": "hey"})
+    assert call(loader.load, "x.dialog") == ["<hi> [there]"]
 
 
 @pytest.mark.clause("INTENT-2/4.3/slot-free-roles-load-as-union")
@@ -172,6 +175,14 @@ def test_any_template_can_refer_to_a_vocabulary(loader):
 def test_slot_without_an_entity_is_no_error(library):
     assert call(library.read, "find.intent", "find {thing}") == ["find {thing}"]
     assert call(library.errors) == []
+
+
+@pytest.mark.clause("INTENT-2/4.3/missing-entity-not-fatal")
+@pytest.mark.needs("ovos-workshop")
+def test_skill_with_no_entity_for_a_slot_registers_its_intent(bench):
+    trace = registering(bench, {"en-US/find.intent": "find {thing}"})
+
+    assert intent_names(trace) == {"find"}
 
 
 @pytest.mark.clause("INTENT-2/4.5/required-loads-as-keywords")

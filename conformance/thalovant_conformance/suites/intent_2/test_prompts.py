@@ -47,6 +47,12 @@ def test_every_double_brace_name_is_replaced(render):
     assert render("```\n{{q}}\n```", q="why") == "```\nwhy\n```"
 
 
+@pytest.mark.clause("INTENT-2/4.4/double-brace-substitution")
+@pytest.mark.parametrize("name", ["q_2", "_q"], ids=["digit", "underscore"])
+def test_name_needs_only_to_begin_with_no_digit(render, name):
+    assert render("{{" + name + "}}", **{name: "why"}) == "why"
+
+
 @pytest.mark.clause("INTENT-2/5/format-meaning-unchanged")
 def test_markup_means_nothing_in_a_prompt(render):
     for before in ("# note", "<!--", "```"):
@@ -55,9 +61,9 @@ def test_markup_means_nothing_in_a_prompt(render):
 
 @pytest.mark.clause("INTENT-2/4.4/invalid-names-not-substituted")
 def test_malformed_names_stay(render):
-    text = "{{1x}} {{Q}} {{ q }} {{q"
+    text = "{{1x}} {{Q}} {{é}} {{number:q}} {{ q }} {q}} {{q} {{q"
 
-    assert render(text, **{"1x": "a", "Q": "b", "q": "c"}) == text
+    assert render(text, **{"1x": "a", "Q": "b", "q": "c", "é": "d", "number:q": "e"}) == text
 
 
 @pytest.mark.clause("INTENT-2/4.4/single-braces-untouched")
@@ -74,7 +80,7 @@ def test_name_without_a_value_stays(render):
 
 @pytest.mark.clause("INTENT-2/4.4/blank-prompt-malformed")
 def test_blank_prompt_is_refused(library):
-    for text in ("", " \n\t\n"):
+    for text in ("", " \n\t\n", "\ufeff\r\n"):
         assert isinstance(refused(library.read, "p.prompt", text), ValueError)
 
 

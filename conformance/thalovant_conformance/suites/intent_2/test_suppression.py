@@ -50,11 +50,13 @@ def test_word_does_not_end_at_a_vowel_sign(engine):
 @pytest.mark.clause("INTENT-2/4.3/blacklist-scoped-to-its-intent")
 @pytest.mark.engines("template")
 def test_blacklist_leaves_other_intents_alone(engine):
-    other = engine.teach("read out the news", "read")
+    other = engine.teach("read out the news", "go_on")
+    namesake = engine.teach("print all local news", skill_id=f"{engine.skill_id}.other")
     samples = ["feed my zebra", "feed my zebra news"]
     need_suppression(engine, engine.register(samples=samples, blacklist=["news"]), samples[1])
 
     engine.matches(other, "read out the news")
+    engine.matches(namesake, "print all local news")
 
 
 @pytest.mark.clause("INTENT-2/4.3/excluded-value-not-bound")
@@ -95,6 +97,47 @@ def test_transformer_does_not_fill_a_slot_with_an_excluded_value(core, name):
     if not filled("how old is helen"):
         probes.guard("slot-filling", f"the {name} transformer does not write this slot")
     assert filled("how old is that person") is None
+
+
+@pytest.mark.clause("INTENT-2/4.3/exclusion-binds-every-slot-writer")
+@pytest.mark.parametrize("name", shipped_transformers.cases("intent"))
+def test_transformer_takes_the_exclusion_of_the_language_spoken(core, name):
+    shipped_transformers.enable(core, name)
+    core.configure({"secondary_langs": ["en-GB"]})
+    claim = Claim(SKILL_ID, "age")
+    core.use_pipeline(core.stage(claim))
+    files = {f"{lang}/age.intent": "how old is {who}" for lang in ("en-US", "en-GB")}
+    registering(core, {**files, "en-GB/who.blacklist": "that bloke"})
+
+    def dispatched(said):
+        message = core.utterance(said, lang="en-US", stt_lang="en-GB")
+        message.data["lang"] = "en-GB"
+        return core.say(message).one(claim.topic).data
+
+    control = dispatched("how old is helen")
+    if not control.get("who"):
+        probes.guard("slot-filling", f"the {name} transformer does not write this slot")
+    if control.get("lang") != "en-GB":
+        probes.guard("turn-language", "the core matches in the session's language alone")
+    assert dispatched("how old is that bloke").get("who") is None
+
+
+@pytest.mark.clause("INTENT-2/4.3/exclusion-binds-every-slot-writer")
+@pytest.mark.engines("template")
+def test_context_does_not_fill_a_slot_with_an_excluded_value(engine):
+    samples = ["tell me how old {who} is", "tell me the age"]
+    intent = engine.register(samples=samples, slot_blacklist={"who": ["he"]})
+
+    def holding(value):
+        return {f"{engine.skill_id}:who": {"value": value}, "who": {"value": value}}
+
+    control = engine.say(samples[1], intent_context=holding("ana")).all(intent.topic)
+    if [dispatch.data.get("who") for dispatch in control] != ["ana"]:
+        probes.guard("context-fill", f"{engine.plugin_id} fills no slot from context")
+
+    dispatches = engine.say(samples[1], intent_context=holding("he")).all(intent.topic)
+
+    assert [dispatch.data["who"] for dispatch in dispatches if dispatch.data.get("who")] == []
 
 
 @pytest.mark.clause("INTENT-2/4.5/no-keyword-suppresses-intent")
