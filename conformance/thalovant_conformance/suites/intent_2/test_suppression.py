@@ -101,31 +101,27 @@ def test_transformer_does_not_fill_a_slot_with_an_excluded_value(core, name):
 
 @pytest.mark.clause("INTENT-2/4.3/exclusion-binds-every-slot-writer")
 @pytest.mark.parametrize("name", shipped_transformers.cases("intent"))
-def test_transformer_takes_the_exclusion_of_the_language_spoken(core, name):
+def test_transformer_takes_the_exclusion_of_the_language_that_matched(core, name):
     shipped_transformers.enable(core, name)
-    core.configure({"secondary_langs": ["en-GB"]})
+    core.configure({"secondary_langs": ["en-GB"], "intents": {"multilingual_matching": True}})
     claim = Claim(SKILL_ID, "age")
-    core.use_pipeline(core.stage(claim))
+    core.use_pipeline(core.stage(lambda _, lang, message: claim if lang == "en-GB" else None))
     files = {f"{lang}/age.intent": "how old is {who}" for lang in ("en-US", "en-GB")}
     registering(core, {**files, "en-GB/who.blacklist": "that bloke"})
 
-    def dispatched(said):
-        message = core.utterance(said, lang="en-US", stt_lang="en-GB")
-        message.data["lang"] = "en-GB"
-        return core.say(message).one(claim.topic).data
+    def filled(said):
+        return [m.data["who"] for m in core.say(said).all(claim.topic) if m.data.get("who")]
 
-    control = dispatched("how old is helen")
-    if not control.get("who"):
+    if not filled("how old is helen"):
         probes.guard("slot-filling", f"the {name} transformer does not write this slot")
-    if control.get("lang") != "en-GB":
-        probes.guard("turn-language", "the core matches in the session's language alone")
-    assert dispatched("how old is that bloke").get("who") is None
+    assert filled("how old is that bloke") == []
 
 
 @pytest.mark.clause("INTENT-2/4.3/exclusion-binds-every-slot-writer")
 @pytest.mark.engines("template")
 def test_context_does_not_fill_a_slot_with_an_excluded_value(engine):
-    samples = ["tell me how old {who} is", "tell me the age"]
+    # A sentence for each turn, since some engines cache the slots by sentence.
+    samples = ["tell me how old {who} is", "tell me the age", "give me the age"]
     intent = engine.register(samples=samples, slot_blacklist={"who": ["he"]})
 
     def holding(value):
@@ -135,7 +131,7 @@ def test_context_does_not_fill_a_slot_with_an_excluded_value(engine):
     if [dispatch.data.get("who") for dispatch in control] != ["ana"]:
         probes.guard("context-fill", f"{engine.plugin_id} fills no slot from context")
 
-    dispatches = engine.say(samples[1], intent_context=holding("he")).all(intent.topic)
+    dispatches = engine.say(samples[2], intent_context=holding("he")).all(intent.topic)
 
     assert [dispatch.data["who"] for dispatch in dispatches if dispatch.data.get("who")] == []
 
