@@ -83,6 +83,17 @@ def test_without_a_language_it_is_removed_in_all(bilingual, consumer):
     assert deregister_city(consumer) == ({"tea"}, set())
 
 
+@pytest.mark.clause("INTENT-4/8.3/entity-no-lang-removes-all")
+def test_an_entity_named_after_a_digest_is_removed(consumer):
+    name = f"list_{'0123456789abcdef' * 2}"
+    consumer.entity(name, ["oslo"])
+    assert consumer.entity_values() == {"oslo"}
+
+    consumer.send(DEREGISTER, {"skill_id": consumer.skill_id, "entity_name": name})
+
+    assert consumer.entity_values() == set()
+
+
 @pytest.mark.clause("INTENT-4/8.4/plugin-removes-whole-skill")
 def test_a_skills_entities_go_with_it(consumer):
     consumer.entity("city", ["oslo"])

@@ -283,6 +283,15 @@ def test_toggles_cover_the_named_language_or_all(manifest):
     assert flags(manifest) == [True, True]
 
 
+@pytest.mark.clause("INTENT-4/8.5/manifest-toggle-lang-scope")
+def test_disabling_in_tagalog_spares_the_filipino_entry(manifest):
+    manifest.register(GO, lang="fil-PH")
+
+    manifest.send(DISABLE, GO.identity(lang="tl-PH"))
+
+    assert flags(manifest) == [True]
+
+
 @pytest.mark.clause("INTENT-4/8.5/repeat-toggle-is-no-op")
 def test_toggles_are_not_counted(manifest):
     manifest.register(GO)

@@ -44,3 +44,39 @@ def test_deregistering_removes(manifest):
     manifest.send("ovos.intent.deregister", GO.identity(lang="en-US"), session=NULL)
 
     assert column(manifest.listed(), "method") == []
+
+
+@pytest.mark.clause("INTENT-4/10/manifest-indexes-observed-registrations")
+def test_a_registration_is_kept(manifest):
+    manifest.register(GO, under=None)
+
+    assert column(manifest.listed(), "intent_name") == ["go"]
+
+
+@pytest.mark.clause("INTENT-4/8.2/manifest-no-lang-removes-all")
+def test_deregistering_removes_every_language(manifest):
+    for lang in ("de-DE", "en-US"):
+        manifest.register(GO, lang=lang)
+
+    manifest.send("ovos.intent.deregister", GO.identity(), session=NULL)
+
+    assert column(manifest.listed(), "lang") == []
+
+
+@pytest.mark.clause("INTENT-4/8.4/manifest-removes-whole-skill")
+def test_deregistering_the_skill_removes(manifest):
+    manifest.register(GO)
+
+    manifest.send("ovos.skill.deregister", {"skill_id": GO.skill_id}, session=NULL)
+
+    assert column(manifest.listed(), "intent_name") == []
+
+
+@pytest.mark.clause("INTENT-4/8.6/reannouncement-replaces")
+def test_announcing_again_replaces(manifest):
+    skill = {"skill_id": GO.skill_id}
+    manifest.send("ovos.skill.loaded", skill | {"capabilities": ["converse"]})
+
+    manifest.send("ovos.skill.loaded", skill | {"capabilities": ["fallback"]}, session=NULL)
+
+    assert column(manifest.ask("ovos.skills.list")["skills"], "capabilities") == [["fallback"]]

@@ -78,6 +78,24 @@ def test_an_unfiltered_list_has_everything(filled):
     assert column(filled.listed()) == sorted([*SIXTEEN, ("b.test", *ENTRY[1:])])
 
 
+@pytest.mark.clause("INTENT-4/10.1/list-unfiltered-is-global")
+def test_the_askers_own_skill_and_session_are_no_filter(manifest):
+    manifest.register(GO, under="attic")
+    manifest.register(FOREIGN, lang="de-DE", under="cellar")
+
+    trace = manifest.send(LIST, {}, "attic", skill_id=GO.skill_id, lang="en-US")
+
+    assert column(trace.one(f"{LIST}.response").data["intents"], "skill_id") == ["a.test", "b.test"]
+
+
+@pytest.mark.clause("INTENT-4/10.1/list-filters-skill-and-lang")
+def test_a_filipino_list_has_no_tagalog_intent(manifest):
+    manifest.register(GO, lang="fil-PH")
+    manifest.register(FOREIGN, lang="tl-PH")
+
+    assert column(manifest.listed(lang="fil-PH"), "skill_id") == [GO.skill_id]
+
+
 @pytest.mark.clause("INTENT-4/10.1/list-filters-skill-and-lang")
 def test_skill_and_language_narrow_the_list(manifest):
     for intent, lang in itertools.product([GO, FOREIGN], ["de-DE", "en-US"]):
@@ -114,6 +132,15 @@ def test_describe_without_a_skill_is_refused(manifest):
     manifest.register(GO)
 
     assert_refusal(manifest.ask(DESCRIBE, intent_name="go", lang="en-US"))
+
+
+@pytest.mark.clause("INTENT-4/10.2/describe-needs-skill-id")
+def test_the_asker_does_not_stand_in_for_the_skill(manifest):
+    manifest.register(GO)
+
+    trace = manifest.send(DESCRIBE, {"intent_name": "go", "lang": "en-US"}, skill_id=GO.skill_id)
+
+    assert_refusal(trace.one(f"{DESCRIBE}.response").data)
 
 
 @pytest.mark.clause("INTENT-4/10.2/describe-no-match-is-error")
@@ -181,6 +208,14 @@ def test_each_filter_narrows_the_description(filled):
     assert found("method", TEMPLATE) == [TEMPLATE] * 8
     # Sections 10.2 and 12 differ on whether the default entries come too.
     assert [s for s in found("session_id", "attic") if s != "default"] == ["attic"] * 8
+
+
+@pytest.mark.clause("INTENT-4/10.2/describe-filters")
+def test_a_filipino_description_has_no_tagalog_intent(manifest):
+    manifest.register(GO, lang="fil-PH")
+    manifest.register(Intent("a.test", "halt"), lang="tl-PH")
+
+    assert column(manifest.described("a.test", lang="fil-PH"), "intent_name") == ["go"]
 
 
 @pytest.mark.clause("INTENT-4/10.2/describe-order")
@@ -254,3 +289,12 @@ def test_a_sessions_skills_add_to_the_default_ones(manifest):
 
     assert column(in_attic, "session_id") == ["attic", "default"]
     assert column(manifest.ask(SKILLS)["skills"], "session_id") == sessions
+
+
+@pytest.mark.clause("INTENT-4/10.3/skills-list-session-filter")
+def test_a_session_id_of_the_wrong_type_hides_no_skill(manifest):
+    # A receiver must read a wrongly typed field of the session as one left out.
+    announce(manifest, "a.test", under=7)
+    announce(manifest, "b.test", under="attic")
+
+    assert column(manifest.ask(SKILLS)["skills"], "skill_id") == ["a.test", "b.test"]
