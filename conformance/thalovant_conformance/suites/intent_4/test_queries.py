@@ -1,6 +1,7 @@
 """Sections 8.6 and 10: listing and describing."""
 
 import itertools
+from contextlib import suppress
 
 import pytest
 
@@ -294,7 +295,8 @@ def test_a_sessions_skills_add_to_the_default_ones(manifest):
 @pytest.mark.clause("INTENT-4/10.3/skills-list-session-filter")
 def test_a_session_id_of_the_wrong_type_hides_no_skill(manifest):
     # A receiver must read a wrongly typed field of the session as one left out.
-    announce(manifest, "a.test", under=7)
+    with suppress(ValueError):  # An older bus refuses it, and the message is lost.
+        announce(manifest, "a.test", under=7)
     announce(manifest, "b.test", under="attic")
 
     assert column(manifest.ask(SKILLS)["skills"], "skill_id") == ["a.test", "b.test"]
