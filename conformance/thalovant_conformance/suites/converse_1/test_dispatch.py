@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_thalovant.rig import packaged_config
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.components import matching, polled_skills
 from thalovant_conformance.drivers.dialects import registrations, versions
 from thalovant_conformance.drivers.dialects.outcomes import speeches, unmatched
@@ -173,6 +174,18 @@ def test_updated_session_of_a_converse_match_is_committed(core, owner, dispatch)
         assert (owners(message), holders(message)) == ([skill.id], [])
 
 
+@clause("CONVERSE-1/9.1/plugin-session-edits-applied")
+@pytest.mark.needs("session:converse_handlers")
+def test_updated_session_outlasts_a_transformer_that_builds_a_new_match(core, owner, dispatch):
+    skill = owner()
+    ScriptedTransformer(core, "intent", lambda match: replace(match, updated_session=None))
+    claim = replace(skill.converse, session_edits=core.session(**listing(skill)))
+
+    trace = dispatch(claim, **listing("other.test", skill))
+
+    assert owners(trace.one(claim.topic)) == [skill.id]
+
+
 @clause("CONVERSE-1/7/context-decays-on-converse-turns")
 @both_kinds
 @needs_context
@@ -213,6 +226,18 @@ def test_owner_and_its_context_expire_apart(core, owner):
 
     assert fresh.id in owners(end)
     assert end.session["intent_context"][f"{stale.id}:topic"] == live
+
+
+@clause("CONVERSE-1/7/independent-of-intent-context")
+@needs_context
+@pytest.mark.needs("session:converse_handlers")
+def test_context_prune_sets_off_no_prune_of_the_owners(core):
+    core.use_pipeline(f"{PADACIOSO}-high")
+    context = {"topic": {"value": "tea", "expires_at": 1}}
+
+    end = core.say("hello", **listing(("stale.test", WEEK)), intent_context=context).end
+
+    assert owners(end) == ["stale.test"]
 
 
 @clause("CONVERSE-1/8/one-end-marker-after-handler")

@@ -4,17 +4,20 @@ import pytest
 
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.candidates import OMITTED
+from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components import matching, polled_skills
 from thalovant_conformance.drivers.dialects.outcomes import speeches, unmatched
 from thalovant_conformance.drivers.dialects.polls import (
     converse_pings,
     first,
+    heard,
     listing,
     owners,
     takers,
     timing_settings,
     window,
 )
+from thalovant_conformance.drivers.dialects.stopping import stopped
 
 from ...drivers.core import CONVERSE, PADACIOSO
 
@@ -349,6 +352,38 @@ def test_claim_for_an_earlier_utterance_is_ignored(core, owner, elsewhere):
     assert takers(trace, "converse") == [willing.id]
 
 
+@clause("CONVERSE-1/4.2/pong-bound-to-its-utterance")
+@pytest.mark.one_session("Pongs are told apart alike for each id.")
+def test_claim_for_an_earlier_utterance_does_not_decide_a_trial_match(core, owner):
+    laggard = owner(None)
+    laggard.answers(True, stale=True)
+    core.say("first", **listing(laggard))
+    request = "intent.service.intent.get"
+    if not heard(core, request, ""):
+        probes.guard(f"topic:{request}", "this core offers no trial match")
+
+    data = {"utterance": "second", "lang": "en-US"}
+    trace = core.emit(request, data, session=core.session(**listing(laggard)))
+
+    if not converse_pings(trace):
+        probes.guard(f"topic:{request}", "this core's trial match holds no poll")
+    matched = trace.one(off_spec("intent.service.intent.reply")).data["intent"] is not None
+    assert not matched
+
+
+@clause("CONVERSE-1/4.2/first-valid-pong-wins")
+@pytest.mark.one_session("The window is the same for each id.")
+def test_owner_cannot_change_its_mind_when_a_second_language_is_tried(core, owner):
+    fickle = owner(False, after=0.1)
+    fickle.answers(True, after=0.15)
+    core.configure({"secondary_langs": ["pt-PT"], "intents": {"multilingual_matching": True}})
+
+    trace = core.say("hello", **listing(fickle))
+
+    assert converse_pings(trace)
+    assert takers(trace, "converse") == []
+
+
 def declining(owner, code):
     skill = owner(None)
     skill.answers(False, error_code=code)
@@ -405,6 +440,21 @@ def test_interrupted_owner_stays_listed(core, owner):
     trace = core.say("hello", **listing(killed, willing))
 
     assert killed.id in owners(trace.one(willing.ran))
+
+
+@clause("CONVERSE-1/5.4/interrupt-does-not-unlist")
+@pytest.mark.needs("session:converse_handlers")
+def test_owner_that_is_stopped_in_mid_poll_stays_listed(core, owner):
+    undecided = owner(None, can_stop=True)
+    undecided.handles("stop")
+    polling = core.begin_saying("hello", **listing(undecided))
+    core.elapse(0.1)
+
+    core.say("stop", **listing(undecided))
+    end = polling.finish().some("ovos.utterance.handled")[-1]
+
+    assert stopped(core.everything()) == [undecided.id]
+    assert owners(end) == [undecided.id]
 
 
 @clause("CONVERSE-1/4.2/malformed-result-is-false")

@@ -92,6 +92,19 @@ def test_pong_is_a_reply(core):
     assert pong.session["session_id"] == core.session_id
 
 
+@clause("CONVERSE-1/4.2/pong-is-a-reply")
+def test_pong_has_the_session_of_this_ping_and_not_of_an_earlier_one(core):
+    skill = polled_skills.conversing(core)
+    topic = heard(core, "ovos.converse.ping", f"{skill.skill_id}.converse.ping")
+    ping(core, skill, **listing(skill), site_id="hall")
+
+    # A skill in a process of its own has only the ping to tell it of the change.
+    session = core.session(**listing(skill), site_id="porch")
+    trace = core.emit(topic, {"utterances": ["yes"], "lang": "en-US"}, session=session)
+
+    assert first(converse_pongs(trace), "a pong").session["site_id"] == "porch"
+
+
 @clause("CONVERSE-1/4.2/pong-payload")
 @pytest.mark.parametrize("willing", [True, False], ids=["claims", "declines"])
 def test_pong_has_the_id_and_a_boolean_result(core, willing):
@@ -350,6 +363,21 @@ def test_asker_that_gives_up_sends_a_session_without_the_window(core):
     assert holders(question) == [skill.id]
     sent = [m for m in trace.after(question).all("*") if m.topic[0] != "@"]
     assert holders(first(sent[::-1], "a later message")) == []
+
+
+@clause("CONVERSE-1/5.3/handler-cancels-by-removing-field")
+@pytest.mark.needs("session:response_mode")
+@pytest.mark.in_process("its skill shares the core's store of sessions")
+def test_speech_lacks_a_window_that_the_handler_took_out_of_its_dispatch(core, dispatch):
+    def cancel(message):
+        del message.context["session"]["response_mode"]
+        skill.shell.speak("never mind")
+
+    skill = core.skill()
+
+    trace = dispatch(skill.handles("cancel", cancel), **listing(skill), awaiting=skill)
+
+    assert holders(first(speeches(trace), "speech")) == []
 
 
 @clause("CONVERSE-1/5.2/handler-reopens-window")
