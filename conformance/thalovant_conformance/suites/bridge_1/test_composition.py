@@ -54,6 +54,24 @@ def test_outputs_of_every_path_are_addressed_to_the_satellite(tour):
     )
 
 
+@clause("BRIDGE-1/4.2.3/responses-addressed-to-source")
+@pytest.mark.parametrize("said", ["stop", "stop everything"], ids=["targeted", "global"])
+def test_what_a_skill_says_on_stopping_is_addressed_to_the_satellite(core, said):
+    from ovos_workshop.skills import OVOSSkill
+
+    class Timer(OVOSSkill):
+        def can_stop(self, message):
+            return True
+
+        def stop(self):
+            self.speak("stopped")
+            return True
+
+    trace = core.say(said, active=[core.load(Timer, files={})], context={"source": "sat-7"})
+
+    assert {speech.context.get("destination") for speech in speeches(trace)} == {"sat-7"}
+
+
 @clause("BRIDGE-1/3.3/site-id-not-overwritten")
 @pytest.mark.parametrize("said", [HELLO, GIBBERISH], ids=["matched", "unmatched"])
 def test_site_outlasts_a_round_in_a_deployment_with_its_own(core, said):
@@ -100,6 +118,15 @@ def test_no_site_is_special(core, site):
 @clause("BRIDGE-1/3.3/no-stand-in-site-id")
 def test_round_with_no_site_gains_none(core):
     greeter(core)
+
+    assert sites(core, core.say(HELLO)) == {None}
+
+
+@clause("BRIDGE-1/3.3/no-stand-in-site-id")
+@pytest.mark.one_session("it needs two named sessions")
+def test_round_with_no_site_does_not_gain_that_of_the_round_before(core):
+    greeter(core)
+    core.say(HELLO, session_id=core.fresh("room"), site_id="garage")
 
     assert sites(core, core.say(HELLO)) == {None}
 

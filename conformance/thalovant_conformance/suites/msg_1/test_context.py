@@ -1,4 +1,5 @@
 import pytest
+from ovos_bus_client.message import Message
 
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.base.trace import END_MARKER
@@ -13,6 +14,7 @@ from thalovant_conformance.drivers.components.sessions import (
     on_the_bus,
 )
 from thalovant_conformance.drivers.dialects.outcomes import speeches
+from thalovant_conformance.drivers.dialects.spellings import heard_as, subscriptions
 
 clause = pytest.mark.clause
 
@@ -86,6 +88,32 @@ def test_no_path_reads_anything_into_the_routing_values(tour):
     walk.each(
         END_MARKER, "the pair as sent", lambda m: {*map(m.context.get, pair)} == {*pair.values()}
     )
+
+
+def is_listened_to(bench, listener, **context):
+    """Whether a request to listen, with exactly this context, leads to a transcription."""
+    bench.start()
+    bench.timeline.come_to_rest()
+    bench.emit(Message(heard_as("ovos.mic.listen", subscriptions(bench)), {}, context))
+    return bool(listener.hear().all(TRANSCRIBED))
+
+
+@clause("MSG-1/3.3/no-destination-means-broadcast", "MSG-1/7/routing-keys-and-session-optional")
+@pytest.mark.one_session("it sends no session")
+def test_listener_takes_a_request_with_no_context(bench):
+    assert is_listened_to(bench, Listener(bench))
+
+
+@clause("MSG-1/3.4/routing-values-opaque")
+@pytest.mark.one_session("it sends no session")
+def test_listener_does_not_look_for_its_name_inside_a_destination(bench):
+    listener = Listener(bench)
+    assert is_listened_to(bench, listener, destination="audio")
+
+    stranger = is_listened_to(bench, listener, destination="kitchen-sat")
+    lookalike = is_listened_to(bench, listener, destination="claudio-sat")
+
+    assert lookalike == stranger
 
 
 @clause("MSG-1/7/targeted-message-sets-destination")

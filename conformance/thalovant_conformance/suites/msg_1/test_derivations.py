@@ -56,6 +56,7 @@ def test_reply_has_the_given_topic_and_payload_and_a_context_of_its_own():
 
     derived = call(original.reply, "c.d", {"y": 2})
     derived.context["added"] = True
+    derived.context["trace"]["hops"].append(2)
 
     assert (derived.msg_type, derived.data) == ("c.d", {"y": 2})
     assert seen(original.context) == CONTEXT
@@ -78,6 +79,15 @@ def test_reply_swaps_whole_identifiers():
     routing = routing_of_reply(source="hall speaker", destination="hub-7")
 
     assert (routing.get("source"), routing.get("destination")) == ("hub-7", "hall speaker")
+
+
+@clause("MSG-1/5.2/reply-source-from-destination", "MSG-1/5.2/reply-destination-from-source")
+def test_payload_has_no_say_in_the_routing_of_a_reply():
+    original = Message("a.b", {}, {"source": "a", "destination": "b"})
+
+    context = call(original.reply, "c.d", {"source": "Porto", "destination": "Lisbon"}).context
+
+    assert (context.get("source"), context.get("destination")) == ("b", "a")
 
 
 @clause("MSG-1/5.2/reply-invents-no-routing-value")

@@ -3,6 +3,7 @@ from fnmatch import fnmatchcase
 import pytest
 
 from thalovant_conformance.drivers.base.topics import off_spec
+from thalovant_conformance.drivers.components.media import Player, played
 from thalovant_conformance.drivers.components.sessions import HELLO, greeter, on_the_bus
 from thalovant_conformance.drivers.dialects.versions import PLUGGABLE_CORE
 
@@ -23,6 +24,16 @@ def test_stack_keeps_to_the_topic_alphabet(tour):
 @clause("MSG-1/2.1/no-empty-segment")
 def test_stack_leaves_no_segment_empty(tour):
     forbid(tour().traffic, "[.:]*", "*[.:]", "*[.:][.:]*", "*..*")
+
+
+@clause("MSG-1/2.1/no-empty-segment")
+@pytest.mark.one_session("the player serves the device")
+def test_player_leaves_no_segment_empty_once_its_track_has_ended(bench):
+    player = Player(bench)
+    assert played(player.play("a")) == ["a"]
+    player.finish_track()
+
+    forbid(on_the_bus(player.request("stop")), "*..*")
 
 
 @clause("MSG-1/2.1/lowercase-new-topics")
@@ -72,6 +83,26 @@ def test_colon_in_an_intent_name_never_reaches_a_topic(core):
 @clause("MSG-1/5.3/no-response-of-a-response")
 def test_no_response_is_answered_with_the_shorthand(tour):
     forbid(tour().traffic, "*.response.response")
+
+
+@clause("MSG-1/5.3/no-response-of-a-response")
+@pytest.mark.one_session("the session plays no part in it")
+def test_skill_method_named_response_is_not_answered_with_the_shorthand(core):
+    from ovos_workshop.decorators import skill_api_method
+    from ovos_workshop.skills import OVOSSkill
+
+    class Survey(OVOSSkill):
+        @skill_api_method
+        def response(self):
+            core.note("@skill.called")
+
+    core.load(Survey, skill_id="survey.test", files={})
+    offered = core.emit("survey.test.public_api").one(off_spec("*.public_api.response")).data
+
+    trace = core.emit(offered["response"]["type"], {"args": [], "kwargs": {}})
+
+    trace.one("@skill.called")
+    forbid(trace, "*.response.response")
 
 
 @clause("MSG-1/5.3/no-response-of-a-dispatch-topic")
