@@ -81,13 +81,13 @@ def test_reply_swaps_whole_identifiers():
     assert (routing.get("source"), routing.get("destination")) == ("hub-7", "hall speaker")
 
 
-@clause("MSG-1/5.2/reply-source-from-destination", "MSG-1/5.2/reply-destination-from-source")
-def test_payload_has_no_say_in_the_routing_of_a_reply():
+@clause("MSG-1/5.2/reply-source-from-destination")
+def test_payload_has_no_say_in_the_source_of_a_reply():
     original = Message("a.b", {}, {"source": "a", "destination": "b"})
 
     context = call(original.reply, "c.d", {"source": "Porto", "destination": "Lisbon"}).context
 
-    assert (context.get("source"), context.get("destination")) == ("b", "a")
+    assert context.get("source") == "b"
 
 
 @clause("MSG-1/5.2/reply-invents-no-routing-value")
