@@ -19,6 +19,8 @@ from ..dialects import spellings
 
 #: Noted with `lang`, and with `audio`: the distinct bytes in what the recogniser was given.
 TRANSCRIBED = "@stt.asked"
+#: The same, for the recogniser of `add_fallback`.
+SECOND_OPINION = "@fallback-stt.asked"
 WAKE_WORD, STAND_UP_WORD = "hey_mycroft", "wake_up"
 #: Every byte of scripted speech.
 VOICE = 0x55
@@ -52,7 +54,6 @@ class Listener:
         self._config_watchers: list[Callable[[], None]] = []
         self._detector = bench.fresh("detector")
         recogniser = bench.fresh("stt")
-        # The service makes these two anew when its settings change.
         microphone, vad = f"{recogniser}-microphone", f"{recogniser}-vad"
         bench.offer(PluginTypes.MIC.value, microphone, self._microphone_class())
         bench.offer(PluginTypes.VAD.value, vad, _vad_class())
@@ -60,7 +61,13 @@ class Listener:
         bench.offer(PluginTypes.STT.value, recogniser, self._recogniser_class())
         bench.configure(
             {
-                "listener": {**FORMAT, "remove_silence": False, "VAD": {"module": vad}},
+                "listener": {
+                    **FORMAT,
+                    "remove_silence": False,
+                    "VAD": {"module": vad},
+                    "microphone": {"module": microphone},
+                },
+                # The service looks here when its settings change.
                 "microphone": {"module": microphone},
                 "stt": {"module": recogniser, "fallback_module": ""},
                 "hotwords": {word: {"active": False} for word in packaged_config()["hotwords"]},
@@ -80,8 +87,12 @@ class Listener:
         from ovos_plugin_manager.utils import PluginTypes
 
         name = self._bench.fresh("stt")
-        members = {"transcribe": lambda *_, **__: list(transcripts)}
-        second = type("Fallback", (self._recogniser_class(),), members)
+
+        def transcribe(_: Any, audio: Any, lang: str | None = None) -> list[tuple[str, float]]:
+            self._bench.note(SECOND_OPINION, {"lang": lang, "audio": sorted(set(audio.frame_data))})
+            return list(transcripts)
+
+        second = type("Fallback", (self._recogniser_class(),), {"transcribe": transcribe})
         self._bench.offer(PluginTypes.STT.value, name, second)
         self._bench.configure({"stt": {"fallback_module": name}})
 
@@ -148,8 +159,6 @@ class Listener:
                 on_ready=ready.set,
                 watchdog=None,
                 bus=bench.bus,
-                mic=self._microphone_class()(),
-                vad=_vad_class()(),
                 daemon=True,
             )
         )

@@ -3,6 +3,8 @@
 import pytest
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
+from thalovant_conformance.drivers.components.audio import FINISHED
 from thalovant_conformance.drivers.components.listener import WAKE_WORD, Listener
 from thalovant_conformance.drivers.dialects.spellings import signals
 
@@ -43,3 +45,27 @@ def test_sound_of_an_unmatched_utterance_has_one_source(core):
     core.stage()
 
     assert_one_source(core.say("hello"))
+
+
+@pytest.mark.clause("AUDIO-1/4.2/play-sound-has-one-source")
+def test_sound_of_a_cancelled_utterance_has_one_source(core):
+    ScriptedTransformer(core, "utterance", adds=cancelling())
+
+    assert_one_source(core.say("hello"))
+
+
+@pytest.mark.clause("AUDIO-1/4.2/play-sound-has-one-source")
+def test_sound_at_the_end_of_a_free_recording_has_one_source(bench):
+    bench.configure({"listener": {"save_path": str(bench.folder)}})
+    listener = Listener(bench)
+    listener.hear("chatter")
+    bench.emit("recognizer_loop:state.set", {"state": "recording"})
+
+    assert_one_source(listener.ask("recognizer_loop:record_stop"))
+
+
+@pytest.mark.clause("AUDIO-1/4.2/instant-sound-plays-at-once")
+def test_shipped_sound_is_played(audio):
+    audio.ask("ovos.audio.play_sound", {"uri": SOUND})
+
+    audio.play_out().one(FINISHED)

@@ -115,3 +115,10 @@ def test_certain_transcript_of_a_recording_passes_the_shipped_threshold(bench):
     Listener(bench)
 
     assert signal(send_recording(bench), UTTERANCE).data["utterances"] == ["hello there"]
+
+
+@clause("AUDIO-IN-1/5/emit-stt-failed")
+def test_recording_without_a_transcript_is_reported(bench, listener):
+    listener.transcripts = []
+
+    signal(send_recording(bench), "ovos.stt.failed")

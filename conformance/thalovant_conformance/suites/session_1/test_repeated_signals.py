@@ -1,0 +1,30 @@
+"""Language signals from a sender that also puts them where older cores look."""
+
+import pytest
+
+pytestmark = pytest.mark.one_session("The signals are read alike for each id.")
+
+
+def language_of(core, stage, **signals):
+    session = {"session_id": core.session_id, "lang": "en-US", **signals}
+    entry = core.utterance("hello", session=session, context=signals)
+    del entry.data["lang"]
+    return core.say(entry).one(stage.asked).data["lang"]
+
+
+@pytest.fixture
+def stage(core):
+    core.configure({"secondary_langs": ["de-DE", "fr-FR"]})
+    return core.stage()
+
+
+@pytest.mark.clause("SESSION-1/3.2.7/language-precedence")
+def test_each_signal_outranks_the_sessions_language(core, stage):
+    for name in ("stt_lang", "detected_lang", "request_lang"):
+        assert language_of(core, stage, **{name: "de-DE"}) == "de-DE", name
+    assert language_of(core, stage, stt_lang="de-DE", detected_lang="fr-FR") == "de-DE"
+
+
+@pytest.mark.clause("SESSION-1/3.2.7/unusable-rung-skipped")
+def test_signal_behind_one_that_is_not_enabled_decides(core, stage):
+    assert language_of(core, stage, stt_lang="ko-KR", detected_lang="fr-FR") == "fr-FR"
