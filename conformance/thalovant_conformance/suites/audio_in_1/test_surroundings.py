@@ -30,7 +30,7 @@ def test_request_opens_a_capture_that_waits_for_its_sound(bench, listener, sound
     own = bench.folder / "chime.wav"
     own.write_bytes(wav("chime"))
     other = {"own": str(own), "missing": str(bench.folder / "gone.wav"), "none": ""}
-    sounds = {"start_listening": other[sound]} if sound in other else {}
+    sounds = {"start_listening": other.get(sound, "snd/start_listening.wav")}
     bench.configure({"listener": {"instant_listen": False}, "sounds": sounds})
 
     listener.ask("ovos.mic.listen")

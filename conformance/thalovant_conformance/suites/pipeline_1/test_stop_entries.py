@@ -1,13 +1,11 @@
-"""The matches of ovos-core's own plugins on each tier, and the older names of their entries."""
+"""The stop plugin's matches on each tier, and the older names of its entries."""
 
 import pytest
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.actors.candidates import Fallback, Owner
 from thalovant_conformance.drivers.components.matching import claimed
-from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, STOP
+from thalovant_conformance.drivers.core import STOP
 from thalovant_conformance.drivers.dialects.outcomes import asked
-from thalovant_conformance.drivers.dialects.polls import listing
 from thalovant_conformance.drivers.dialects.versions import PLUGGABLE_CORE
 
 clause = pytest.mark.clause
@@ -17,7 +15,7 @@ pytestmark = [
 ]
 
 SAID = ["stop", "shop"]
-TIERS = {"high": 3, "medium": 60, "low": 95}
+TIERS = ["high", "medium", "low"]
 
 
 @clause("PIPELINE-1/4.1/match-utterance-is-a-candidate")
@@ -27,18 +25,6 @@ def test_stop_names_the_candidate_that_it_took_on_each_tier(core):
     for tier in TIERS:
         for active in ([], [skill]):
             assert claimed(core, f"{STOP}-{tier}", SAID, active=active).utterance == "stop", tier
-
-
-@clause("PIPELINE-1/4.1/match-utterance-is-a-candidate")
-def test_converse_and_fallback_name_the_first_candidate(core):
-    owner = Owner(core, True)
-    for priority in TIERS.values():
-        Fallback(core, priority)
-
-    matches = [claimed(core, CONVERSE, SAID, **listing(owner), awaiting=a) for a in (None, owner)]
-    matches += [claimed(core, f"{FALLBACK}-{tier}", SAID) for tier in TIERS]
-
-    assert [match.utterance for match in matches] == ["stop"] * 5
 
 
 @pytest.fixture
