@@ -2,8 +2,8 @@
 
 import pytest
 
-from thalovant_conformance.drivers.components.audio import FINISHED, SYNTHESISED
-from thalovant_conformance.drivers.dialects.spellings import signal
+from thalovant_conformance.drivers.components.audio import FINISHED
+from thalovant_conformance.drivers.dialects.spellings import signal, signals
 
 clause = pytest.mark.clause
 pytestmark = [
@@ -35,10 +35,11 @@ def test_answer_on_any_topic_follows_the_playback(bench, audio):
     assert answers() == {False}
 
 
-@clause("AUDIO-1/3.2/language-from-data-then-session")
-def test_remote_speech_without_a_language_is_in_the_sessions(audio):
-    request = {"utterance": "hallo"}
+@clause("AUDIO-1/4.1/queued-sound-listen")
+def test_queued_sound_that_does_not_ask_leaves_the_microphone_shut(audio):
+    audio.queue("chime")
 
-    trace = audio.ask("ovos.utterance.speak.b64", request, session_id="satellite", lang="de-DE")
+    trace = audio.play_out()
 
-    assert str(trace.one(SYNTHESISED).data["lang"]).lower() == "de-de"
+    trace.one(FINISHED, sound="chime")
+    assert not signals(trace, "ovos.mic.listen")

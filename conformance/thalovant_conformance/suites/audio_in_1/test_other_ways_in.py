@@ -122,3 +122,8 @@ def test_recording_without_a_transcript_is_reported(bench, listener):
     listener.transcripts = []
 
     signal(send_recording(bench), "ovos.stt.failed")
+
+
+@clause("AUDIO-IN-1/5/always-set-lang")
+def test_transcript_of_a_recording_that_names_no_language_has_one(bench, listener):
+    assert signal(send_recording(bench), UTTERANCE).data["lang"]

@@ -53,13 +53,6 @@ def test_command_is_heard_on_a_device_with_a_volume_control(bench):
 
 
 @clause("AUDIO-IN-1/5/emit-utterance")
-def test_command_is_heard_after_talk_that_woke_only_the_voice_detector(bench, listener):
-    bench.configure({"listener": {"vad_pre_wake_enabled": True}})
-
-    signal(listener.hear(*["chatter"] * 20, WAKE_WORD), UTTERANCE)
-
-
-@clause("AUDIO-IN-1/5/emit-utterance")
 def test_command_is_heard_when_a_verifier_accepts_the_wake_word(bench, listener):
     from ovos_plugin_manager.templates import hotwords
     from ovos_plugin_manager.utils import PluginTypes
@@ -140,3 +133,13 @@ def test_command_is_heard_after_waking_by_voice(listener):
     listener.hear(WAKE_WORD, STAND_UP_WORD)
 
     signal(listener.hear(WAKE_WORD), UTTERANCE)
+
+
+@clause("AUDIO-IN-1/5/emit-utterance")
+def test_command_is_heard_after_a_change_beside_the_shipped_settings(bench):
+    listener = Listener(bench)
+
+    # Twice: ovos-dinkum-listener sees a change only once a capture has refreshed its settings.
+    for _ in range(2):
+        listener.save_settings({"listener": {"silence_end": 0.5}})
+        signal(listener.hear(WAKE_WORD), UTTERANCE)

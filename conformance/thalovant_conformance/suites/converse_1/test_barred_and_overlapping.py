@@ -6,7 +6,7 @@ import pytest
 
 from thalovant_conformance.drivers.components import polled_skills
 from thalovant_conformance.drivers.dialects.outcomes import speeches
-from thalovant_conformance.drivers.dialects.polls import first, listing, takers
+from thalovant_conformance.drivers.dialects.polls import converse_pings, first, listing, takers
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.one_session("Claims are weighed alike for each id.")
@@ -51,3 +51,22 @@ def test_turns_of_two_skills_each_wait_for_their_own_handler(core):
 
     trace = core.everything().where(lambda message: message.context.get("turn") == "slow")
     trace.in_order(first(speeches(trace), "speech"), trace.end)
+
+
+@clause("CONVERSE-1/4.2/ping-names-nobody")
+def test_ping_does_not_pass_on_a_skill_id_from_the_entry(core, owner):
+    skill = owner(False)
+
+    trace = core.say("hello", **listing(skill), data={"skill_id": skill.id})
+
+    assert "skill_id" not in first(converse_pings(trace), "a ping").data
+
+
+@clause("PIPELINE-1/7.1/push-suppressed-for-non-activating-names")
+@pytest.mark.needs("session:active_handlers", "session:response_mode")
+def test_turns_of_the_converse_plugin_push_nobody(core, owner):
+    skill = owner(True)
+
+    for holder in (None, skill):
+        trace = core.say("hello", conversing=[skill], active=["other.test"], awaiting=holder)
+        assert trace.one(skill.ran).handlers() == ["other.test"]

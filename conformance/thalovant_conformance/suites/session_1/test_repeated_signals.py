@@ -2,6 +2,8 @@
 
 import pytest
 
+from thalovant_conformance.drivers.dialects.outcomes import unmatched
+
 pytestmark = pytest.mark.one_session("The signals are read alike for each id.")
 
 
@@ -28,3 +30,12 @@ def test_each_signal_outranks_the_sessions_language(core, stage):
 @pytest.mark.clause("SESSION-1/3.2.7/unusable-rung-skipped")
 def test_signal_behind_one_that_is_not_enabled_decides(core, stage):
     assert language_of(core, stage, stt_lang="ko-KR", detected_lang="fr-FR") == "fr-FR"
+
+
+@pytest.mark.clause("PIPELINE-1/9.3/unmatched-lang-is-round-lang")
+def test_unmatched_has_the_language_though_no_plugin_wrote_it_into_the_entry(core, stage):
+    core.use_pipeline(stage)
+
+    given = language_of(core, stage, stt_lang="de-DE")
+
+    assert unmatched(core.everything()).data["lang"] == given

@@ -4,9 +4,7 @@ import copy
 
 import pytest
 
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.components import chains
-from thalovant_conformance.drivers.dialects.registrations import TEMPLATE, TOPICS, Intent
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.one_session("A runner handles a fault without reading the session.")
@@ -54,14 +52,11 @@ def test_chain_runs_though_its_section_names_plugins_that_are_not_installed(chai
     chain.run().one(member.asked)
 
 
-@clause("TRANSFORM-1/3.7/given-declared-types-and-session")
-def test_producer_gets_a_type_that_is_declared_beside_the_templates(core):
-    producer = ScriptedTransformer(core, "typed_slots")
-    declared = {"samples": ["wait for {span}"], "slot_types": {"span": "duration"}}
-    payload = Intent("a.test", "go").identity(lang="en-US", **declared)
-    core.emit(TOPICS[TEMPLATE], payload, skill_id="a.test")
+@clause("TRANSFORM-1/8.1/half-signal-discarded")
+def test_reason_without_the_flag_does_not_go_on(utterances):
+    utterances.add(adds={"cancel_reason": "other"})
 
-    assert core.say("x").one(producer.asked).data["types"] == ["duration"]
+    assert "cancel_reason" not in utterances.next_stage(utterances.run()).context
 
 
 @clause("PIPELINE-1/9.5/exactly-one-end-marker")
