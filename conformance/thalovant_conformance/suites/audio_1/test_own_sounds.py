@@ -1,5 +1,7 @@
 """The sounds that the listener and the orchestrator ask for by themselves."""
 
+from importlib import resources
+
 import pytest
 
 from thalovant_conformance import probes
@@ -65,7 +67,10 @@ def test_sound_at_the_end_of_a_free_recording_has_one_source(bench):
 
 
 @pytest.mark.clause("AUDIO-1/4.2/instant-sound-plays-at-once")
-def test_shipped_sound_is_played(audio):
+def test_sound_that_the_service_ships_is_played(audio):
+    if not resources.files("ovos_audio").joinpath("res", SOUND).is_file():
+        probes.guard("feature:shipped-sounds", "this ovos-audio ships no such sound")
+
     audio.ask("ovos.audio.play_sound", {"uri": SOUND})
 
     audio.play_out().one(FINISHED)

@@ -68,5 +68,5 @@ def test_turns_of_the_converse_plugin_push_nobody(core, owner):
     skill = owner(True)
 
     for holder in (None, skill):
-        trace = core.say("hello", conversing=[skill], active=["other.test"], awaiting=holder)
-        assert trace.one(skill.ran).handlers() == ["other.test"]
+        trace = core.say("hello", **listing("other.test", skill), awaiting=holder)
+        assert trace.one(skill.ran).handlers() == ["other.test", skill.id]

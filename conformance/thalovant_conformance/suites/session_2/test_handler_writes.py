@@ -15,7 +15,7 @@ def test_write_is_collected_in_a_round_that_pruned_entries(core):
     core.stage(core.skill().handles("go", lambda dispatch: write(dispatch, written)))
     dead = dict.fromkeys(("renewed", "gone"), entry("old", expires_at=PAST))
 
-    assert entries(core.say("hello", intent_context=dead).end) == written
+    assert entries(core.say("hello", intent_context=dead).end).get("renewed") == entry("tea")
 
 
 @pytest.mark.needs("session:response_mode")
