@@ -111,8 +111,10 @@ def test_sleep_outlasts_stops_sounds_and_wake_words(listener):
 
     for topic in ("mycroft.stop", "recognizer_loop:record_stop", SOUND_PLAYED):
         listener.ask(topic)
+
     for speech in (True, False, True):
-        listener.hear(WAKE_WORD, speech=speech).none(TRANSCRIBED)
+        captures = len(listener.hear(WAKE_WORD, speech=speech).all(TRANSCRIBED))
+        assert captures == 0
 
 
 @clause("AUDIO-IN-1/6.4/wake-resumes-capture")
