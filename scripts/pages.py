@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.components import engines
 from thalovant_conformance.judging.ledger import Ledgers
 from thalovant_conformance.report import engine_scores, files
 from thalovant_skillkit._tools import atomic
@@ -60,7 +61,7 @@ def main() -> int:
 
     texts = {RESULTS / name: text for name, text in pages.items()}
     alpha = files.read_report(REPORTS / "alpha.json")
-    texts[PACKAGE / engine_scores.KNOWN] = engine_scores.recorded(alpha)
+    texts[PACKAGE / engine_scores.KNOWN] = engine_scores.recorded(alpha, engines.cases())
     stale = {
         path: text
         for path, text in texts.items()

@@ -38,6 +38,7 @@ STAND_IN = pytest.StashKey[Callable[[type], Callable[[str, Path], Any]]]()
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "unspoilable(reason): why no sabotage can turn it red")
     config.addinivalue_line("markers", "engines(method): only the keyword or the template engines")
+    config.addinivalue_line("markers", "engine_variants: the domain and hierarchical plugins too")
     config.addinivalue_line("markers", "one_session(reason): why it is not run on both kinds")
     config.addinivalue_line("markers", "in_process(reason): what of it a bus alone cannot give")
     config.addinivalue_line("markers", "any_spelling(reason): why a legacy topic may stand in")
@@ -98,7 +99,9 @@ def session_kind(request: pytest.FixtureRequest) -> str:
 @pytest.hookimpl(wrapper=True)
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> Generator[None, object, object]:
     if "engine" in metafunc.fixturenames:
-        metafunc.parametrize("engine", engines.cases(method_of(metafunc.definition)), indirect=True)
+        variants = metafunc.definition.get_closest_marker("engine_variants") is not None
+        cases = engines.cases(method_of(metafunc.definition), variants)
+        metafunc.parametrize("engine", cases, indirect=True)
     result = yield
     test, fixtures = metafunc.definition, set(metafunc.fixturenames)
     is_wanted = "tour" in fixtures or _suite_sets(test, "BOTH_SESSIONS")

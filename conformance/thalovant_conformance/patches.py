@@ -92,6 +92,12 @@ ENTITY_STORES: dict[str, Any] = {
     "palavreado": lambda plugin, lang: plugin._vocab[lang].values(),
     "padacioso": lambda plugin, lang: plugin.containers[lang].entity_samples.values(),
     "nebulento": lambda plugin, lang: plugin.containers[lang].registered_entities.values(),
+    "palavreado-hierarchical": lambda plugin, lang: plugin._vocab[lang].values(),
+    "nebulento-hierarchical": lambda plugin, lang: [
+        values
+        for domain in plugin.containers[lang].domains.values()
+        for values in domain.registered_entities.values()
+    ],
     "padatious": lambda plugin, lang: plugin.containers[lang].padaos.entity_lines.values(),
     "m2v": lambda plugin, lang: [
         values for by_lang in plugin.entities.values() for values in by_lang.get(lang, {}).values()

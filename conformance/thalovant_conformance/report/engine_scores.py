@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ..text_files import read_text
@@ -28,8 +28,10 @@ def verdicts(report: Report) -> dict[str, dict[str, str]]:
     return found
 
 
-def recorded(report: Report) -> str:
-    return json.dumps(verdicts(report), indent=0, sort_keys=True) + "\n"
+def recorded(report: Report, engines: Collection[str]) -> str:
+    """Of these engines alone: one that ran on few of the clauses would not compare."""
+    known = {name: said for name, said in verdicts(report).items() if name in engines}
+    return json.dumps(known, indent=0, sort_keys=True) + "\n"
 
 
 def table(report: Report, root: Path) -> str:

@@ -8,7 +8,7 @@ import os
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,11 +41,13 @@ class Row:
     config: Callable[[Path], Mapping[str, Any]] = field(default=lambda folder: {})
     #: A context in which it gets to the same results sooner.
     shortcut: Callable[[], AbstractContextManager[Any]] = nullcontext
+    #: Of a variant: the case id of its package's main engine.
+    variant_of: str = ""
 
     @property
     def is_classifier(self) -> bool:
         """It scores against every intent that it holds, and trains when no message shows it."""
-        return self.name in ("padatious", "m2v", "linha-fina", "markov")
+        return (self.variant_of or self.name) in ("padatious", "m2v", "linha-fina", "markov")
 
 
 def _m2v_config(folder: Path) -> dict[str, Any]:
@@ -91,17 +93,35 @@ TABLE = (
 )
 
 
+def _variant(main: str, kind: str, plugin_id: str) -> Row:
+    row = next(row for row in TABLE if row.name == main)
+    needs = (*row.needs, f"entry-point:{PIPELINE_GROUP}:{plugin_id}")
+    return replace(row, name=f"{main}-{kind}", plugin_id=plugin_id, needs=needs, variant_of=main)
+
+
+#: The plugins that those packages install beside the main one. They keep each skill apart.
+VARIANTS = (
+    _variant("adapt", "domain", "ovos-adapt-domain-pipeline-plugin"),
+    _variant("adapt", "hierarchical", "ovos-adapt-hierarchical-pipeline-plugin"),
+    _variant("palavreado", "hierarchical", "ovos-palavreado-hierarchical-pipeline"),
+    _variant("nebulento", "hierarchical", "ovos-nebulento-hierarchical-pipeline-plugin"),
+    _variant("linha-fina", "domain", "ovos-linha-fina-domain-pipeline-plugin"),
+    _variant("linha-fina", "hierarchical", "ovos-linha-fina-hierarchical-pipeline-plugin"),
+    _variant("markov", "domain", "ovos-markov-domain-pipeline-plugin"),
+)
+
+
 def table() -> dict[str, Row]:
     """The engines of this run by case id: all of them, or the one on trial."""
     if on_trial := os.environ.get("THALOVANT_CONFORMANCE_ENGINE"):
         row = next((row for row in TABLE if row.plugin_id == on_trial), Row(on_trial, on_trial))
         return {row.name: row}
-    return {row.name: row for row in TABLE}
+    return {row.name: row for row in (*TABLE, *VARIANTS)}
 
 
-def cases(method: str | None = None) -> list[str]:
+def cases(method: str | None = None, variants: bool = False) -> list[str]:
     """The case ids for a test of `method`. The one on trial is always among them."""
-    rows = table().values()
+    rows = [row for row in table().values() if variants or not row.variant_of]
     return [row.name for row in rows if len(rows) == 1 or method in (None, *row.methods)]
 
 
@@ -127,7 +147,10 @@ class Engine:
         #: `SPEC` or `LEGACY`. None stands for the newest that the engine listens to.
         self.dialect: str | None = None
         self.stages = stages(row.plugin_id)
+        #: Whether each skill gets a decoy of its own: a variant trains one classifier a skill.
+        self.pads_skills = bool(row.variant_of) and row.is_classifier
         self._has_decoy: set[str] = set()
+        self._padded: set[tuple[str, str]] = set()
         self._answered: set[str] = set()
         self._is_trained = True
         self._configure(row)
@@ -168,6 +191,8 @@ class Engine:
         if self.method == TEMPLATE and lang.lower() not in self._has_decoy:
             self._has_decoy.add(lang.lower())
             self.teach(_DECOY, "decoy", skill_id="decoy.test", lang=lang, dialect=self._own())
+        if self.pads_skills:
+            self._pad(intent.skill_id, lang)
         self._answer(intent)
         dialect = dialect or self.dialect or self._own()
         for topic, data in registrations.messages(dialect, method, intent, lang, definition):
@@ -256,6 +281,13 @@ class Engine:
         settings |= json.loads(os.environ.get("THALOVANT_CONFORMANCE_ENGINE_SETTINGS", "{}"))
         self.core.configure({"intents": dict.fromkeys((row.plugin_id, row.name), settings)})
 
+    def _pad(self, skill_id: str, lang: str) -> None:
+        if (skill_id, lang.lower()) not in self._padded:
+            self._padded.add((skill_id, lang.lower()))
+            # Words that two skills shared would blur the choice between them.
+            phrase = " ".join(f"{word}{len(self._padded)}" for word in _DECOY.split())
+            self.teach(phrase, "padding", skill_id=skill_id, lang=lang, dialect=self._own())
+
     def _own(self) -> str:
         return SPEC if self.hears(SPEC) else LEGACY
 
@@ -283,7 +315,7 @@ def dispatch_topic(match: Any) -> str | None:
 
 @functools.cache
 def stages(plugin_id: str) -> list[str]:
-    is_known = any(row.plugin_id == plugin_id for row in TABLE)
+    is_known = any(row.plugin_id == plugin_id for row in (*TABLE, *VARIANTS))
     if is_known or hasattr(installed(PIPELINE_GROUP)[plugin_id].load(), "match_high"):
         return [f"{plugin_id}-{tier}" for tier in _TIERS]
     return [plugin_id]

@@ -89,6 +89,15 @@ def person(*question):
     return next((v[0] if isinstance(v, list) else v for v in values), None)
 
 
+def need_match(engine, gated, context):
+    """An engine that drops the intent with or without its gate fails another clause."""
+    if answer(engine, OPEN_QUESTION, context) is None:
+        engine.remove(gated)
+        teach_height(engine, name="ungated")
+        assert answer(engine, OPEN_QUESTION, context) is None, "it matches only without its gate"
+        probes.guard("context-values", f"{engine.plugin_id} matches nothing beside a live value")
+
+
 @clause("CONTEXT-1/1.1/contexts-not-conflated")
 def test_message_context_and_slots_are_not_entries(core):
     skill = core.skill()
@@ -126,6 +135,7 @@ def test_map_taken_out_of_the_stacks_own_session_is_empty(engine):
 
 
 @clause("CONTEXT-1/2/engines-ignore-dead-entries")
+@pytest.mark.engine_variants
 def test_dead_entry_counts_as_no_entry(engine):
     needing = engine.teach(PHRASE, "feed", requires_context=[shared("person")])
     height = teach_height(engine, excludes_context=[shared("person")])
@@ -275,6 +285,7 @@ def test_replacement_without_gates_has_none(engine):
 
 
 @clause("CONTEXT-1/6/gate-fields-do-not-break-registration")
+@pytest.mark.engine_variants
 def test_gated_intent_is_registered(engine):
     intent = engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=["b"])
 
@@ -299,17 +310,21 @@ def test_live_value_fills_the_slot_of_its_name(engine):
 
 @clause("CONTEXT-1/7/fill-independent-of-gates")
 @context_aware
+@pytest.mark.engine_variants
 def test_slot_is_filled_whatever_the_gates_say(engine):
     intent = teach_height(engine, requires_context=[shared("unrelated")])
+    need_match(engine, intent, {"person": entry("Bob"), **flags("unrelated")})
 
     assert person(engine, intent, {"person": entry("Bob"), **flags("unrelated")}) == "Bob"
 
 
 @clause("CONTEXT-1/7/fill-independent-of-gates")
 @context_aware
+@pytest.mark.engine_variants
 def test_gate_on_the_slots_own_key_does_not_choose_its_value(engine):
     intent = teach_height(engine, requires_context=[shared("person")])
     context = {"person": entry("Bob"), f"{engine.skill_id}:person": entry("Ann")}
+    need_match(engine, intent, context)
 
     assert person(engine, intent, context) == "Ann"
 
@@ -358,6 +373,7 @@ def test_owners_empty_value_outranks_the_shared_one_too(engine):
 
 
 @clause("CONTEXT-1/7/flag-never-fills-slot")
+@pytest.mark.engine_variants
 def test_flag_fills_no_slot(engine):
     intent = teach_height(engine)
 

@@ -92,6 +92,7 @@ def test_only_the_matching_lines_slots_are_filled(engine):
 
 
 @pytest.mark.clause("INTENT-1/5.6/entry-applies-only-where-span-fits")
+@pytest.mark.engine_variants
 def test_entry_that_fits_no_candidate_changes_nothing(engine):
     intent = engine.register(samples=["count up to {n}"], slot_types={"n": "number"})
     said = "count up to twenty one"
@@ -106,6 +107,7 @@ def test_entry_that_fits_no_candidate_changes_nothing(engine):
 
 
 @pytest.mark.clause("INTENT-1/5.6/entry-applies-only-where-span-fits")
+@pytest.mark.engine_variants
 def test_entry_of_one_candidate_is_not_applied_to_another(engine):
     intent = engine.register(samples=["please wait {d} and ring"], slot_types={"d": "duration"})
     said = ["please wait ten minutes and ring", "old ten zebras"]
@@ -161,6 +163,7 @@ def test_malformed_template_is_refused_or_reported(engine, caplog):
 
 
 @pytest.mark.clause("INTENT-1/6.2/engine-accepts-differing-slot-sets")
+@pytest.mark.engine_variants
 def test_intent_whose_lines_differ_in_slots_trains(engine):
     intent = engine.register(samples=["take me home now", "drive the car over to {place}"])
 

@@ -49,6 +49,7 @@ def test_word_does_not_end_at_a_vowel_sign(engine):
 
 @pytest.mark.clause("INTENT-2/4.3/blacklist-scoped-to-its-intent")
 @pytest.mark.engines("template")
+@pytest.mark.engine_variants
 def test_blacklist_leaves_other_intents_alone(engine):
     other = engine.teach("read out the news", "go_on")
     namesake = engine.teach("print all local news", skill_id=f"{engine.skill_id}.other")

@@ -26,6 +26,7 @@ def teach_by_the_other_method(engine, phrase, name="go", **options):
 
 
 @pytest.mark.clause("INTENT-3/2/no-conversion-between-methods")
+@pytest.mark.engine_variants
 def test_the_other_methods_definitions_are_left_alone(engine):
     if len(engine.methods) > 1:
         probes.guard("one-method", f"{engine.name} takes both methods")
@@ -38,6 +39,7 @@ def test_the_other_methods_definitions_are_left_alone(engine):
 
 
 @pytest.mark.clause("INTENT-3/3/names-are-scoped-by-skill")
+@pytest.mark.engine_variants
 def test_two_skills_may_share_an_intent_name(engine):
     mine = engine.teach(ZEBRA)
     theirs = engine.register(skill_id="other.test", **of_phrase(engine.method, HATCH, "theirs"))
@@ -49,6 +51,7 @@ def test_two_skills_may_share_an_intent_name(engine):
 
 
 @pytest.mark.clause("INTENT-3/6.1/engine-never-calls-handler")
+@pytest.mark.engine_variants
 def test_matching_dispatches_nothing(core, engine):
     intent = engine.teach(ZEBRA)
 
@@ -68,6 +71,7 @@ def test_the_earlier_definition_is_wholly_superseded(engine):
 
 
 @pytest.mark.clause("INTENT-3/6.1/other-method-untouched")
+@pytest.mark.engine_variants
 def test_replacing_the_other_methods_definition_changes_nothing(engine):
     intent = engine.teach(ZEBRA)
 
@@ -100,6 +104,7 @@ def test_an_intent_deregistered_while_disabled_cannot_be_enabled(engine):
 
 
 @pytest.mark.clause("INTENT-3/6.2/accepts-at-least-one-method")
+@pytest.mark.engine_variants
 def test_one_of_the_methods_is_accepted(engine):
     intent = engine.teach(ZEBRA)
     teach_by_the_other_method(engine, ZEBRA)
@@ -108,6 +113,7 @@ def test_one_of_the_methods_is_accepted(engine):
 
 
 @pytest.mark.clause("INTENT-3/6.2/at-most-one-match")
+@pytest.mark.engine_variants
 def test_a_tie_gives_one_result(engine):
     twins = [engine.teach(ZEBRA, name) for name in ("first", "second")]
     control = engine.teach(HATCH, "control")

@@ -52,6 +52,7 @@ def test_a_phrasing_is_whole_words_side_by_side(engine):
 
 
 @pytest.mark.clause("INTENT-3/4.1/vocabulary-order-free")
+@pytest.mark.engine_variants
 def test_vocabularies_come_in_any_order(engine):
     intent = engine.register(required=[DIM, LAMP])
 
@@ -125,11 +126,13 @@ def test_an_excluded_phrase_rules_it_out_where_it_overlaps_a_required_one(engine
 
 
 @pytest.mark.clause("INTENT-3/4.2/optional-absence-harmless")
+@pytest.mark.engine_variants
 def test_an_optional_vocabulary_may_be_absent(engine):
     engine.matches(engine.register(required=[LAMP], optional=[PACE]), "lamp")
 
 
 @pytest.mark.clause("INTENT-3/4.2/optional-absence-harmless")
+@pytest.mark.engine_variants
 def test_many_optional_vocabularies_may_be_absent(engine):
     extras = [vocabulary(word) for word in ("red", "blue", "pink", "soft", "warm", "cold", "now")]
 

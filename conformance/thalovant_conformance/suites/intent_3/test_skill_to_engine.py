@@ -28,6 +28,7 @@ def test_skills_excluded_word_keeps_its_handler_from_running(core, skill):
 
 
 @clause("INTENT-3/4.2/optional-absence-harmless")
+@pytest.mark.engine_variants
 def test_intent_that_the_skill_builds_itself_matches_without_its_optional_word(core, engine):
     from ovos_workshop.intents import IntentBuilder
 

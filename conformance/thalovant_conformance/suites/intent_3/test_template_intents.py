@@ -73,6 +73,7 @@ def test_no_match_is_reported_without_a_required_slot(engine):
 
 
 @pytest.mark.clause("INTENT-3/5.3/no-declaration-no-required-slots")
+@pytest.mark.engine_variants
 def test_slots_are_optional_unless_declared(engine):
     engine.matches(engine.register(samples=[ZEBRA, TRIP]), ZEBRA)
 
@@ -87,6 +88,7 @@ def test_requiring_a_slot_of_no_template_is_refused(engine):
 
 
 @pytest.mark.clause("INTENT-3/5.3/template-without-required-slot-valid")
+@pytest.mark.engine_variants
 def test_one_template_may_lack_the_required_slot(engine):
     intent = engine.register(samples=[ZEBRA, TRIP], required_slots=["city"])
 

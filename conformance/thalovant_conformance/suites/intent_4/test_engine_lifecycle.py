@@ -46,6 +46,7 @@ def in_two_languages(engine):
 
 
 @pytest.mark.clause("INTENT-4/2/no-acknowledgement")
+@pytest.mark.engine_variants
 def test_no_registration_is_answered(core, engine):
     engine.teach(ZEBRA)
     engine.entity("city", ["oslo"])
@@ -60,6 +61,7 @@ def test_no_registration_is_answered(core, engine):
 
 
 @pytest.mark.clause("INTENT-4/3.2/plugin-lang-ignores-case")
+@pytest.mark.engine_variants
 def test_language_tags_compare_without_case(engine):
     intent = working(engine, lang="en-us")
 
@@ -69,6 +71,7 @@ def test_language_tags_compare_without_case(engine):
 
 
 @pytest.mark.clause("INTENT-4/3.2/plugin-lang-ignores-case")
+@pytest.mark.engine_variants
 def test_an_intent_matches_however_its_language_was_cased(engine):
     engine.matches(engine.teach(ZEBRA, lang="EN-us"), ZEBRA, lang="eN-uS")
 
@@ -118,6 +121,7 @@ def test_another_skill_may_disable_in_a_session_that_it_declares(engine):
 
 
 @pytest.mark.clause("INTENT-4/3.2/suppression-is-per-method")
+@pytest.mark.engine_variants
 def test_the_other_methods_suppression_does_not_apply(engine):
     intent = engine.teach(ZEBRA)
 

@@ -79,6 +79,7 @@ def test_an_entity_is_removed_in_the_named_language(bilingual, consumer):
 
 
 @pytest.mark.clause("INTENT-4/8.3/entity-no-lang-removes-all")
+@pytest.mark.engine_variants
 def test_without_a_language_it_is_removed_in_all(bilingual, consumer):
     assert deregister_city(consumer) == ({"tea"}, set())
 

@@ -188,6 +188,7 @@ def test_namesakes_in_one_role_are_one_vocabulary(engine):
 
 
 @pytest.mark.clause("INTENT-4/5.3/unknown-fields-ignored")
+@pytest.mark.engine_variants
 def test_unknown_fields_do_no_harm(engine):
     unknown = {"x_extra": {"a": 1}, "blacklist": ["zebra"], "excludes": ["zebra"], "enabled": False}
 

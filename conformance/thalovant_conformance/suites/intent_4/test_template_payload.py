@@ -70,6 +70,7 @@ def test_a_barred_value_is_not_bound(engine):
 
 
 @pytest.mark.clause("INTENT-4/6.1/untyped-plugin-ignores-slot-types")
+@pytest.mark.engine_variants
 def test_a_typed_slot_fills_as_a_plain_one_does(engine):
     engine.entity("span", ["ages"])
     engine.entity("length", ["ages"])
@@ -115,6 +116,7 @@ def test_a_registration_with_no_valid_template_is_refused(engine):
 
 
 @pytest.mark.clause("INTENT-4/6.3/reject-missing-samples")
+@pytest.mark.engine_variants
 def test_a_registration_without_samples_displaces_nothing(engine):
     intent = engine.teach(ZEBRA)
 
@@ -147,6 +149,7 @@ def test_a_bad_template_is_dropped_alone(engine):
 
 
 @pytest.mark.clause("INTENT-4/6.3/unknown-fields-ignored")
+@pytest.mark.engine_variants
 def test_unknown_fields_do_no_harm(engine):
     unknown = {"x_extra": [1], "blacklisted_words": ["zebra"], "enabled": False}
 

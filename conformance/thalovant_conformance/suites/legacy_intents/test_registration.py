@@ -17,6 +17,7 @@ def _in_the_legacy_dialect(engine):
 
 
 @pytest.mark.clause("LEGACY-INTENTS/register/becomes-matchable")
+@pytest.mark.engine_variants
 def test_each_phrase_reaches_its_own_intent(engine):
     feed, unlock = engine.teach(ZEBRA, "feed"), engine.teach(HATCH, "unlock")
 
@@ -27,6 +28,7 @@ def test_each_phrase_reaches_its_own_intent(engine):
 @pytest.mark.engines("template")
 @pytest.mark.clause("LEGACY-INTENTS/register/templates-from-a-file")
 @one_session
+@pytest.mark.engine_variants
 def test_templates_are_read_from_the_named_file(core, engine):
     path = core.folder / "feed.intent"
     path.write_text(f"{ZEBRA}\n")
@@ -36,6 +38,7 @@ def test_templates_are_read_from_the_named_file(core, engine):
 
 @pytest.mark.clause("LEGACY-INTENTS/register/both-dialects-dispatch-once")
 @one_session
+@pytest.mark.engine_variants
 def test_an_intent_in_both_dialects_is_one_intent(engine):
     if not engine.listens_to(TOPICS[engine.method]):
         probes.guard("both-dialects", f"{engine.plugin_id} hears only the older topics")
@@ -48,6 +51,7 @@ def test_an_intent_in_both_dialects_is_one_intent(engine):
 
 
 @pytest.mark.clause("LEGACY-INTENTS/detach/intent-removed")
+@pytest.mark.engine_variants
 def test_detach_intent_removes_that_intent_alone(engine):
     gone, kept = engine.teach(ZEBRA, "feed"), engine.teach(HATCH, "feed_later")
     engine.matches(gone, ZEBRA)
@@ -60,6 +64,7 @@ def test_detach_intent_removes_that_intent_alone(engine):
 
 @pytest.mark.clause("LEGACY-INTENTS/detach/intent-removed")
 @one_session
+@pytest.mark.engine_variants
 def test_detach_intent_spares_another_skills_intent_of_that_name(engine):
     gone = engine.teach(ZEBRA)
     kept = engine.register(skill_id="other.test", **of_phrase(engine.method, HATCH, "theirs"))
@@ -71,6 +76,7 @@ def test_detach_intent_spares_another_skills_intent_of_that_name(engine):
 
 @pytest.mark.clause("LEGACY-INTENTS/detach/skill-removed")
 @one_session
+@pytest.mark.engine_variants
 def test_detach_skill_removes_that_skill_alone(engine):
     gone, kept = engine.teach(ZEBRA, "feed"), engine.teach(HATCH, "unlock", skill_id="other.test")
     engine.matches(gone, ZEBRA)

@@ -7,6 +7,7 @@ from thalovant_conformance import probes
 
 @pytest.mark.clause("PIPELINE-1/5.4/entries-fully-qualified")
 @pytest.mark.one_session("only `default` is stored, so only there can an entry be read back")
+@pytest.mark.engine_variants
 def test_entry_for_a_disabled_intent_names_its_skill(engine):
     intent = engine.teach("feed the zebra", "feeding")
     engine.send("ovos.intent.disable", intent.identity(lang="en-US"))

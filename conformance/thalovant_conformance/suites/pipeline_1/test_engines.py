@@ -44,6 +44,7 @@ def test_match_gives_a_match_or_none(engine):
 
 @clause("PIPELINE-1/4/plugin-accepts-candidate-list")
 @pytest.mark.one_session("the session plays no part in it")
+@pytest.mark.engine_variants
 def test_candidates_come_in_any_number_and_order(engine):
     engine.teach(PHRASE)
     candidates = [PHRASE, "feet the zebra", GIBBERISH]
@@ -97,6 +98,7 @@ def test_matchs_utterance_is_a_candidate(engine):
 
 @clause("PIPELINE-1/4.1/uncertain-plugin-declines")
 @pytest.mark.one_session("the session plays no part in it")
+@pytest.mark.engine_variants
 def test_most_confident_tier_declines_gibberish(core, engine):
     engine.teach(PHRASE)
     claim_of(engine)
@@ -148,6 +150,7 @@ def test_engine_avoids_a_denied_intent(engine):
 
 @clause("PIPELINE-1/5.4/bare-entry-not-broadened")
 @pytest.mark.one_session("an engine compares the entries of either kind's list alike")
+@pytest.mark.engine_variants
 def test_engine_takes_no_bare_name_for_a_denial(engine):
     intent = engine.teach(PHRASE)
 

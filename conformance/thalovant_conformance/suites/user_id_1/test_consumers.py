@@ -69,6 +69,7 @@ def test_no_path_fails_for_a_guest(tour):
 
 
 @clause("USER-ID-1/7.1/no-failure-without-identity")
+@pytest.mark.engine_variants
 def test_engine_matches_for_a_guest(engine):
     engine.matches(engine.teach("feed my zebra"), "feed my zebra")
 
