@@ -38,7 +38,9 @@ STAND_IN = pytest.StashKey[Callable[[type], Callable[[str, Path], Any]]]()
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "unspoilable(reason): why no sabotage can turn it red")
     config.addinivalue_line("markers", "engines(method): only the keyword or the template engines")
-    config.addinivalue_line("markers", "engine_variants: the domain and hierarchical plugins too")
+    config.addinivalue_line(
+        "markers", "engine_variants(judges_matching): the engines' variants too"
+    )
     config.addinivalue_line("markers", "one_session(reason): why it is not run on both kinds")
     config.addinivalue_line("markers", "in_process(reason): what of it a bus alone cannot give")
     config.addinivalue_line("markers", "any_spelling(reason): why a legacy topic may stand in")
@@ -142,6 +144,9 @@ def _opts_out(test: pytest.Item, name: str) -> bool:
 @pytest.fixture
 def engine(request: pytest.FixtureRequest, core: Core) -> engines.Engine:
     """Each intent engine in turn, as the whole pipeline of `core`."""
+    marker = request.node.get_closest_marker("engine_variants")
+    if marker and not marker.kwargs.get("judges_matching"):
+        engines.need_working_variant(request.param)
     return engines.on(core, request.param, method_of(request.node))
 
 

@@ -135,6 +135,15 @@ def on(core: Core, name: str, method: str | None = None) -> Engine:
     return Engine(core, row, methods, method or next(iter(methods), TEMPLATE))
 
 
+def need_working_variant(name: str) -> None:
+    """A variant that matches nothing fails the clauses that demand a match, and skips the rest."""
+    row = table()[name]
+    if row.variant_of:
+        probes.need(*row.needs)
+        if not _works(row):
+            probes.guard("matching", f"{row.plugin_id} matches no intent, so the case cannot arise")
+
+
 class Engine:
     """Registers on the bus as a skill would, and matches through the core at every confidence."""
 
@@ -328,6 +337,11 @@ def _methods_by_trying(row: Row) -> tuple[str, ...]:
         for method in (KEYWORD, TEMPLATE)
         if any(_takes(row, method, dialect) for dialect in (SPEC, LEGACY))
     )
+
+
+@functools.cache
+def _works(row: Row) -> bool:
+    return any(_takes(row, row.methods[0], dialect) for dialect in (SPEC, LEGACY))
 
 
 def _takes(row: Row, method: str, dialect: str) -> bool:

@@ -104,7 +104,7 @@ def test_an_intent_deregistered_while_disabled_cannot_be_enabled(engine):
 
 
 @pytest.mark.clause("INTENT-3/6.2/accepts-at-least-one-method")
-@pytest.mark.engine_variants
+@pytest.mark.engine_variants(judges_matching=True)
 def test_one_of_the_methods_is_accepted(engine):
     intent = engine.teach(ZEBRA)
     teach_by_the_other_method(engine, ZEBRA)

@@ -8,7 +8,7 @@ from thalovant_conformance.drivers.dialects.registrations import LEGACY, vocabul
 @pytest.mark.engines("keyword")
 @pytest.mark.clause("LEGACY-INTENTS/register/becomes-matchable")
 @pytest.mark.one_session("The older topics know no session.")
-@pytest.mark.engine_variants
+@pytest.mark.engine_variants(judges_matching=True)
 def test_intent_with_a_vocabulary_in_each_role_matches(engine):
     intent = engine.register(
         dialect=LEGACY,

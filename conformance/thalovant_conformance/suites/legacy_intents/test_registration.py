@@ -17,7 +17,7 @@ def _in_the_legacy_dialect(engine):
 
 
 @pytest.mark.clause("LEGACY-INTENTS/register/becomes-matchable")
-@pytest.mark.engine_variants
+@pytest.mark.engine_variants(judges_matching=True)
 def test_each_phrase_reaches_its_own_intent(engine):
     feed, unlock = engine.teach(ZEBRA, "feed"), engine.teach(HATCH, "unlock")
 
