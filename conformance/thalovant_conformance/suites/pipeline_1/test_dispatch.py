@@ -183,6 +183,22 @@ def test_fallback_is_pushed(core):
     assert core.say("hello").one(claim.topic).handlers() == [claim.skill_id]
 
 
+@clause("PIPELINE-1/7.3/fallback-pushes")
+@lists_handlers
+@pytest.mark.one_session("The push is the same for each id.")
+def test_fallback_is_pushed_though_its_skill_stood_down_during_the_match(core):
+    claim = reserved(core, "fallback")
+    core.stage(lambda *_: time.sleep(2) or claim)
+    turn = core.begin_saying("hello")
+    core.elapse(1)
+
+    # As ovos-workshop's `deactivate` does, say at the end of an earlier turn's work.
+    own = {"skill_id": claim.skill_id}
+    core.begin_emit("intent.service.skills.deactivate", own, **own)
+
+    assert turn.finish().one(claim.topic).handlers() == [claim.skill_id]
+
+
 @clause("PIPELINE-1/7.3/reserved-dispatch-is-ordinary")
 @pytest.mark.parametrize("name", [*UNPUSHED, "fallback"])
 def test_reserved_name_is_dispatched_like_any(core, claim, name):
@@ -204,6 +220,17 @@ def test_latest_handler_is_found_by_time_not_position(core):
     older, newer = core.skill(can_stop=True), core.skill(can_stop=True)
 
     assert stopped(core.say("stop", active=[(older, 20), (newer, 5)]))[:1] == [newer.id]
+
+
+@clause("PIPELINE-1/7.1/recency-is-highest-activated-at")
+@lists_handlers
+@pytest.mark.one_session("The list is read alike for each id.")
+def test_latest_entry_counts_though_its_skill_also_has_an_older_one(core):
+    twice, other = core.skill(can_stop=True), core.skill(can_stop=True)
+
+    trace = core.say("stop", active=[(twice, 20), (other, 10), (twice, 5)])
+
+    assert stopped(trace)[:1] == [twice.id]
 
 
 @clause("PIPELINE-1/7.1/recency-tie-goes-to-head")

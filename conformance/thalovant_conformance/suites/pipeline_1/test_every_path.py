@@ -111,6 +111,16 @@ def test_each_round_has_one_end_marker(tour):
     assert {leg: count for leg, count in counts.items() if count != 1} == {}
 
 
+@clause("PIPELINE-1/9.1.1/utterance-id-kept-after-entry")
+@announces_dispatches
+@pytest.mark.one_session("The tour takes both kinds.")
+def test_no_message_of_a_round_bears_another_id(tour):
+    for leg, trace in tour().rounds.items():
+        stamps = {message.context.get("utterance_id") for message in trace.all("*")}
+
+        assert len(stamps - {None}) == 1, leg
+
+
 @clause("PIPELINE-1/9.1.1/utterance-id-on-whole-lifecycle")
 def test_each_round_has_one_id_throughout(tour):
     topics = ("ovos.intent.*", "ovos.utterance.*", "*.ping", "*.pong", "*.test:*")

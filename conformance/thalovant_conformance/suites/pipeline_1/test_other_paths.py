@@ -8,6 +8,7 @@ from ovos_bus_client.message import dig_for_message
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components import polled_skills
 from thalovant_conformance.drivers.components.intent_context import entries, entry, write
+from thalovant_conformance.drivers.dialects.outcomes import speeches
 from thalovant_conformance.drivers.dialects.polls import listing
 
 clause = pytest.mark.clause
@@ -130,3 +131,17 @@ def test_polled_handler_is_dispatched_under_its_reserved_name(core, path):
     trace = turn_on(core, path, lambda message: None)
 
     trace.one(f"{trace.one(START).data['skill_id']}:{path}")
+
+
+@clause("PIPELINE-1/9.6/speak-payload")
+@needs("module:ovos_workshop.skills.converse")
+@pytest.mark.one_session("The language is in the payload.")
+@pytest.mark.any_spelling("the topic of speech is judged on a plain intent")
+def test_slot_called_lang_is_not_the_language_of_a_follow_ups_speech(core):
+    skill = polled_skills.conversing(core, files={"en-US/again.intent": "now in {lang}"})
+    core.do(lambda: skill.register_converse_intent("again.intent", lambda _: skill.speak("hi")))
+
+    spoken = speeches(core.say("now in plain english", **listing(skill)))
+
+    assert [speech.data["utterance"] for speech in spoken] == ["hi"]
+    assert spoken[0].data.get("lang", "en-US") == "en-US"

@@ -6,6 +6,7 @@ from thalovant_conformance.drivers.calls import seen
 from thalovant_conformance.drivers.components import media_search, personas, polled_skills
 from thalovant_conformance.drivers.components.matching import claimed, offer
 from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, STOP
+from thalovant_conformance.drivers.dialects.outcomes import speeches
 from thalovant_conformance.drivers.dialects.polls import listing
 
 clause = pytest.mark.clause
@@ -57,3 +58,16 @@ def test_persona_plugins_own_handler_listens_under_its_id(core):
     match = personas.Personas(core).claimed(personas.LIST)
 
     assert seen(core.hears(f"{personas.PLUGIN}:{match.intent_name}"))
+
+
+@clause("PIPELINE-1/7.2/foreign-dispatch-not-run")
+def test_dispatch_for_a_skill_called_persona_runs_no_handler_of_the_plugin(core):
+    plugin = personas.Personas(core)
+    skill = core.skill(skill_id="persona")
+    claim = skill.handles(plugin.claimed(personas.LIST).intent_name)
+    dispatch = {"lang": "en-US", "utterance": "hello", "slots": {}}
+
+    trace = core.emit(claim.topic, dispatch, skill_id=skill.id)
+
+    trace.one(skill.ran)
+    assert [speech.context["skill_id"] for speech in speeches(trace)[:1]] == []

@@ -265,7 +265,10 @@ def test_later_chain_that_drops_the_keys_makes_it_no_failure(core):
     trace.none("ovos.intent.unmatched", "complete_intent_failure")
 
 
-@pytest.mark.clause("TRANSFORM-1/3.2/empty-list-with-signal-cancels")
+@pytest.mark.clause(
+    "TRANSFORM-1/3.2/empty-list-with-signal-cancels",
+    "PIPELINE-1/6.2/cancellation-outranks-empty-list",
+)
 @no_session
 def test_empty_list_cancels_though_a_later_chain_drops_the_keys(core):
     ScriptedTransformer(core, "utterance", lambda _, context: ([], context | cancelling()))
