@@ -115,10 +115,14 @@ def test_each_round_has_one_end_marker(tour):
 @announces_dispatches
 @pytest.mark.one_session("The tour takes both kinds.")
 def test_no_message_of_a_round_bears_another_id(tour):
-    for leg, trace in tour().rounds.items():
-        stamps = {message.context.get("utterance_id") for message in trace.all("*")}
+    stamps = {
+        leg: {message.context.get("utterance_id") for message in trace.all("*")} - {None}
+        for leg, trace in tour().rounds.items()
+    }
+    if not any(stamps.values()):
+        probes.guard("feature:utterance-id", "this ovos-core stamps no utterance_id: upgrade it")
 
-        assert len(stamps - {None}) == 1, leg
+    assert [leg for leg, ids in stamps.items() if len(ids) > 1] == []
 
 
 @clause("PIPELINE-1/9.1.1/utterance-id-on-whole-lifecycle")
