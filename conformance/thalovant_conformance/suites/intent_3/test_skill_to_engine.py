@@ -38,3 +38,16 @@ def test_intent_that_the_skill_builds_itself_matches_without_its_optional_word(c
     core.do(lambda: skill.shell.register_intent(intent, lambda _: core.note("@fed")))
 
     core.say("feed zebra").one("@fed")
+
+
+@clause("INTENT-3/4.2/required-must-occur")
+def test_vocabulary_is_the_one_required_whatever_its_slot_is_called(core, engine):
+    from ovos_workshop.intents import IntentBuilder
+
+    skill = DefiningSkill(core, {f"{word}.voc": word for word in ("feed", "zebra", "now")})
+    builder = IntentBuilder("feed").require("feed").require("zebra", "animal")
+    call(builder.require, "now", optional=True)
+    core.do(lambda: skill.shell.register_intent(builder, lambda _: core.note("@fed")))
+
+    core.say("feed zebra").one("@fed")
+    core.say("feed now").none("@fed")

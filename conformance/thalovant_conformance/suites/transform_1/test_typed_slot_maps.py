@@ -39,6 +39,14 @@ def test_each_valid_value_reaches_the_dispatch(core, kind):
     assert turn(core)().data["typed_slots"] == produced
 
 
+@clause("TRANSFORM-1/3.7/map-replaces-and-reaches-dispatch")
+def test_two_readings_of_the_same_words_reach_the_dispatch(core):
+    produced = {"date": [entry(value) for value in VALUES["date"]]}
+    ScriptedTransformer(core, "typed_slots", adds=produced)
+
+    assert turn(core)().data["typed_slots"] == produced
+
+
 @clause("TRANSFORM-1/7/exception-passes-input-on")
 def test_utterance_goes_on_after_a_producer_raises(core):
     producer = ScriptedTransformer(core, "typed_slots", RuntimeError("as scripted"))
@@ -57,7 +65,7 @@ def spoiled(value):
 def test_map_of_the_wrong_shape_is_dropped_and_the_utterance_goes_on(core):
     producer = ScriptedTransformer(core, "typed_slots")
     dispatch = turn(core)
-    entries = [5, {"span": [9, 13], "value": 5}, {**entry(5), "surface": 5}]
+    entries = [5, entry(True), {"span": [9, 13], "value": 5}, {**entry(5), "surface": 5}]
     entries += [{**entry(5), "span": span} for span in (9, [9], [9, "13"], [True, 13])]
     maps = [["number"], *({"number": [each]} for each in entries)]
     maps += [{k: [entry(bad)]} for k, values in VALUES.items() for bad in spoiled(values[-1])]
@@ -66,3 +74,22 @@ def test_map_of_the_wrong_shape_is_dropped_and_the_utterance_goes_on(core):
         producer.answer = lambda *_, produced=produced: produced
 
         assert not dispatch().data.get("typed_slots"), produced
+
+
+@clause("TRANSFORM-1/7/bad-shape-passes-input-on")
+def test_utterance_goes_on_after_a_well_typed_map_with_wrong_content(core):
+    producer = ScriptedTransformer(core, "typed_slots")
+    dispatch = turn(core)
+    maps = [
+        {"number": [{**entry(5), "span": [13, 9]}]},
+        {"date": [entry("soon")]},
+        {"color": [entry({"hex": "red", "name": None})]},
+        {"language": [entry({"code": "not a tag", "name": None})]},
+        {"timezone": [entry({"tz": "no zone"})]},
+        {"timezone": [entry(value) for value in VALUES["timezone"]]},
+    ]
+
+    for produced in maps:
+        producer.answer = lambda *_, produced=produced: produced
+
+        assert dispatch().data["utterance"] == SAID, produced

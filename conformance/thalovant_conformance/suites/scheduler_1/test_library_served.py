@@ -1,0 +1,41 @@
+"""The client library, against the real scheduler."""
+
+import pytest
+
+from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.components.scheduler import LIBRARY, client_library
+
+clause = pytest.mark.clause
+pytestmark = pytest.mark.needs(LIBRARY)
+
+
+@pytest.fixture
+def library(bench, threaded):
+    threaded.start()
+    return client_library(bench)
+
+
+@clause("SCHEDULER-1/8/library-subscribes-first")
+def test_handler_hears_every_occurrence_of_a_series(bench, library):
+    def schedule():
+        library.schedule("tick", lambda fire: bench.note("@ran"), every={"seconds": 2})
+
+    call(bench.result_of, schedule)
+
+    assert len(bench.elapse(7).all("@ran")) == 3
+
+
+@clause("SCHEDULER-1/8/library-awaits-responses")
+def test_request_is_the_owners_wherever_it_is_made(bench, library):
+    def schedule(name, **options):
+        library.schedule(name, in_seconds=500, schedule_id=name, **options)
+
+    bench.bus.on("test.ask", lambda message: schedule("handler"))
+    bench.emit("test.ask", skill_id="b.test")
+    call(bench.result_of, lambda: schedule("bare"))
+    call(bench.result_of, lambda: schedule("given", context={"source": "sat-7"}))
+
+    for name in ("handler", "bare", "given"):
+        assert call(bench.result_of, lambda name=name: library.get(name)), name
+        assert call(bench.result_of, lambda name=name: library.cancel(name)), name
+        assert not call(bench.result_of, lambda name=name: library.get(name)), name
