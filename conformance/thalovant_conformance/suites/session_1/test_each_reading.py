@@ -85,12 +85,12 @@ def test_array_of_anything_but_text_is_wrongly_typed(read):
 
 
 @clause("SESSION-1/3.5/location-without-known-keys-is-omitted")
-def test_any_one_known_key_counts_beside_unknown_ones(read):
-    for key, value in LISBON.items():
+def test_known_keys_count_beside_unknown_ones(read):
+    for known in (LISBON, *({key: value} for key, value in LISBON.items())):
         for unknown in ("city", "coordinate", "timezone", "floor"):
-            found = read({"session_id": "room", "location": {unknown: {}, key: value}})
+            found = read({"session_id": "room", "location": {unknown: {}, **known}})
 
-            assert found.get("location", {}).get(key) == value, (key, unknown)
+            assert known.items() <= found.get("location", {}).items(), (known, unknown)
 
 
 @clause("SESSION-1/4/every-field-propagates")
@@ -115,6 +115,7 @@ def carried_on(session):
 
 @clause("SESSION-1/4/every-field-propagates")
 def test_fields_from_before_the_spec_are_carried_on_like_any(bench):
+    bench.configure({"system_unit": "metric", "date_format": "MDY", "time_format": "full"})
     bench.start()
     older = {
         "system_unit": "imperial",
@@ -129,6 +130,29 @@ def test_fields_from_before_the_spec_are_carried_on_like_any(bench):
     carried = carried_on({"session_id": "hall", **older})
 
     assert {name: carried.get(name) for name in older} == older
+
+
+@clause("SESSION-1/4/every-field-propagates")
+def test_unknown_field_is_carried_on_after_its_session_was_read(bench):
+    bench.start()
+
+    assert carried_on({"session_id": "hall", "x_future": [1]}).get("x_future") == [1]
+
+
+@clause("SESSION-2/2.6/handler-emissions-carry-mutation")
+def test_each_write_is_carried_however_the_handler_asks_for_its_session(bench):
+    def handler(dispatch):
+        SessionManager.get(dispatch).site_id = "porch"
+        SessionManager.get(dispatch).persona_id = "butler"
+        SessionManager.get().output_lang = "es-ES"
+        return dispatch.forward("c.d").context["session"]
+
+    bench.start()
+
+    carried = call(handler, Message("a.b", {}, {"session": {"session_id": "hall"}}))
+
+    written = {"site_id": "porch", "persona_id": "butler", "output_lang": "es-ES"}
+    assert {name: carried.get(name) for name in written} == written
 
 
 @clause("SESSION-1/2/no-null-fields-emitted")
