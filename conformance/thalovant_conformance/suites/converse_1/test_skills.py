@@ -279,6 +279,14 @@ def test_question_opens_a_window_as_long_as_the_wait(core):
     assert mode["expires_at"] == pytest.approx(time.time() + PATIENCE, abs=0.5)
 
 
+@clause("CONVERSE-1/2.2/response-mode-shape")
+def test_window_is_still_open_when_the_question_is_asked(core):
+    _, _, question = question_of(core)
+
+    is_open = question.session["response_mode"]["expires_at"] > time.time()
+    assert is_open
+
+
 @clause("CONVERSE-1/2.2/holder-names-itself")
 def test_asker_names_itself(core):
     skill, _, question = question_of(core, **listing("other.test"))

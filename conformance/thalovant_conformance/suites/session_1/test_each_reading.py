@@ -104,7 +104,7 @@ def test_session_put_in_the_place_of_one_that_was_read_is_the_one_carried(bench,
     for _ in ("as it was put there", "once it has been read too"):
         carried = call(getattr(message, how), "c.d").context["session"]
         assert (carried["session_id"], carried.get("site_id")) == ("porch", "porch")
-        SessionManager.get(message)
+        assert call(SessionManager.get, message).session_id == "porch"
 
 
 def carried_on(session):

@@ -9,6 +9,7 @@ from thalovant_conformance.drivers.components.sessions import (
     ABSENT,
     GIBBERISH,
     active_ids,
+    ask_which_intent,
     greeter,
     hear,
     last_session,
@@ -71,6 +72,15 @@ def test_made_up_field_outlives_the_message_that_brought_it(core):
     hear(core, {"session_id": "default", "made_up": "kept"}, GIBBERISH)
 
     assert hear(core).one(skill.ran).session["made_up"] == "kept"
+
+
+@clause("SESSION-2/5.1/store-keeps-unknown-fields")
+def test_made_up_field_is_on_the_answer_to_a_later_query(core):
+    hear(core, {"session_id": "default", "made_up": "kept"}, GIBBERISH)
+
+    answer = ask_which_intent(core, session={"session_id": "default"})
+
+    assert answer.session.get("made_up") == "kept"
 
 
 @clause("SESSION-2/5.1/outbound-derives-from-store")
