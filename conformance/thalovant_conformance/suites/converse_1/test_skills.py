@@ -280,6 +280,7 @@ def test_question_opens_a_window_as_long_as_the_wait(core):
 
 
 @clause("CONVERSE-1/2.2/response-mode-shape")
+@pytest.mark.needs("session:response_mode")
 def test_window_is_still_open_when_the_question_is_asked(core):
     _, _, question = question_of(core)
 

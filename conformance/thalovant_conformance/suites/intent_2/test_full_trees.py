@@ -11,7 +11,7 @@ clause = pytest.mark.clause
 #: With and without a region or a script, and some that libraries treat as special cases.
 TAGS = (
     "ar",
-    "ar-EG",
+    "ar-MA",
     "de",
     "en-GB",
     "en-US",
@@ -41,7 +41,6 @@ ODDITIES = {
     "en-US/unpaired.required": "yes",
     "en-US/play.intent": "play a song\nplay on\nplay {it}",
     "en-US/play.required": "song",
-    "en-US/typed.dialog": "Got {n}\nHave {number:n}",
 }
 
 
@@ -120,6 +119,13 @@ def test_reference_finds_a_vocabulary_at_any_depth_and_no_other_role(library):
 @clause("INTENT-1/7/token-meanings-fixed")
 def test_linter_finds_no_error_in_what_is_merely_odd(library):
     library.tree(ODDITIES)
+
+    assert faulted(library) == []
+
+
+@clause("INTENT-1/5.5/slot-sets-compared-by-bare-name")
+def test_linter_takes_a_typed_slot_for_its_bare_name(library):
+    library.tree({"en-US/typed.dialog": "Got {n}\nHave {number:n}"})
 
     assert faulted(library) == []
 

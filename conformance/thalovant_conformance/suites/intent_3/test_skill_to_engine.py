@@ -46,7 +46,7 @@ def test_vocabulary_is_the_one_required_whatever_its_slot_is_called(core, engine
 
     skill = DefiningSkill(core, {f"{word}.voc": word for word in ("feed", "zebra", "now")})
     builder = IntentBuilder("feed").require("feed").require("zebra", "animal")
-    call(builder.require, "now", optional=True)
+    builder.optionally("now", "when")
     core.do(lambda: skill.shell.register_intent(builder, lambda _: core.note("@fed")))
 
     core.say("feed zebra").one("@fed")
