@@ -50,11 +50,11 @@ def test_reference_in_a_dialog_is_a_choice(library):
 
 @clause("INTENT-1/3.7/reference-expands-as-choice")
 def test_each_of_several_references_takes_its_own_place(loader):
-    vocabularies = {"one": ["a"], "three": ["b", "c", "d"], "last": ["e f"]}
+    vocabularies = {"two": ["a", "b c"], "three": ["d", "e", "f"]}
 
-    found = call(loader.expand, "x <one> y <three> z <last> end", **vocabularies)
+    found = call(loader.expand, "x <two> y <three> z", **vocabularies)
 
-    assert sorted(found) == [f"x a y {word} z e f end" for word in "bcd"]
+    assert sorted(found) == [f"x {one} y {other} z" for one in ("a", "b c") for other in "def"]
 
 
 @clause("INTENT-1/5.1/renderer-fills-from-caller")

@@ -132,7 +132,7 @@ def test_fields_from_before_the_spec_are_carried_on_like_any(bench):
     assert {name: carried.get(name) for name in older} == older
 
 
-@clause("SESSION-1/4/every-field-propagates")
+@clause("SESSION-1/2.4/unknown-field-not-stripped")
 def test_unknown_field_is_carried_on_after_its_session_was_read(bench):
     bench.start()
 
