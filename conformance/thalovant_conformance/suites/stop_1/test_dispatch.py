@@ -3,6 +3,8 @@
 import pytest
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.actors.busy_skill import STOPPING, busy_skill
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.core import PADACIOSO, STOP
 from thalovant_conformance.drivers.dialects import registrations
@@ -244,3 +246,30 @@ def test_reloaded_plugin_broadcasts_once(core):
     core.emit(off_spec("intent.service.pipelines.reload"))
 
     assert len(broadcasts(core.say("stop everything"))) == 1
+
+
+@clause("STOP-1/5.2/plugin-stamped-after-global-stop")
+@needs("session:active_handlers")
+def test_plugin_alone_is_active_though_a_transformer_builds_the_match_anew(core):
+    def rebuilt(match):
+        fields = ("match_type", "match_data", "skill_id", "utterance")
+        return type(match)(**{field: getattr(match, field) for field in fields})
+
+    transformer = ScriptedTransformer(core, "intent", rebuilt)
+
+    trace = core.say("stop everything", active=["a.test"])
+
+    trace.one(transformer.asked)
+    assert stop_of(trace, EVERYONE).handlers() == [STOP]
+
+
+@clause("STOP-1/5.3/broadcast-fires-no-trio")
+@needs("module:ovos_core.intent_services.dispatcher")
+@pytest.mark.one_session("The skill subscribes alike for each id.")
+def test_real_skill_obeys_the_broadcast_with_no_handler_events(core):
+    busy_skill(core)
+
+    trace = core.emit("ovos.stop")
+
+    trace.some(STOPPING)
+    trace.none("ovos.intent.handler.*")

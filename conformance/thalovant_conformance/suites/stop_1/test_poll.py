@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance.drivers.core import STOP
 from thalovant_conformance.drivers.dialects.polls import timing_settings
 from thalovant_conformance.drivers.dialects.stopping import pings, stop_of, stopped
 
@@ -159,3 +160,20 @@ def test_newest_is_stopped_when_the_only_consent_follows_a_refusal(core, newer):
     wavering.answers_stop_poll(pong(wavering, True), after=0.1)
 
     assert stopped(core.say("stop", active=[newer, wavering]))[:1] == [newer.id]
+
+
+@clause("STOP-1/4.2/late-pongs-ignored")
+@pytest.mark.one_session("On default, the dropped stop edits the stored session: another clause.")
+def test_late_pong_does_not_count_for_the_next_tier(core, newer):
+    slow = core.skill(can_stop=None)
+    window = wait_for_pongs(core.say("stop", active=[newer]), newer)
+    # The first tier's choice is denied, so that the second polls too.
+    fields = {
+        "active": [newer, slow],
+        "blacklisted_intents": [f"{newer.id}:stop"],
+        "pipeline": [f"{STOP}-high", f"{STOP}-medium"],
+    }
+    with_no_pong = stopped(core.say("stop", **fields))
+    slow.answers_stop_poll(pong(slow, True), after=window * 1.4)
+
+    assert stopped(core.say("stop", **fields)) == with_no_pong

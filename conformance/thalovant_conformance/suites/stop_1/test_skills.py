@@ -1,5 +1,7 @@
 """What a real ovos-workshop skill does about pings and stops."""
 
+import time
+
 import pytest
 
 from thalovant_conformance.drivers.actors.busy_skill import STOPPING, busy_skill
@@ -176,3 +178,42 @@ def test_broadcast_ends_a_question_though_another_session_stopped_first(core):
     core.elapse(2)
 
     assert [answer.data["is"] for answer in core.everything().all("@answer")] == [None]
+
+
+@clause("STOP-1/4.2/pong-is-a-reply")
+@pytest.mark.any_spelling("the topic of the pong is judged on its own")
+def test_pong_carries_the_session_of_the_ping(bench):
+    session = {"session_id": bench.session_id, "site_id": "kitchen"}
+
+    trace = ping(bench, busy_skill(bench), session=session)
+
+    assert [pong.session.get("site_id") for pong in pongs(trace)] == ["kitchen"]
+
+
+@clause("STOP-1/4.3/handler-ceases-activity")
+@pytest.mark.one_session("The handler subscribes alike for each id.")
+@pytest.mark.parametrize("earlier", [[], ["elsewhere"]], ids=["alone", "after-another-session"])
+def test_stop_ends_a_killable_handler(bench, earlier):
+    from ovos_workshop.decorators.killable import killable_intent
+    from ovos_workshop.skills import OVOSSkill
+
+    class Counter(OVOSSkill):
+        def can_stop(self, message):
+            return True
+
+        @killable_intent()
+        def count(self, message):
+            for _ in range(10):
+                bench.note("@counted")
+                time.sleep(1)
+
+    skill = skills.load(bench, Counter, files={})
+    skill.add_event("test.count", skill.count)
+    bench.begin_emit("test.count").wait_for("@counted")
+    bench.elapse(0.5)
+
+    for room in (*earlier, bench.session_id):
+        bench.begin_emit(stop_topic(bench, skill.skill_id), session={"session_id": room})
+        bench.elapse(3)
+
+    bench.elapse(10).none("@counted")
