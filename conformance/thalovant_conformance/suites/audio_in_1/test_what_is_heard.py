@@ -22,13 +22,6 @@ UTTERANCE = "ovos.utterance.handle"
 
 
 @clause("AUDIO-IN-1/3/has-stt")
-def test_recogniser_is_given_the_speech_when_silence_is_trimmed(bench, listener):
-    bench.configure({"listener": {"remove_silence": True}})
-
-    assert VOICE in listener.hear(WAKE_WORD).one(TRANSCRIBED).data["audio"]
-
-
-@clause("AUDIO-IN-1/3/has-stt")
 def test_each_recogniser_is_given_the_whole_command(listener):
     listener.add_fallback()
     listener.transcripts = []

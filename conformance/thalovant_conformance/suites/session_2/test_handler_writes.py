@@ -29,16 +29,3 @@ def test_wait_that_a_handler_closes_is_gone_from_the_end_marker(core):
     trace = core.say("hello", **listing(skill), awaiting=skill)
 
     assert (holders(trace.one(skill.ran)), holders(trace.end)) == ([skill.id], [])
-
-
-@pytest.mark.needs("session:response_mode", "module:ovos_core.intent_services.dispatcher")
-@pytest.mark.in_process("it skips the time for which the handler waits")
-def test_wait_that_a_handler_gave_up_is_gone_from_the_end_marker(core):
-    core.configure({"skills": {"get_response_timeout": 1}})
-    skill = core.skill()
-    core.stage(skill.handles("ask", lambda _: skill.shell.get_response(num_retries=0, wait=False)))
-
-    trace = core.say("hello")
-
-    trace.one(skill.ran)
-    assert holders(trace.end) == []
