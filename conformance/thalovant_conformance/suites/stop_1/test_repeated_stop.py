@@ -54,5 +54,7 @@ def test_game_that_is_being_saved_is_not_saved_again(bench):
         bench.begin_emit(stop_topic(bench, game.skill_id))
         bench.elapse(0.3)
     bench.elapse(3)
+    # Shutting down would save once more, in real time.
+    game.settings["auto_save"] = False
 
     assert len(bench.everything().all("@saving")) == 1
