@@ -78,6 +78,10 @@ class DesktopPlayer:
 
         self._dbus.run(press())
 
+    def die(self) -> None:
+        """The program crashes: its name leaves the bus, with no last word on its status."""
+        self._dbus.run(self._connection.release_name(self.bus_name))
+
     def _change(self, key: str, value: Any) -> None:
         from dbus_next import Message, Variant
 

@@ -12,6 +12,7 @@ from thalovant_conformance.drivers.components.media import (
     code,
     member,
     played,
+    player_states,
     reported,
     track,
 )
@@ -98,6 +99,16 @@ def test_loop_status_is_valid_in_every_mode(exported):
         shown.add(exported.shows("LoopStatus"))
 
     assert {"None"} < shown <= {"None", "Track", "Playlist"}
+
+
+@clause("OCP-1/6.1/only-valid-mpris-strings")
+def test_title_that_is_no_dbus_string_is_not_exported_as_it_is(exported):
+    assert exported.shows("PlaybackStatus") == "Stopped"
+
+    # ID3 tags part their values with NUL. The daemon drops whoever sends one in a string.
+    exported.play(track("a", title="one\0two"))
+
+    assert exported.shows("PlaybackStatus") == "Playing"
 
 
 @clause("OCP-1/6.1/survive-missing-dbus")
@@ -322,3 +333,26 @@ def test_shuffle_is_switched_on_for_an_external_track(bridged):
     bridged.request("shuffle.set")
 
     assert radio.shows("Shuffle") is True
+
+
+@clause("OCP-1/8/backend-death-is-stopped")
+def test_death_of_an_external_player_is_reported(bridged):
+    radio = bridged.beside("radio")
+    if bridged.status["title"] != "radio":
+        probes.guard("external-control", "this player follows no external one")
+
+    # A player may want several failed polls before it gives the program up.
+    traces = [bridged.after(radio.die), *(bridged.after(lambda: None) for _ in range(5))]
+
+    assert STOPPED in [state for trace in traces for state in player_states(trace)]
+
+
+@clause("OCP-1/4.3/resume")
+def test_paused_external_track_is_resumed(bridged):
+    radio = bridged.beside("radio")
+    need_control(bridged, radio)
+    bridged.request("pause")
+
+    bridged.request("resume").one("@desktop.Play")
+
+    assert bridged.status["player_state"] == PLAYING

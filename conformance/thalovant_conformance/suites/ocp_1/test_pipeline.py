@@ -3,7 +3,7 @@
 import pytest
 
 from thalovant_conformance.drivers.components import matching, media_search
-from thalovant_conformance.drivers.components.media import OCP, PAUSED, STOPPED, code, track
+from thalovant_conformance.drivers.components.media import OCP, PAUSED, STOPPED, album, code, track
 from thalovant_conformance.drivers.components.media_search import PLUGIN, SEARCHED
 
 clause = pytest.mark.clause
@@ -16,8 +16,11 @@ ENTRY_TYPES = {
 
 
 def search(core, found="abc"):
+    return offer(core, [track(name, match_confidence=60 + n) for n, name in enumerate(found)])
+
+
+def offer(core, results):
     media_search.use_pipeline(core)
-    results = [track(name, match_confidence=60 + n) for n, name in enumerate(found)]
     media_search.load_skill(core, results)
     pending = core.begin_saying("play some jazz")
     pending.wait_for(SEARCHED)
@@ -56,6 +59,23 @@ def test_play_request_holds_an_entry(core):
     media = search(core).one(f"{OCP}.play").data["media"]
 
     assert media["uri"] in [track(name)["uri"] for name in "abc"]
+
+
+@clause("OCP-1/4.2.1/play-has-media")
+@on_entries
+@pytest.mark.parametrize("holding", ["track", "stream", "albums"])
+def test_play_request_for_an_album_holds_an_entry(core, holding):
+    first = {
+        "track": track("a"),
+        # How a skill offers what a stream extractor must resolve.
+        "stream": {"extractor_id": "tape", "stream": "a", "playback": code("playback", "AUDIO")},
+        "albums": album(album(track("a"))),
+    }[holding]
+
+    media = offer(core, [album(first, match_confidence=80)]).one(f"{OCP}.play").data["media"]
+
+    is_entry = bool(media.get("uri") or media.get("playlist"))
+    assert is_entry, "expected media with a uri or with members, saw neither"
 
 
 @clause("OCP-1/4.2.1/media-is-in-playlist")

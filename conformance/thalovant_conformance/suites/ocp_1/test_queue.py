@@ -321,7 +321,7 @@ def test_unknown_field_may_have_any_name(player):
     assert played(player.play(track(A, update="weekly"))) == [A]
 
 
-@clause("OCP-1/4.5/entry-has-uri-or-playlist")
+@clause("OCP-1/4.5/entry-has-uri-or-playlist", "OCP-1/4.4.2/likes-query")
 def test_score_of_a_much_played_favourite_stays_in_range(player, bench):
     favourite = track(A, playback=code("playback", "SKILL"), skill_id="radio.test")
     player.play(favourite)
@@ -333,3 +333,16 @@ def test_score_of_a_much_played_favourite_stays_in_range(player, bench):
 
     (entry,) = player.ask("likes").data["entries"]
     assert 0 <= entry.get("match_confidence", 0) <= 100
+
+
+@clause("OCP-1/4.5.1/playlist-uri-is-not-played")
+def test_handle_of_a_playlist_with_an_extra_field_reaches_no_back_end(player, bench):
+    audio = code("playback", "AUDIO")
+    record = album(track(B), track(C), uri="tape://handle", playback=audio, position="side A")
+
+    player.play(record)
+    player.request("shuffle.set")
+    player.request("next")
+    player.play(A)
+
+    bench.everything().every("@tape.load", lambda load: load.data["uri"] != record["uri"])

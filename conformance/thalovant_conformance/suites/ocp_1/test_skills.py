@@ -70,6 +70,21 @@ def test_seek_is_kept_from_other_skills(player, declared):
     player.request("pause").one(f"{OCP}.{RADIO}.pause")
 
 
+@clause("OCP-1/4.5/ignore-entry-status")
+def test_status_of_a_skills_entry_makes_no_difference(player):
+    def answer_to_a_seek(name, **fields):
+        entry = track(name, playback=code("playback", "SKILL"), skill_id=RADIO, **fields)
+        player.play(entry).one(f"{OCP}.{RADIO}.play")
+        return bool(player.request("seek", seconds=5).all("*speak"))
+
+    answer_to_a_seek("r")
+    plain = answer_to_a_seek("s")
+
+    marked = answer_to_a_seek("t", status=code("track", "PLAYING_SKILL"))
+
+    assert marked == plain, "expected a seek to be answered alike with and without a status"
+
+
 @clause("OCP-1/4.3.1/skill-announces-itself")
 def test_skill_announces_itself_and_claims_no_seek_that_it_lacks(bench):
     skill = load_skill(bench)
