@@ -40,6 +40,7 @@ _PROVIDERS = {
     "opm.transformer.intent": "keyword-template-matcher",
     "opm.transformer.typed_slots": "ovos-typed-slots-transformer",
     "ovos-ahocorasick-ner-plugin": "ahocorasick-ner",
+    "ovos-dialog-transformer-openai-plugin": "ovos-openai-plugin",
     "ovos-dialog-translation-plugin": "ovos-bidirectional-translation-plugin",
     "ovos-keyword-template-matcher": "keyword-template-matcher",
     "ovos-markov-utterance-transformer": "markovonnx",

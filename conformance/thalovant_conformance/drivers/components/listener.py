@@ -21,6 +21,8 @@ from ..dialects import spellings
 TRANSCRIBED = "@stt.asked"
 #: The same, for the recogniser of `add_fallback`.
 SECOND_OPINION = "@fallback-stt.asked"
+#: Noted for each chunk that a streaming recogniser is given.
+STREAMED = "@stt.fed"
 WAKE_WORD, STAND_UP_WORD = "hey_mycroft", "wake_up"
 #: Every byte of scripted speech.
 VOICE = 0x55
@@ -95,6 +97,22 @@ class Listener:
         second = type("Fallback", (self._recogniser_class(),), {"transcribe": transcribe})
         self._bench.offer(PluginTypes.STT.value, name, second)
         self._bench.configure({"stt": {"fallback_module": name}})
+
+    def use_streaming_recogniser(self) -> None:
+        """Before the start: a recogniser that works on each chunk as it gets it."""
+        from ovos_plugin_manager.templates.stt import StreamingSTT
+        from ovos_plugin_manager.utils import PluginTypes
+
+        idle = ("create_streaming_thread", "stream_start", "stream_stop")
+        members = {
+            **dict.fromkeys(idle, lambda *_, **__: None),
+            "stream_data": lambda *_: self._bench.note(STREAMED),
+            "transcribe": lambda *_, **__: self.transcripts,
+            "available_languages": {"en-US"},
+        }
+        name = self._bench.fresh("stt")
+        self._bench.offer(PluginTypes.STT.value, name, type("Streaming", (StreamingSTT,), members))
+        self._bench.configure({"stt": {"module": name}})
 
     def save_settings(self, change: dict[str, Any]) -> None:
         """The user saves a change to the configuration, while the service runs."""

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import inspect
+import json
+import threading
 from collections.abc import Collection
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Any
 
 from pytest_thalovant.rig import installed, packaged_config
@@ -29,6 +32,7 @@ TABLE: dict[str, tuple[str, str | None]] = {
 }
 
 _TRANSLATOR = "test-translator"
+_REWRITER = "ovos-dialog-transformer-openai-plugin"
 
 
 def cases(*chains: str) -> list[str]:
@@ -73,6 +77,31 @@ def load(bench: Bench, name: str) -> Shipped:
     plugin = plugin_class()
     plugin.bind(bus)
     return Shipped(chain, plugin)
+
+
+def load_rewriter(bench: Bench, content: str | None) -> Shipped:
+    """The OpenAI dialog transformer, on a loopback server whose completion has this content.
+
+    The API gives None for a request that the model refuses.
+    """
+    plugin_class = _entry_point("dialog", _REWRITER).load()
+    body = json.dumps({"choices": [{"message": {"role": "assistant", "content": content}}]})
+
+    class Completions(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response_only(200)
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+    _translate_offline(bench)
+    bench.start()
+    server = bench.cleanup.enter_context(HTTPServer(("127.0.0.1", 0), Completions))
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    bench.cleanup.callback(server.shutdown)
+    url = f"http://127.0.0.1:{server.server_port}/v1"
+    settings = {"api_url": url, "key": "none", "rewrite_prompt": "Say it as a pirate"}
+    return Shipped("dialog", plugin_class(config=settings))
 
 
 def enable(bench: Bench, name: str) -> None:

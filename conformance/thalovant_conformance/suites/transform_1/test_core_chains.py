@@ -179,6 +179,25 @@ def test_dispatch_is_made_from_the_returned_match(intents):
     intents.run().one(intents.claim.topic, extra="milk")
 
 
+@pytest.mark.clause("TRANSFORM-1/3.4/intent-chain-output-dispatched")
+@pytest.mark.needs("session:intent_context")
+def test_slot_that_the_chain_redacts_does_not_come_back_from_context(intents):
+    def redacted(match):
+        del match.match_data["person"]
+        return match
+
+    owner = intents.skill.id
+    intents.stage.answer = claim = intents.skill.handles("call", slots={"person": "Bob"})
+    intents.member.answer = redacted
+    wanted = {"samples": ["call {person}"], "slots": ["person"], "requires_context": ["person"]}
+    payload = Intent(owner, "call").identity(lang="en-US", **wanted)
+    intents.core.emit(TOPICS[TEMPLATE], payload, skill_id=owner)
+
+    trace = intents.run(intent_context={f"{owner}:person": {"value": "Bob"}})
+
+    assert trace.one(claim.topic).data.get("person") is None
+
+
 @pytest.mark.clause("TRANSFORM-1/3.4/identity-change-discarded")
 @pytest.mark.parametrize("how", ["on-a-copy", "in-place"])
 def test_match_with_another_identity_is_dropped_whole(intents, how):
@@ -208,6 +227,20 @@ def test_typed_slots_come_after_the_chains_and_before_matching(utterances):
 
     call = trace.one(producer.asked, utterances=["x a"])
     trace.in_order(metadata.asked, call, utterances.stage.asked)
+
+
+@pytest.mark.clause("TRANSFORM-1/3.7/runs-between-chains-and-matching")
+@pytest.mark.one_session("The candidates are outside the session.")
+def test_producer_does_not_get_a_candidate_that_was_added_and_dropped_again(utterances):
+    def paraphrase(said, context):
+        said.append("y")
+        return said, context
+
+    producer = ScriptedTransformer(utterances.core, "typed_slots")
+    utterances.add(paraphrase)
+    utterances.add(lambda said, context: (said[:1], context))
+
+    assert utterances.run().one(producer.asked).data["utterances"] == ["x"]
 
 
 @pytest.mark.clause("TRANSFORM-1/3.7/one-producer-runs")

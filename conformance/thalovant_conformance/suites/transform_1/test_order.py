@@ -3,7 +3,12 @@ import time
 import pytest
 
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
-from thalovant_conformance.drivers.components.listener import TRANSCRIBED, WAKE_WORD, Listener
+from thalovant_conformance.drivers.components.listener import (
+    STREAMED,
+    TRANSCRIBED,
+    WAKE_WORD,
+    Listener,
+)
 
 pytestmark = pytest.mark.one_session("The deployer's order reads no session.")
 
@@ -73,6 +78,23 @@ def test_audio_chain_runs_before_the_transcription(bench):
     trace.in_order(trace.some(member.asked)[-1], TRANSCRIBED)
 
 
+@pytest.mark.clause(
+    "TRANSFORM-1/2/chains-in-lifecycle-order", "TRANSFORM-1/2/chain-finishes-before-next-stage"
+)
+def test_streaming_recogniser_gets_nothing_ahead_of_the_audio_chain(bench):
+    listener = Listener(bench)
+    listener.use_streaming_recogniser()
+    member = ScriptedTransformer(bench, "audio")
+
+    trace = listener.hear(WAKE_WORD)
+
+    trace.some(STREAMED)
+    # A listener may leave the chain out for such a recogniser, but not run it behind.
+    calls = trace.all(member.asked)
+    is_ahead = bool(calls and trace.before(calls[0]).all(STREAMED))
+    assert not is_ahead
+
+
 @pytest.mark.clause("TRANSFORM-1/2/chain-finishes-before-next-stage")
 def test_next_stage_waits_for_a_slow_member(chain):
     slow = chain.editor("a")
@@ -121,6 +143,18 @@ def test_deployers_list_overrides_priorities(chain):
     chain.set_order(middle, high, low)
 
     assert chain.ran(chain.run()) == [middle, high, low]
+
+
+@pytest.mark.clause("TRANSFORM-1/4/explicit-order-wins", "TRANSFORM-1/4/unlisted-not-run")
+def test_listener_hands_the_deployers_list_to_its_chain(bench):
+    listener = Listener(bench)
+    low, unlisted, high = (ScriptedTransformer(bench, "audio", priority=n) for n in (1, 50, 99))
+    bench.configure({"audio_transformers": {"order": [high.id, low.id]}})
+
+    trace = listener.hear(WAKE_WORD)
+
+    trace.none(unlisted.asked)
+    trace.in_order(high.asked, low.asked)
 
 
 @pytest.mark.clause("TRANSFORM-1/4/unlisted-not-run")

@@ -113,6 +113,23 @@ def test_utterance_output(shipped):
         assert isinstance(result[-1], Mapping)
 
 
+HARD_SENTENCES = {
+    "azerbaijani": ("az-AZ", "saat neçədir"),
+    "zero-divisor": ("en-US", "what is 1/0"),
+    "no-word": ("pt-PT", "?"),
+}
+
+
+@of("utterance")
+@pytest.mark.parametrize("case", HARD_SENTENCES)
+@pytest.mark.clause("TRANSFORM-1/3.2/utterance-output-shape")
+def test_utterance_output_for_any_sentence(shipped, case):
+    lang, said = HARD_SENTENCES[case]
+    given = {"lang": lang, "session": {"session_id": "room", "lang": lang}}
+
+    assert isinstance(call(shipped.transform, [said], given)[0], list)
+
+
 @of("metadata")
 @pytest.mark.clause("TRANSFORM-1/3.3/metadata-output-shape")
 def test_metadata_output(shipped):
@@ -167,6 +184,16 @@ def is_text_and_context(result):
 @pytest.mark.clause("TRANSFORM-1/3.5/dialog-output-shape")
 def test_dialog_output(shipped):
     assert is_text_and_context(call(run, shipped))
+
+
+@pytest.mark.clause("TRANSFORM-1/3.5/dialog-output-shape")
+@pytest.mark.parametrize("content", ["Ahoy", None], ids=["answer", "refusal"])
+def test_dialog_output_of_a_language_model(bench, content):
+    rewriter = shipped_transformers.load_rewriter(bench, content)
+
+    text = call(rewriter.transform, "Hello", context())[0]
+
+    assert text == content if content else isinstance(text, str)
 
 
 @of("tts")

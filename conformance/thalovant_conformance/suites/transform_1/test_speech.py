@@ -4,6 +4,7 @@ import pytest
 
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.components import speech_chains
+from thalovant_conformance.drivers.components.audio import SYNTHESISED, AudioOutput, sounds, wav
 from thalovant_conformance.drivers.components.speech_chains import PLAYED, SYNTHESIZED
 
 
@@ -88,6 +89,32 @@ def test_tts_chain_gets_the_audio_and_the_context(speech):
 
     call = trace.one(speech.tts.asked, path=trace.one(SYNTHESIZED).data["path"])
     assert has_whole_context(call, speech)
+
+
+@pytest.mark.clause("TRANSFORM-1/3.6/tts-chain-input")
+@pytest.mark.one_session("The topic decides it, not the session.")
+def test_tts_chain_gets_the_audio_that_a_client_is_to_play(bench):
+    audio, member = AudioOutput(bench), ScriptedTransformer(bench, "tts")
+
+    audio.ask("ovos.utterance.speak.b64", {"utterance": "hello"})
+
+    trace = audio.play_out()
+    trace.one(SYNTHESISED)
+    trace.one(member.asked)
+
+
+@pytest.mark.clause("TRANSFORM-1/3.6/tts-chain-output-played")
+@pytest.mark.one_session("The file's name decides it, not the session.")
+@pytest.mark.parametrize("name", ["it is", "is it?"], ids=["space", "question-mark"])
+def test_returned_audio_is_played_whatever_its_name(bench, name):
+    audio, path = AudioOutput(bench), bench.folder / f"{name}.wav"
+    audio.use_a_program_for_each_format()
+    path.write_bytes(wav("dubbed"))
+    ScriptedTransformer(bench, "tts", lambda _, context: (str(path), context))
+
+    audio.speak("hello")
+
+    assert sounds(audio.play_out()) == ["dubbed"]
 
 
 @pytest.mark.clause("TRANSFORM-1/3.6/tts-chain-output-played")

@@ -47,6 +47,14 @@ def test_two_readings_of_the_same_words_reach_the_dispatch(core):
     assert turn(core)().data["typed_slots"] == produced
 
 
+@clause("TRANSFORM-1/3.7/map-replaces-and-reaches-dispatch")
+def test_map_with_a_grandfathered_language_tag_reaches_the_dispatch(core):
+    produced = {"language": [entry({"code": "i-mingo", "name": None})]}
+    ScriptedTransformer(core, "typed_slots", adds=produced)
+
+    assert turn(core)().data.get("typed_slots") == produced
+
+
 @clause("TRANSFORM-1/7/exception-passes-input-on")
 def test_utterance_goes_on_after_a_producer_raises(core):
     producer = ScriptedTransformer(core, "typed_slots", RuntimeError("as scripted"))

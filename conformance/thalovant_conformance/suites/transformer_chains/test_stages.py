@@ -36,6 +36,20 @@ def test_rewritten_text_is_matched(chain):
 
 
 @only("utterance")
+@pytest.mark.clause("TRANSFORMER-CHAINS/stages/utterance-rewrites")
+@pytest.mark.one_session("The candidates are outside the session.")
+def test_new_list_is_matched_though_it_undoes_an_edit_in_place(chain):
+    def in_place(said, context):
+        said[0] = "y"
+        return said, context
+
+    chain.add(in_place)
+    chain.add(lambda _, context: (["x"], context))
+
+    assert chain.result(chain.run()) == "x"
+
+
+@only("utterance")
 @pytest.mark.clause("TRANSFORMER-CHAINS/stages/rewrite-is-logged")
 def test_rewrite_is_logged(chain):
     chain.editor("please")
