@@ -146,9 +146,10 @@ def test_deployers_list_overrides_priorities(chain):
 
 
 @pytest.mark.clause("TRANSFORM-1/4/explicit-order-wins", "TRANSFORM-1/4/unlisted-not-run")
-def test_listener_hands_the_deployers_list_to_its_chain(bench):
+@pytest.mark.parametrize("kind", ["audio"])
+def test_listener_hands_the_deployers_list_to_its_chain(bench, kind):
     listener = Listener(bench)
-    low, unlisted, high = (ScriptedTransformer(bench, "audio", priority=n) for n in (1, 50, 99))
+    low, unlisted, high = (ScriptedTransformer(bench, kind, priority=n) for n in (1, 50, 99))
     bench.configure({"audio_transformers": {"order": [high.id, low.id]}})
 
     trace = listener.hear(WAKE_WORD)
