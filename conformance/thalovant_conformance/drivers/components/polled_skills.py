@@ -57,7 +57,11 @@ def conversing(
 
 
 def falling_back(
-    bench: Bench, accepts: Decision = _always, work: Work = _speak, priority: int = 60
+    bench: Bench,
+    accepts: Decision = _always,
+    work: Work = _speak,
+    priority: int = 60,
+    skill_id: str | None = None,
 ) -> Any:
     """The same for a fallback skill."""
     from ovos_workshop.skills.fallback import FallbackSkill
@@ -79,7 +83,8 @@ def falling_back(
     takes_message = "message" in inspect.signature(FallbackSkill.can_answer).parameters
     judge = judge_message if takes_message else judge_text
     methods = {"can_answer": judge, "initialize": initialize}
-    return skills.load(bench, type("FallingBack", (FallbackSkill,), methods), files={})
+    skill_class = type("FallingBack", (FallbackSkill,), methods)
+    return skills.load(bench, skill_class, skill_id=skill_id, files={})
 
 
 def published(bench: Bench, distribution: str) -> Any:

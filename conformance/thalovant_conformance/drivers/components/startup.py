@@ -31,7 +31,7 @@ class StartingCore(Core):
         online = {"internet_connected": True}
         self.on("ovos.PHAL.internet_check", lambda asked: self.send(asked.response(online)))
 
-    def slow_pipeline(self, *, fails: bool = False) -> str:
+    def slow_pipeline(self, *, fails: type[BaseException] | None = None) -> str:
         stage = self.stage()
         self.offer(PIPELINE_GROUP, stage.id, self._slowed(stage.plugin_class(), fails))
         return str(stage.id)
@@ -81,11 +81,11 @@ class StartingCore(Core):
         service = upstream.start_intent_service(self.bus, self._stages)
         self.cleanup.callback(service.shutdown)
 
-    def _slowed(self, plugin: type, fails: bool = False) -> type:
+    def _slowed(self, plugin: type, fails: type[BaseException] | None = None) -> type:
         def construct(instance: Any, *args: Any, **named: Any) -> None:
             self._hold()
             if fails:
-                raise RuntimeError("its model is missing")
+                raise fails("its model is missing")
             vars(plugin)["__init__"](instance, *args, **named)
 
         return type("Slow", (plugin,), {"__init__": construct})

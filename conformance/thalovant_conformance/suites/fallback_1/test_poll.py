@@ -2,10 +2,12 @@
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.candidates import OMITTED
+from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.core import FALLBACK
 from thalovant_conformance.drivers.dialects.outcomes import unmatched
-from thalovant_conformance.drivers.dialects.polls import fallback_pings, first, takers
+from thalovant_conformance.drivers.dialects.polls import fallback_pings, first, heard, takers
 from thalovant_conformance.drivers.dialects.versions import PLUGGABLE_CORE
 
 clause = pytest.mark.clause
@@ -59,6 +61,23 @@ def test_pong_for_another_utterance_is_discarded(fallback, chosen, utterance_id)
     stray.answers(True, context={"utterance_id": utterance_id})
 
     assert chosen() == [honest.id]
+
+
+@clause("FALLBACK-1/6.1/foreign-utterance-id-discarded")
+@pytest.mark.one_session("Pongs are told apart alike for each id.")
+def test_claim_for_an_earlier_utterance_does_not_decide_a_trial_match(core, fallback):
+    fallback(60, None).answers(True, stale=True)
+    core.say("first")
+    request = "intent.service.intent.get"
+    if not heard(core, request, ""):
+        probes.guard(f"topic:{request}", "this core offers no trial match")
+
+    trace = core.emit(request, {"utterance": "second", "lang": "en-US"}, session=core.session())
+
+    if not fallback_pings(trace):
+        probes.guard(f"topic:{request}", "this core's trial match holds no poll")
+    matched = trace.one(off_spec("intent.service.intent.reply")).data["intent"] is not None
+    assert not matched
 
 
 @clause("FALLBACK-1/6.1/foreign-session-discarded")

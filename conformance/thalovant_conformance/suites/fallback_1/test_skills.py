@@ -12,10 +12,11 @@ from thalovant_conformance.drivers.dialects.polls import fallback_pongs, first, 
 clause = pytest.mark.clause
 
 
-def ping(bench, topic=None):
+def ping(bench, topic=None, **context):
     topic = topic or heard(bench, "ovos.skills.fallback.ping", "ovos.fallback.ping")
     data = {"utterances": ["one", "two"], "lang": "en-US"}
-    return bench.emit(topic, data, source="core", destination="client", utterance_id="round-1")
+    routing = {"source": "core", "destination": "client"}
+    return bench.emit(topic, data, **routing, utterance_id="round-1", **context)
 
 
 def pong_of(bench):
@@ -52,6 +53,24 @@ def test_skill_answers_the_ping(bench):
     polled_skills.falling_back(bench)
 
     ping(bench, "ovos.fallback.ping").one("ovos.fallback.pong", can_handle=True)
+
+
+@clause("FALLBACK-1/6.1/skill-answers-ping")
+@pytest.mark.one_session("It is about the skill's id.")
+@pytest.mark.any_spelling("It is about the answer, on whichever topic.")
+def test_skill_whose_id_begins_a_field_of_the_ping_answers_it(bench):
+    polled_skills.falling_back(bench, skill_id="utter")
+
+    assert pong_of(bench).data["can_handle"] is True
+
+
+@clause("FALLBACK-1/6.1/pong-is-a-reply")
+def test_pong_has_the_session_of_the_ping(bench):
+    polled_skills.falling_back(bench)
+
+    trace = ping(bench, session={"session_id": bench.session_id, "site_id": "porch"})
+
+    assert first(fallback_pongs(trace), "a pong").session.get("site_id") == "porch"
 
 
 @clause("FALLBACK-1/6.1/pong-is-a-reply")

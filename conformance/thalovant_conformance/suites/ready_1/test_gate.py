@@ -74,7 +74,7 @@ def test_matching_works_after_the_start(starting, claim, slow, session):
 @clause("READY-1/2/failed-pipeline-does-not-block")
 @each_session
 def test_broken_pipeline_is_left_out(starting, claim, session):
-    broken = starting.slow_pipeline(fails=True)
+    broken = starting.slow_pipeline(fails=RuntimeError)
     starting.stage(claim)
     starting.boot()
 
@@ -82,6 +82,17 @@ def test_broken_pipeline_is_left_out(starting, claim, session):
 
     starting.everything().logged(broken, level="ERROR")
     starting.say("hello", session_id=session).one(claim.topic)
+
+
+@clause("READY-1/2/failed-pipeline-does-not-block")
+def test_pipeline_that_gives_up_with_sys_exit_is_left_out(starting, claim):
+    starting.slow_pipeline(fails=SystemExit)
+    starting.stage(claim)
+    starting.boot()
+
+    starting.release()
+
+    starting.say("hello").one(claim.topic)
 
 
 @clause("READY-1/2.1/late-start-learns-of-load")
