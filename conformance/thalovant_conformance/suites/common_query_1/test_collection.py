@@ -10,6 +10,7 @@ from thalovant_conformance.drivers.components.common_query import (
     POLL_CEILING,
     QUESTION,
     RERANKED,
+    answer_of,
     requests,
 )
 
@@ -175,6 +176,26 @@ def test_blacklisted_skill_cannot_clear_itself_in_its_response(contest, core):
     contest.contestant("Paris", 0.6)
 
     assert contest.winner(blacklisted_skills=[barred.id]) == "Paris"
+
+
+@clause("COMMON-QUERY-1/8/blacklisted-skills-are-dropped")
+def test_late_answer_of_a_skill_blacklisted_since_has_no_bearing_on_the_result(contest, core):
+    contest.limit_collection()
+    contest.configure(min_conf=0.7)
+    barred_conf = 0.9
+    barred = contest.contestant("Lyon", barred_conf, after=LONGEST + 1)
+    contest.contestant("Paris", 0.6, after=2)
+
+    contest.begin("u1")
+    core.elapse(LONGEST)
+    disturbed = contest.begin("u2", blacklisted_skills=[barred.id])
+    core.elapse(30)
+
+    core.everything().some(barred.gave)
+    undisturbed = contest.offer(blacklisted_skills=[barred.id])
+    assert contest.winner_of(disturbed) == answer_of(undisturbed)
+    if undisturbed is not None:
+        assert barred_conf not in matching.Match.of(disturbed.work.result).slots.values()
 
 
 @clause("COMMON-QUERY-1/5.1/selection-uses-live-session")

@@ -8,6 +8,7 @@ from thalovant_conformance.drivers.components.common_query import (
     POLL_CEILING,
     QUESTION,
     RERANKED,
+    load_skill,
     openings,
     polls,
     question_in,
@@ -53,6 +54,23 @@ def test_gate_either_declines_in_silence_or_lets_the_contest_run(contest, core):
 
     assert winner == ("Paris" if broadcast else None)
     assert contest.winner() == "Paris"
+
+
+@clause("COMMON-QUERY-1/4.1/gate-reject-is-silent-none")
+@words_alone
+def test_accepted_question_starts_a_contest_though_no_skill_has_announced_itself(contest, core):
+    def claim(ping):
+        if ping.data.get("utterance") == QUESTION:
+            data = {"utterance": QUESTION, "skill_id": "atlas.test", "can_answer": True}
+            core.send(ping.reply(PONG, data))
+
+    core.on(PING, claim)
+
+    unannounced = core.say(QUESTION)
+    load_skill(core)
+
+    assert openings(core.say(QUESTION)), "the gate turns this question down"
+    assert openings(unannounced)
 
 
 @clause("COMMON-QUERY-1/4.1/gate-does-not-score")

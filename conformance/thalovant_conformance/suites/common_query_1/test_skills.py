@@ -80,6 +80,15 @@ def test_request_is_served_without_lifecycle_signals(skill, bench):
     trace.none("ovos.intent.handler.*", "mycroft.skill.handler.*")
 
 
+@clause("COMMON-QUERY-1/7.1/skill-emits-no-lifecycle-signals")
+@pytest.mark.one_session("It is about the skill's error.")
+def test_failed_search_brings_no_lifecycle_signal(skill, bench):
+    trace = request(bench, skill.skill_id, BAFFLING)
+
+    trace.one(LOOKED_UP)
+    trace.none("ovos.intent.handler.*", "mycroft.skill.handler.*")
+
+
 @clause("COMMON-QUERY-1/7.1/response-payload")
 def test_response_echoes_the_request(skill, bench):
     request(bench, skill.skill_id).one(RESPONSE, utterance=QUESTION, skill_id=skill.skill_id)

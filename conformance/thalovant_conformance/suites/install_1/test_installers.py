@@ -245,6 +245,8 @@ def test_closed_gate_keeps_pip_from_running(bench, service, allowed):
         request(bench, verb)
         request(bench, verb, service_name=service)
         ask(bench, f"ovos.pip.{verb}.{service}", {"packages": PACKAGES})
+    # The skills service has this way to the package manager too.
+    ask(bench, "ovos.skills.uninstall", {"skill": PACKAGES[0]})
 
     bench.everything().some(ANY_ANSWER)
     assert done(bench.everything()) == []
