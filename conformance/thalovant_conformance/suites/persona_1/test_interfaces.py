@@ -59,6 +59,14 @@ def test_answer_comes_from_the_persona_asked(personas):
     assert "error" not in trace.one(ANSWER, **TO_ALICE, response=reply_of("alice")).data
 
 
+@clause("PERSONA-1/8.5/success-answer-shape")
+@pytest.mark.one_session("it is about the id, whichever session asks")
+def test_no_persona_with_a_similar_id_answers_instead(personas):
+    answer = personas.query({**TO_ALICE, "persona_id": "malice"}).one(ANSWER)
+
+    assert answer.data.get("response") != reply_of("alice")
+
+
 @clause("PERSONA-1/8.5/failure-answer-shape")
 def test_failure_has_an_error_and_no_response(personas):
     answer = personas.query(TO_GHOST).one(ANSWER, **TO_GHOST)

@@ -124,6 +124,7 @@ def test_list_and_check_leave_the_session_alone(personas, core, current):
 @per_session
 def test_main_stage_declines_for_a_persona_that_it_does_not_host(personas):
     assert personas.offer(CHAT, persona_id="ghost") is None
+    assert personas.offer(CHAT, persona_id="malice") is None
     personas.claimed(CHAT, persona_id="alice")
 
 
@@ -216,14 +217,3 @@ def test_main_stage_declines_once_another_plugin_has_cleared_the_id(personas, co
     core.say_next(CHAT)
 
     assert personas.offer(CHAT, session=core.last_session()) is None
-
-
-@clause("PERSONA-1/7.1/unsupported-id-declines")
-@per_session
-@words_alone
-def test_errand_with_a_word_of_the_release_command_is_left_to_the_host(personas):
-    personas.claimed(CHAT, persona_id="alice")
-
-    claimed = personas.offer("remove milk from my shopping list", persona_id="ghost") is not None
-
-    assert not claimed

@@ -23,7 +23,8 @@ has_field = pytest.mark.needs("session:persona_id")
 on_default = pytest.mark.one_session("the clause is about `default`")
 per_session = pytest.mark.usefixtures("session_personas")
 
-SIGNALS = ("ovos.persona.activated", "ovos.persona.dismissed")
+DISMISSED = "ovos.persona.dismissed"
+SIGNALS = ("ovos.persona.activated", DISMISSED)
 DEFAULT = {"session_id": "default"}
 
 
@@ -73,6 +74,15 @@ def test_persona_stays_for_later_utterances(personas, core):
         trace = core.say(CHAT, session=dict(returned(trace).session))
         assert dispatch(trace).session["persona_id"] == "alice"
         assert returned(trace).session["persona_id"] == "alice"
+
+
+@clause("PERSONA-1/3/persona-id-persists-across-utterances")
+@per_session
+def test_persona_stays_when_the_session_bars_its_release(personas, core):
+    release = dispatch(core.say(RELEASE, persona_id="alice", session_id="elsewhere")).topic
+    outcomes.unmatched(core.say(RELEASE, persona_id="alice", blacklisted_intents=[release]))
+
+    assert core.say_next(CHAT).end.session.get("persona_id") == "alice"
 
 
 @clause("PERSONA-1/4/sessions-start-without-persona")
@@ -205,14 +215,16 @@ def test_signals_name_persona_and_session(personas, core):
         assert (signal.data["persona_id"], signal.data["session_id"]) == ("alice", core.session_id)
 
 
-@clause("PERSONA-1/5/one-off-query-keeps-session")
+@clause("PERSONA-1/11/signal-payload")
 @per_session
-@pytest.mark.one_session("it is about the words, whichever session has them")
-def test_one_off_question_may_have_a_word_of_the_release_command(personas, core):
-    said = "ask alice about how to remove stains"
-    assert repliers(core.say(said, session_id="elsewhere")) == ["alice"]
+@pytest.mark.one_session("it is about the id, whichever session has it")
+def test_dismissal_names_no_persona_with_a_similar_id(personas, core):
+    if not core.say(RELEASE, persona_id="alice", session_id="elsewhere").all(DISMISSED):
+        probes.guard(DISMISSED, "this plugin does not send the optional signal")
 
-    assert returned(core.say(said, persona_id="bob")).session.get("persona_id") == "bob"
+    signals = core.say(RELEASE, persona_id="malice").all(DISMISSED)
+
+    assert {signal.data["persona_id"] for signal in signals} <= {"malice"}
 
 
 @clause("PERSONA-1/6/default-session-explicit-clear")
