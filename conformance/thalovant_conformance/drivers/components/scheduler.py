@@ -221,12 +221,15 @@ class ThreadedScheduler:
 
     def start(self) -> Trace:
         """Start it, and give what it does before any time passes."""
+        return self._bench.begin(self._construct).so_far
 
-        def construct() -> None:
-            store = self._bench.folder / "schedule.json"
-            self._service = upstream.start_scheduler(self._bench.bus, store, autostart=True)
+    def start_in(self, seconds: float) -> None:
+        """For a reaction: start it after a delay."""
+        self._bench.later(seconds, self._construct)
 
-        return self._bench.begin(construct).so_far
+    def _construct(self) -> None:
+        store = self._bench.folder / "schedule.json"
+        self._service = upstream.start_scheduler(self._bench.bus, store, autostart=True)
 
     def stop(self) -> None:
         service, self._service = self._service, None

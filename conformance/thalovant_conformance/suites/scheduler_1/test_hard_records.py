@@ -1,8 +1,10 @@
 """Each way in which a record can be wrong, the values just inside, and an unset clock."""
 
+from datetime import datetime, timedelta, timezone
+
 import pytest
 
-from thalovant_conformance.drivers.components.scheduler import TICK, at, dues, second
+from thalovant_conformance.drivers.components.scheduler import OWNER, TICK, at, dues, second
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.one_session("A record is judged without its session.")
@@ -201,3 +203,24 @@ def test_accepted_series_with_an_enormous_period_can_be_read(scheduler, verb):
     trace = scheduler.request(verb, {"id": "x"} if verb == "get" else {})
 
     trace.one(f"ovos.scheduler.{verb}.response")
+
+
+@clause("SCHEDULER-1/6.2/wildcard-grant")
+def test_grant_lists_the_others_beside_a_series_with_an_enormous_period(scheduler):
+    scheduler.grant_wildcard("admin.test")
+    scheduler.schedule({"id": "y", "at": at(999)}, skill_id="b.test")
+    scheduler.offer_record({"every": {"seconds": 1e12, "start": at(5)}})
+    scheduler.clock.skip(10)
+
+    assert "y" in scheduler.listed(skill_id="admin.test")
+
+
+@clause("SCHEDULER-1/6.3/absent-owner-keeps-schedules")
+def test_absent_owners_schedule_fires_beside_a_series_with_an_enormous_period(bench, threaded):
+    threaded.start()
+    soon = (datetime.now(timezone.utc) + timedelta(seconds=1)).isoformat()
+    for owner, every in (("gone.test", {"seconds": 2}), (OWNER, {"seconds": 1e12, "start": soon})):
+        record = {"id": "x", "event": f"{owner}.tick", "every": every}
+        bench.emit("ovos.scheduler.schedule", record, skill_id=owner)
+
+    bench.elapse(3).one("gone.test.tick")

@@ -7,6 +7,8 @@ from thalovant_conformance.drivers.components.scheduler import OWNER, READY, TIC
 clause = pytest.mark.clause
 
 ONCE = {"at": at(100)}
+HOUR = 3600
+DAILY = {"local": {"time": "13:00", "zone": "UTC"}}
 SERIES = {"every": {"seconds": 100, "start": at(100)}}
 
 
@@ -57,3 +59,30 @@ def test_fired_one_shot_does_not_outlast_a_crash(scheduler):
     scheduler.elapse(100)
 
     assert scheduler.listed() == ["later"]
+
+
+def ask_again_during_the_first_fire(scheduler):
+    """It leaves the clock an hour past that fire."""
+    scheduler.schedule(DAILY)
+    asks_on(scheduler, TICK, "schedule", {"id": "x", "event": TICK, **DAILY})
+    scheduler.elapse(2 * HOUR).one(TICK)
+
+
+@clause("SCHEDULER-1/7.1/backward-step-never-refires")
+def test_fire_that_prompted_a_replacement_is_not_repeated_after_a_step_back(scheduler):
+    ask_again_during_the_first_fire(scheduler)
+    scheduler.step(-2 * HOUR)
+
+    scheduler.schedule({"local": {**DAILY["local"], "days": ["wed", "thu"]}})
+    scheduler.stall(HOUR + 1)
+
+    assert dues(scheduler.everything()) == [HOUR]
+
+
+@clause("SCHEDULER-1/7.2/unsynchronized-is-detected")
+def test_fire_that_prompted_a_replacement_counts_as_past(scheduler):
+    ask_again_during_the_first_fire(scheduler)
+    scheduler.restart(-48 * HOUR)
+    scheduler.schedule({"id": "written", "at": at(99 * HOUR)})
+
+    assert scheduler.restart(5).one(READY).data["clock"] == "unsynchronized"

@@ -3,7 +3,8 @@
 import pytest
 
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.components.scheduler import LIBRARY, client_library
+from thalovant_conformance.drivers.components.scheduler import LIBRARY, OWNER, client_library
+from thalovant_conformance.probes import guard
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.needs(LIBRARY)
@@ -39,3 +40,19 @@ def test_request_is_the_owners_wherever_it_is_made(bench, library):
         assert call(bench.result_of, lambda name=name: library.get(name)), name
         assert call(bench.result_of, lambda name=name: library.cancel(name)), name
         assert not call(bench.result_of, lambda name=name: library.get(name)), name
+
+
+@clause("SCHEDULER-1/8/library-subscribes-first")
+def test_handler_follows_its_schedule_to_another_event(bench, library):
+    if not hasattr(library, "reschedule"):
+        guard("reschedule", "the library cannot change one part of a schedule")
+
+    def schedule():
+        library.schedule("tick", lambda fire: bench.note("@ran"), in_seconds=5, schedule_id="x")
+        library.reschedule("x", event="tock")
+
+    call(bench.result_of, schedule)
+
+    trace = bench.elapse(7)
+    trace.one(f"{OWNER}.tock")
+    trace.one("@ran")

@@ -278,6 +278,15 @@ def test_latest_write_counts_as_past_though_nothing_fired(scheduler):
     scheduler.restart(-5).one(READY, clock="unsynchronized")
 
 
+@clause("SCHEDULER-1/7.2/write-time-is-recorded")
+def test_write_that_empties_the_store_counts_as_past(scheduler):
+    scheduler.schedule({"at": at(YEAR)})
+    scheduler.elapse(HOUR)
+    scheduler.ask("cancel", {"id": "x"})
+
+    scheduler.restart(-5).one(READY, clock="unsynchronized")
+
+
 @clause("SCHEDULER-1/7.2/empty-store-is-synchronized")
 def test_first_start_trusts_any_clock(scheduler):
     scheduler.starts_at = datetime(1970, 1, 2, tzinfo=timezone.utc)

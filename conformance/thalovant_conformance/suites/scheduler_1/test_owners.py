@@ -1,9 +1,21 @@
 """A minimal ovos-workshop skill as the owner of a schedule."""
 
+import os
+import time
+from contextlib import suppress
+from datetime import datetime
+from unittest import mock
+
 import pytest
 
 from thalovant_conformance.drivers.base import skills
-from thalovant_conformance.drivers.components.scheduler import OWNER, fire_again
+from thalovant_conformance.drivers.components.scheduler import (
+    OWNER,
+    SERVICE,
+    ThreadedScheduler,
+    fire_again,
+    moment,
+)
 from thalovant_conformance.drivers.dialects.outcomes import speeches
 
 clause = pytest.mark.clause
@@ -12,12 +24,13 @@ SCHEDULE = "ovos.scheduler.schedule"
 RANG = "@rang"
 
 
-def start_owner(bench):
+def start_owner(bench, on_start=lambda: None):
     """It asks for a ring every 100 s each time that it starts."""
     from ovos_workshop.skills import OVOSSkill
 
     class Chime(OVOSSkill):
         def initialize(self):
+            on_start()
             self.schedule_repeating_event(self.ring, None, 100, {"tune": "dong"}, name="ring")
 
         def ring(self, message):
@@ -60,6 +73,20 @@ def test_restarted_owner_rings_once(served):
     restart_owner(served)
 
     served.elapse(120).one(RANG)
+
+
+@clause("SCHEDULER-1/9/owner-uses-stable-ids", "SCHEDULER-1/5.4/owner-does-not-assume-empty")
+def test_owner_that_starts_just_before_the_scheduler_keeps_one_schedule(served, threaded):
+    first = start_owner(served)
+    served.do(first.default_shutdown)
+    threaded.stop()
+
+    start_owner(served, lambda: threaded.start_in(0.2))
+    served.elapse(5)
+
+    listed = served.emit("ovos.scheduler.list", skill_id=OWNER).one("ovos.scheduler.list.response")
+    ids = sorted(pair["record"]["id"] for pair in listed.data["schedules"])
+    assert ids == ["ring"]
 
 
 @clause("SCHEDULER-1/9/owner-subscribes-first")
@@ -114,3 +141,27 @@ def test_two_unnamed_schedules_get_two_events(served):
     skills.load(served, Kitchen, skill_id=OWNER, files={})
 
     assert len({request.data["event"] for request in served.everything().some(SCHEDULE)}) == 2
+
+
+@clause("SCHEDULER-1/8/library-handles-naive-datetimes")
+@pytest.mark.needs(SERVICE)
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "No/Where", ""], ids=["known", "unknown", "blank"])
+def test_skills_naive_datetime_is_never_read_in_the_processs_zone(bench, zone):
+    bench.configure({"location": {"timezone": {"code": zone}}})
+    ThreadedScheduler(bench).start()
+    skill = start_owner(bench)
+    bench.cleanup.callback(time.tzset)
+    bench.cleanup.enter_context(mock.patch.dict(os.environ, TZ="Asia/Kathmandu"))
+    time.tzset()
+    naive = datetime.fromisoformat("2040-05-06T07:08:00")
+
+    def offer():
+        with suppress(TypeError, ValueError):
+            skill.schedule_event(skill.ring, naive, name="naive")
+        skill.schedule_event(skill.ring, 500, name="control")
+
+    trace = bench.do(offer)
+
+    trace.one(SCHEDULE, id="control")
+    sent = [moment(request.data["at"]) for request in trace.all(SCHEDULE, id="naive")]
+    assert datetime.fromisoformat("2040-05-06T07:08:00+05:45") not in sent
