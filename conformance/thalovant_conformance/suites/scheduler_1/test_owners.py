@@ -147,12 +147,17 @@ def test_two_unnamed_schedules_get_two_events(served):
 @pytest.mark.needs(SERVICE)
 @pytest.mark.parametrize("zone", ["Asia/Tokyo", "No/Where", ""], ids=["known", "unknown", "blank"])
 def test_skills_naive_datetime_is_never_read_in_the_processs_zone(bench, zone):
+    from dateutil.tz import gettz
+
     bench.configure({"location": {"timezone": {"code": zone}}})
     ThreadedScheduler(bench).start()
     skill = start_owner(bench)
     bench.cleanup.callback(time.tzset)
     bench.cleanup.enter_context(mock.patch.dict(os.environ, TZ="Asia/Kathmandu"))
     time.tzset()
+    # dateutil remembers what a name meant under another TZ.
+    gettz.cache_clear()
+    bench.cleanup.callback(gettz.cache_clear)
     naive = datetime.fromisoformat("2040-05-06T07:08:00")
 
     def offer():
@@ -164,4 +169,5 @@ def test_skills_naive_datetime_is_never_read_in_the_processs_zone(bench, zone):
 
     trace.one(SCHEDULE, id="control")
     sent = [moment(request.data["at"]) for request in trace.all(SCHEDULE, id="naive")]
-    assert datetime.fromisoformat("2040-05-06T07:08:00+05:45") not in sent
+    is_read_in_kathmandu = datetime.fromisoformat("2040-05-06T07:08:00+05:45") in sent
+    assert not is_read_in_kathmandu
