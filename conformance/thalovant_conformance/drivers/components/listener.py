@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from queue import Queue
 from typing import Any
 
@@ -42,9 +42,13 @@ def _spoken(word: str) -> bytes:
 
 
 class Listener:
-    """Make it before the bench or core starts; it starts with it."""
+    """Make it before the bench or core starts; it starts with it.
 
-    def __init__(self, bench: Bench) -> None:
+    When its settings change, the service looks for its microphone in an undocumented section.
+    `names_microphone_twice=False` leaves that section out, as a deployer would.
+    """
+
+    def __init__(self, bench: Bench, *, names_microphone_twice: bool = True) -> None:
         probes.need("ovos-dinkum-listener")
         from ovos_plugin_manager.utils import PluginTypes
 
@@ -69,12 +73,15 @@ class Listener:
                     "VAD": {"module": vad},
                     "microphone": {"module": microphone},
                 },
-                # The service looks here when its settings change.
-                "microphone": {"module": microphone},
                 "stt": {"module": recogniser, "fallback_module": ""},
                 "hotwords": {word: {"active": False} for word in packaged_config()["hotwords"]},
             }
         )
+        if names_microphone_twice:
+            bench.configure({"microphone": {"module": microphone}})
+        else:
+            # Else it might open a real microphone.
+            bench.hide(PluginTypes.MIC.value)
         self.add_wake_word(WAKE_WORD)
         self.add_wake_word(STAND_UP_WORD, listen=False, wakeup=True)
         bench.when_started(self._start)
@@ -108,6 +115,23 @@ class Listener:
             **dict.fromkeys(idle, lambda *_, **__: None),
             "stream_data": lambda *_: self._bench.note(STREAMED),
             "transcribe": lambda *_, **__: self.transcripts,
+            "available_languages": {"en-US"},
+        }
+        name = self._bench.fresh("stt")
+        self._bench.offer(PluginTypes.STT.value, name, type("Streaming", (StreamingSTT,), members))
+        self._bench.configure({"stt": {"module": name}})
+
+    def use_streaming_recogniser(self) -> None:
+        """Before the start. One that takes the audio as it comes, and hears "hello there"."""
+        from ovos_plugin_manager.templates.stt import StreamingSTT, StreamThread
+        from ovos_plugin_manager.utils import PluginTypes
+
+        def consume(stream: Any, audio: Iterable[bytes], language: str) -> None:
+            stream.text = "hello there" if VOICE in b"".join(audio) else ""
+
+        thread = type("Stream", (StreamThread,), {"handle_audio_stream": consume})
+        members = {
+            "create_streaming_thread": lambda stt: thread(stt.queue, stt.lang),
             "available_languages": {"en-US"},
         }
         name = self._bench.fresh("stt")

@@ -104,6 +104,27 @@ def test_fallback_engine_says_what_the_main_one_cannot(audio):
     assert sounds(trace) == ["hello"]
 
 
+@pytest.mark.clause("AUDIO-1/3.2/fallback-on-synthesis-failure")
+@pytest.mark.one_session("The engines are the device's.")
+def test_fallback_engine_also_serves_a_remote_client(audio):
+    audio.add_fallback_engine()
+    audio.unspeakable = {"hello"}
+
+    trace = audio.ask(REMOTE, {"utterance": "hello"})
+
+    assert [asked.data["engine"] for asked in trace.some(SYNTHESISED)] == ["main", "fallback"]
+
+
+@pytest.mark.clause("AUDIO-1/3.1/transformed-text-is-used")
+@pytest.mark.one_session("The engines are the device's.")
+def test_fallback_engine_says_the_transformed_text(bench, audio):
+    rewording(bench)
+    audio.add_fallback_engine()
+    audio.unspeakable = {"howdy"}
+
+    assert sounds(audio.speak("hello")) == ["howdy"]
+
+
 @pytest.mark.clause("AUDIO-1/3.2/ended-despite-failed-segments")
 def test_output_ends_although_the_last_sentence_failed(audio):
     audio.unspeakable = {"second"}

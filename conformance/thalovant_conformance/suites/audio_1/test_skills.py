@@ -3,7 +3,9 @@
 import pytest
 
 from thalovant_conformance.drivers.base import skills
+from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components.audio import FINISHED, AudioOutput, sounds, wav
+from thalovant_conformance.drivers.components.polled_skills import published
 from thalovant_conformance.drivers.dialects.spellings import signal
 
 pytestmark = pytest.mark.needs("ovos-workshop")
@@ -37,6 +39,53 @@ def test_turn_ends_at_once_with_nobody_to_say_it(core, session_id):
 
     speech = signal(trace, "ovos.utterance.speak")
     assert trace.after(speech).some("ovos.utterance.handled")[0].at - speech.at < 1
+
+
+@pytest.mark.clause("AUDIO-1/2/pipeline-works-without-audio")
+@pytest.mark.needs("module:ovos_core.intent_services.service")
+@pytest.mark.one_session("Both kinds of session wait alike.")
+def test_answer_reaches_the_handler_with_nobody_to_say_the_question(core):
+    from ovos_workshop.skills import OVOSSkill
+
+    def ask(message):
+        core.note("@answered", {"answer": skill.get_response("which tea", num_retries=0)})
+
+    skill = core.load(OVOSSkill, files={"en-US/brew.intent": "brew my tea"})
+    core.do(lambda: skill.register_intent_file("brew.intent", ask))
+    asking = core.begin_saying("brew my tea")
+    core.cleanup.callback(asking.finish)
+    core.elapse(4)
+    core.note("@answering")
+
+    core.say("green", active=[skill], conversing=[skill], awaiting=skill)
+
+    answered = asking.wait_for("@answered")
+    held_up = answered.at - core.everything().one("@answering").at > 5
+    assert not held_up, "the handler waits for the end of speech that nobody plays"
+
+
+@pytest.mark.clause("AUDIO-1/2/handler-does-not-wait-for-playback")
+@pytest.mark.needs("module:ovos_core.intent_services.service")
+@pytest.mark.one_session("The speech is the device's.")
+@pytest.mark.parametrize("name", ["hello-world", "parrot"])
+def test_published_skills_handlers_return_while_their_speech_plays(core, name):
+    audio = AudioOutput(core)
+    core.session_id = "default"
+    skill = published(core, f"ovos-skill-{name}")
+    own = f"{skill.skill_id}:"
+    said = {"utterance": "hello world", "sentence": "hello", "lang": "en-US"}
+    held = []
+
+    for topic in sorted({topic for topic, _ in skill.events if topic.startswith(own)}):
+        trace = core.emit(topic, said, skill_id=skill.skill_id, session={"session_id": "default"})
+        ends = trace.all(off_spec("mycroft.skill.handler.complete"))
+        if ends and trace.before(ends[-1]).all(FINISHED):
+            held.append(topic.removeprefix(own))
+        audio.play_out()
+
+    core.everything().some(FINISHED)
+    core.everything().some(off_spec("mycroft.skill.handler.complete"))
+    assert held == []
 
 
 @pytest.mark.clause("AUDIO-1/2/handler-does-not-wait-for-playback")
