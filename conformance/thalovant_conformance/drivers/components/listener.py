@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from queue import Queue
 from typing import Any
 
@@ -126,10 +126,11 @@ class Listener:
         from ovos_plugin_manager.templates.stt import StreamingSTT, StreamThread
         from ovos_plugin_manager.utils import PluginTypes
 
-        def consume(stream: Any, audio: Iterable[bytes], language: str) -> None:
-            stream.text = "hello there" if VOICE in b"".join(audio) else ""
-
-        thread = type("Stream", (StreamThread,), {"handle_audio_stream": consume})
+        stream = {
+            "handle_audio_stream": lambda _, audio, language: list(audio),
+            "finalize": lambda _: "hello there",
+        }
+        thread = type("Stream", (StreamThread,), stream)
         members = {
             "create_streaming_thread": lambda stt: thread(stt.queue, stt.lang),
             "available_languages": {"en-US"},

@@ -31,13 +31,14 @@ def test_request_opens_a_capture_for_a_streaming_recogniser(bench, listener, hyb
 
 
 @clause("AUDIO-IN-1/6.6/mic-listen-opens-capture")
-def test_request_opens_a_capture_after_the_settings_change(bench):
+@pytest.mark.parametrize("setting", ["silence_end"])
+def test_request_opens_a_capture_after_the_settings_change(bench, setting):
     listener = Listener(bench, names_microphone_twice=False)
     assert heard_on_request(listener)
 
     # Twice: ovos-dinkum-listener sees a change only once a capture has refreshed its settings.
     for _ in range(2):
-        listener.save_settings({"listener": {"silence_end": 0.5}})
+        listener.save_settings({"listener": {setting: 0.5}})
         heard = heard_on_request(listener)
     # A listener whose reload failed takes this long to give up, and cannot be stopped before.
     bench.elapse(31)
