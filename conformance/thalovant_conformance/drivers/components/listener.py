@@ -106,25 +106,13 @@ class Listener:
         self._bench.configure({"stt": {"fallback_module": name}})
 
     def use_streaming_recogniser(self) -> None:
-        """Before the start: a recogniser that works on each chunk as it gets it."""
-        from ovos_plugin_manager.templates.stt import StreamingSTT
-        from ovos_plugin_manager.utils import PluginTypes
-
-        idle = ("create_streaming_thread", "stream_start", "stream_stop")
-        members = {
-            **dict.fromkeys(idle, lambda *_, **__: None),
-            "stream_data": lambda *_: self._bench.note(STREAMED),
-            "transcribe": lambda *_, **__: self.transcripts,
-            "available_languages": {"en-US"},
-        }
-        name = self._bench.fresh("stt")
-        self._bench.offer(PluginTypes.STT.value, name, type("Streaming", (StreamingSTT,), members))
-        self._bench.configure({"stt": {"module": name}})
-
-    def use_streaming_recogniser(self) -> None:
-        """Before the start. One that takes the audio as it comes, and hears "hello there"."""
+        """Before the start. It works on each chunk as it gets it, and hears "hello there"."""
         from ovos_plugin_manager.templates.stt import StreamingSTT, StreamThread
         from ovos_plugin_manager.utils import PluginTypes
+
+        def stream_data(recogniser: Any, chunk: bytes) -> None:
+            self._bench.note(STREAMED)
+            StreamingSTT.stream_data(recogniser, chunk)
 
         stream = {
             "handle_audio_stream": lambda _, audio, language: list(audio),
@@ -133,6 +121,7 @@ class Listener:
         thread = type("Stream", (StreamThread,), stream)
         members = {
             "create_streaming_thread": lambda stt: thread(stt.queue, stt.lang),
+            "stream_data": stream_data,
             "available_languages": {"en-US"},
         }
         name = self._bench.fresh("stt")
