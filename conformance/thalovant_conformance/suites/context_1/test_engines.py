@@ -135,6 +135,18 @@ def test_map_taken_out_of_the_stacks_own_session_is_empty(engine):
 
 
 @clause("CONTEXT-1/2/engines-ignore-dead-entries")
+@pytest.mark.engines("keyword")
+@pytest.mark.engine_variants
+def test_dead_private_entry_stands_in_for_no_required_word(engine):
+    intent = engine.register(required=[vocabulary("height"), vocabulary("person", "alice")])
+    engine.matches(intent, "height alice")
+
+    dead = [{f"{engine.skill_id}:person": item} for item in DEAD]
+
+    assert verdicts(engine, intent, *dead, said="height") == [NO_MATCH, NO_MATCH]
+
+
+@clause("CONTEXT-1/2/engines-ignore-dead-entries")
 @pytest.mark.engine_variants
 def test_dead_entry_counts_as_no_entry(engine):
     needing = engine.teach(PHRASE, "feed", requires_context=[shared("person")])
@@ -370,6 +382,15 @@ def test_owners_empty_value_outranks_the_shared_one_too(engine):
     context = {"person": entry("Bob"), f"{engine.skill_id}:person": entry("")}
 
     assert person(engine, intent, context) is None
+
+
+@clause("CONTEXT-1/7/flag-never-fills-slot")
+@pytest.mark.engines("keyword")
+def test_flag_stands_in_for_no_required_word(engine):
+    intent = engine.register(required=[vocabulary("height"), vocabulary("person", "alice")])
+    engine.matches(intent, "height alice")
+
+    expect(engine, intent, (flags("person", f"{engine.skill_id}:person"), NO_MATCH), said="height")
 
 
 @clause("CONTEXT-1/7/flag-never-fills-slot")

@@ -1,6 +1,7 @@
 """Entries that are not alone in their map, and removals that no orchestrator helps along."""
 
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -30,6 +31,24 @@ def test_entry_that_a_match_adds_spares_no_other_its_turn(core, handled_by):
     found = entries(core.say("go", intent_context=counted).end)
 
     assert found.get("older") == entry(turns_remaining=2)
+
+
+@clause("CONTEXT-1/4.1/engine-write-not-decremented")
+def test_entry_that_a_match_files_under_a_second_key_keeps_its_count(core):
+    skill = core.skill()
+    claim, private = skill.handles("go"), f"{skill.id}:person"
+
+    def promote(utterances, lang, message):
+        match = replace(claim, session_edits={}).as_match(utterances, message)
+        held = match.updated_session.intent_context
+        held[private] = held["person"]
+        return match
+
+    core.stage(promote)
+
+    trace = core.say("go", intent_context={"person": entry("Bob", turns_remaining=1)})
+
+    assert entries(trace.end).get(private) == entry("Bob", turns_remaining=1)
 
 
 @clause("CONTEXT-1/5.3/merge-null-removes-key")

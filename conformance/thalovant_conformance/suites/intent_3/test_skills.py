@@ -142,6 +142,20 @@ def test_each_language_is_a_definition_of_its_own(skill):
     assert len({definition.name for definition in definitions}) == 2
 
 
+@pytest.mark.clause("INTENT-3/3/definition-carries-identity")
+@no_turn
+def test_skills_that_inherit_one_built_intent_each_define_it(core):
+    from ovos_workshop.intents import IntentBuilder
+
+    intent = call(IntentBuilder("light").require("lamp").build)
+    skills = [DefiningSkill(core, FILES, skill_id) for skill_id in ("first.test", "second.test")]
+    for skill in skills:
+        core.do(lambda shell=skill.shell: shell.register_intent(intent, print))
+
+    found = [(d.skill_id, d.name, str(d.lang).lower()) for d in skills[0].definitions()]
+    assert found == [(skill.id, "light", "en-us") for skill in skills]
+
+
 def validate(build):
     from ovos_spec_tools import IntentBuilder
 
@@ -165,6 +179,19 @@ def test_a_vocabulary_in_two_roles_is_malformed():
     refused(validate, lambda intent: intent.require("lamp").optionally("lamp"))
     refused(validate, lambda intent: intent.require("lamp").one_of("lamp", "fan"))
     refused(validate, lambda intent: intent.one_of("lamp", "fan").exclude("fan"))
+
+
+@pytest.mark.clause("INTENT-3/4.2/one-role-per-vocabulary")
+@no_turn
+def test_a_vocabulary_named_after_the_skill_keeps_a_role_of_its_own(core):
+    skill = DefiningSkill(core, {"teapot.voc": "teapot", "pot.voc": "pot"}, "tea")
+    skill.keyword("fill", "pot", optional=["teapot"])
+
+    data = skill.definitions()[0].data
+    listed = [*(data.get("required") or data["requires"]), *data["optional"]]
+    names = [words["name"] if "name" in words else words[0] for words in listed]
+
+    assert len(set(names)) == 2
 
 
 @pytest.mark.clause("INTENT-3/4.2/keyword-intent-uses-no-blacklist")
@@ -268,6 +295,26 @@ def test_an_intent_that_a_handler_defined_goes_with_its_skill(core):
     skill.unload()
 
     core.say(ZEBRA, context={"test_turn": "afterwards"}).none(f"{skill.id}:*")
+
+
+@pytest.mark.clause("INTENT-3/6.1/skill-removal-deregisters-all")
+def test_an_intent_that_a_handler_defined_is_not_listed_once_its_skill_is_gone(core):
+    def listed():
+        trace = core.emit("ovos.intent.list", {"skill_id": skill.id}, session=core.session())
+        answers = trace.all("ovos.intent.list.response")
+        return {row["intent_name"] for answer in answers for row in answer.data["intents"]}
+
+    skill = DefiningSkill(core, FILES)
+    skill.shell.add_event(
+        "test.learn", lambda _: skill.shell.register_intent_file("feed.intent", print)
+    )
+    core.emit("test.learn", session=core.session())
+    if not listed():
+        probes.guard("manifest", "the core does not list a skill's intents")
+
+    skill.unload()
+
+    assert listed() == set()
 
 
 @pytest.mark.clause("INTENT-3/6.2/no-match-no-handler")
