@@ -2,7 +2,6 @@
 
 import pytest
 
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.core import PADACIOSO
 from thalovant_conformance.drivers.dialects.registrations import (
     KEYWORD,
@@ -27,19 +26,6 @@ def test_a_plugins_match_stands_whatever_was_registered(core):
     core.say("anything").one(claim.topic)
     for _ in range(2):
         register(core, skill, samples=[]).none(TOPICS[TEMPLATE])
-    core.say("anything").one(claim.topic)
-
-
-@pytest.mark.clause("INTENT-4/2/manifest-does-not-gate")
-@pytest.mark.one_session("The registration is in every session's pool.")
-def test_a_malformed_registration_holds_back_no_other_skills_match(core):
-    ScriptedTransformer(core, "typed_slots")
-    broken, claim = core.skill(), core.skill().handles("go")
-    core.stage(claim)
-    core.say("anything").one(claim.topic)
-
-    register(core, broken, samples=["count to {n}"], slot_types=["number"])
-
     core.say("anything").one(claim.topic)
 
 

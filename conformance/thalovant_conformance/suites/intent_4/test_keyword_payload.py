@@ -118,7 +118,7 @@ def test_roles_may_be_left_out(engine):
         engine.matches(only_one_of, "dim")
 
 
-@pytest.mark.clause("INTENT-4/5.2/absent-lists-are-empty")
+@pytest.mark.clause("INTENT-4/8.1/plugin-replaces-same-key")
 def test_a_role_left_out_of_a_replacement_is_empty(engine):
     engine.register(required=[DIM, LAMP], excluded=[vocabulary("now")])
 

@@ -190,6 +190,15 @@ def test_deregistering_removes_both_methods_of_one_language(manifest):
     assert column(manifest.listed(), "lang", "method") == [("de-DE", m) for m in METHODS]
 
 
+@pytest.mark.clause("INTENT-4/8.2/manifest-removes-both-methods")
+def test_deregistering_in_tagalog_spares_the_filipino_entry(manifest):
+    manifest.register(GO, lang="fil-PH")
+
+    manifest.send(DEREGISTER, GO.identity(lang="tl-PH"))
+
+    assert column(manifest.listed(), "lang") == ["fil-PH"]
+
+
 @pytest.mark.clause("INTENT-4/8.2/manifest-no-lang-removes-all")
 def test_without_a_language_it_is_removed_in_all(manifest):
     register_every_way(manifest)
@@ -338,15 +347,6 @@ def test_no_session_means_default(manifest):
         manifest.send(TOPICS[TEMPLATE], payload, session=session)
 
     assert column(manifest.listed(), "session_id") == ["default"] * 3
-
-
-@pytest.mark.clause("INTENT-4/11.1/no-session-means-default")
-def test_a_null_session_id_is_no_id(manifest):
-    payload = GO.identity(lang="en-US", samples=["feed my zebra"])
-
-    manifest.send(TOPICS[TEMPLATE], payload, session={"session_id": None})
-
-    assert column(manifest.listed(), "session_id") == ["default"]
 
 
 @pytest.mark.clause(

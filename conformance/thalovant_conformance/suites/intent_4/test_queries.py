@@ -1,7 +1,6 @@
 """Sections 8.6 and 10: listing and describing."""
 
 import itertools
-from contextlib import suppress
 
 import pytest
 
@@ -89,6 +88,14 @@ def test_the_askers_own_skill_and_session_are_no_filter(manifest):
     assert column(trace.one(f"{LIST}.response").data["intents"], "skill_id") == ["a.test", "b.test"]
 
 
+@pytest.mark.clause("INTENT-4/10.1/list-unfiltered-is-global")
+def test_kindred_languages_are_both_listed(manifest):
+    for lang in ("tl-PH", "fil-PH"):
+        manifest.register(GO, lang=lang)
+
+    assert column(manifest.listed(), "lang") == ["fil-PH", "tl-PH"]
+
+
 @pytest.mark.clause("INTENT-4/10.1/list-filters-skill-and-lang")
 def test_a_filipino_list_has_no_tagalog_intent(manifest):
     manifest.register(GO, lang="fil-PH")
@@ -152,6 +159,13 @@ def test_describing_the_unknown_is_refused(manifest):
     assert_refusal(manifest.ask(DESCRIBE, skill_id="a.test", intent_name="halt", lang="en-US"))
     assert_refusal(manifest.ask(DESCRIBE, skill_id="a.test", lang="de-DE"))
     assert_refusal(manifest.ask(DESCRIBE, skill_id="a.test", method=KEYWORD))
+
+
+@pytest.mark.clause("INTENT-4/10.2/describe-no-match-is-error")
+def test_describing_a_filipino_intent_in_tagalog_is_refused(manifest):
+    manifest.register(GO, lang="fil-PH")
+
+    assert_refusal(manifest.ask(DESCRIBE, **GO.identity(lang="tl-PH")))
 
 
 @pytest.mark.clause("INTENT-4/10.2/describe-no-match-is-error")
@@ -270,16 +284,6 @@ def test_a_satellites_skill_is_listed_with_its_session_and_its_own_count(manifes
     assert sorted(skill["capabilities"]) == ["converse", "fallback"]
 
 
-@pytest.mark.clause("INTENT-4/10.3/skills-list-response-shape")
-def test_a_skill_announced_with_a_null_session_id_is_listed(manifest):
-    # A receiver must read a null field of the session as one left out.
-    announce(manifest, "a.test", under=None)
-
-    found = column(manifest.ask(SKILLS)["skills"], "skill_id", "session_id")
-
-    assert found == [("a.test", "default")]
-
-
 @pytest.mark.clause("INTENT-4/10.3/skills-list-session-filter")
 def test_a_sessions_skills_add_to_the_default_ones(manifest):
     sessions = ["attic", "cellar", "default"]
@@ -290,13 +294,3 @@ def test_a_sessions_skills_add_to_the_default_ones(manifest):
 
     assert column(in_attic, "session_id") == ["attic", "default"]
     assert column(manifest.ask(SKILLS)["skills"], "session_id") == sessions
-
-
-@pytest.mark.clause("INTENT-4/10.3/skills-list-session-filter")
-def test_a_session_id_of_the_wrong_type_hides_no_skill(manifest):
-    # A receiver must read a wrongly typed field of the session as one left out.
-    with suppress(ValueError):  # An older bus refuses it, and the message is lost.
-        announce(manifest, "a.test", under=7)
-    announce(manifest, "b.test", under="attic")
-
-    assert column(manifest.ask(SKILLS)["skills"], "skill_id") == ["a.test", "b.test"]

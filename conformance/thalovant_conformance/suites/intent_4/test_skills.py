@@ -205,7 +205,7 @@ def test_an_untranslated_vocabulary_is_not_sent_empty(bench):
     assert [words["name"] for words in found if not any(words["samples"])] == []
 
 
-@pytest.mark.clause("INTENT-4/5.1/descriptor-shape", "INTENT-4/12/content-follows-grammar")
+@pytest.mark.clause("INTENT-4/5.1/descriptor-shape")
 def test_a_slot_in_a_vocabulary_file_is_not_passed_on(bench):
     skill = DefiningSkill(bench, {"pour.voc": "pour", "tea.voc": "tea\n{kind} tea"})
     skill.keyword("control", "pour")
@@ -489,6 +489,17 @@ def test_withdrawing_deregisters_and_releases_the_handler(bench):
 
     trace.some("ovos.intent.deregister", skill_id=skill.id, intent_name="drink")
     bench.emit(f"{skill.id}:drink").none(skill.ran)
+
+
+@pytest.mark.clause("INTENT-4/12/content-follows-grammar")
+@pytest.mark.parametrize("name", ["hello-world", "parrot"])
+def test_a_published_skill_sends_its_templates_as_speech_arrives(bench, name):
+    polled_skills.published(bench, f"ovos-skill-{name}")
+
+    samples = [sample for message in sent(bench, TEMPLATES) for sample in message.data["samples"]]
+
+    has_capitals_or_punctuation = any(re.search(r"[A-Z',.?!]", sample) for sample in samples)
+    assert not has_capitals_or_punctuation
 
 
 @pytest.mark.clause("INTENT-4/12/content-follows-grammar")

@@ -20,14 +20,14 @@ def test_samples_alone_are_enough(engine):
     engine.matches(engine.register(samples=[ZEBRA]), ZEBRA)
 
 
-@pytest.mark.clause("INTENT-4/6.1/absent-optional-fields-are-empty")
+@pytest.mark.clause("INTENT-4/8.1/plugin-replaces-same-key")
 def test_a_blacklist_left_out_of_a_replacement_is_empty(engine):
     engine.register(samples=[ZEBRA], blacklist=["zebra"])
 
     engine.matches(engine.register(samples=[ZEBRA]), ZEBRA)
 
 
-@pytest.mark.clause("INTENT-4/6.1/absent-optional-fields-are-empty")
+@pytest.mark.clause("INTENT-4/8.1/plugin-replaces-same-key")
 def test_a_slot_blacklist_left_out_of_a_replacement_is_empty(engine):
     samples = ["tell me how old is {who}"]
     engine.entity("who", ["bob", "helen"])
