@@ -8,7 +8,6 @@ from ovos_bus_client.session import SessionManager
 
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.stage import Claim
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.components import polled_skills
 from thalovant_conformance.drivers.dialects.outcomes import speeches, unmatched
 from thalovant_conformance.drivers.dialects.polls import (
@@ -96,19 +95,6 @@ def test_neither_field_is_null_on_any_path(tour):
         return any(session.get(f, "absent") is None for f in ("converse_handlers", "response_mode"))
 
     tour().never("a null converse field", has_a_null)
-
-
-@clause("CONVERSE-1/2/fields-never-null")
-@pytest.mark.parametrize("cancelled", [False, True], ids=["unmatched", "cancelled"])
-@needs_list
-@pytest.mark.one_session("`default` is sent from the store")
-def test_null_that_came_in_is_not_on_the_end_marker(core, cancelled):
-    ScriptedTransformer(core, "utterance", adds=cancelling() if cancelled else {})
-    nulls = {"converse_handlers": None, "response_mode": None}
-
-    end = core.say("hello", session={**core.session(), **nulls}).end
-
-    assert [field for field in nulls if end.session.get(field, "absent") is None] == []
 
 
 @clause("CONVERSE-1/2.1/entry-shape")

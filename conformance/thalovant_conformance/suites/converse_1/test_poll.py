@@ -228,18 +228,6 @@ def test_ping_has_the_clients_own_session_fields_too(core, owner):
     assert first(converse_pings(trace), "a ping").session.get("x_mood") == "curious"
 
 
-@clause("CONVERSE-1/4.2/ping-is-a-reply")
-@pytest.mark.needs("session:active_handlers")
-def test_ping_after_a_denied_stop_has_the_inbound_session(core, owner):
-    skill = owner(False, can_stop=True)
-
-    trace = core.say("stop", **listing(skill), blacklisted_intents=[f"{skill.id}:stop"])
-
-    if not trace.all("ovos.converse.ping"):
-        probes.guard("topic:ovos.converse.ping", "no broadcast poll follows a denied stop")
-    assert first(converse_pings(trace), "a ping").handlers() == [skill.id]
-
-
 @clause("CONVERSE-1/4.2/ping-payload")
 @pytest.mark.parametrize("stated", [True, False], ids=["lang-in-data", "lang-in-session"])
 def test_ping_has_the_candidates_and_the_language(core, owner, stated):

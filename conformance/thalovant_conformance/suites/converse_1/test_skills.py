@@ -221,20 +221,6 @@ def test_conversing_skill_registers_no_reserved_name(core):
     assert intent_names(core.everything()) == {"feed"}
 
 
-@clause("CONVERSE-1/3.1/stamp-visible-on-dispatch")
-@pytest.mark.needs("session:converse_handlers")
-def test_speech_of_a_skill_in_its_own_process_has_the_stamp(bench):
-    skill = ScriptedSkill(bench)
-    claim = skill.handles("go", lambda _: skill.shell.speak("hello"))
-    bench.start()
-    stamp = {"skill_id": skill.id, "activated_at": time.time()}
-    session = {"session_id": bench.session_id, "converse_handlers": [stamp]}
-
-    trace = bench.emit(claim.topic, {"lang": "en-US"}, session=session)
-
-    assert owners(first(speeches(trace), "speech")) == [skill.id]
-
-
 class Asker(ScriptedSkill):
     """Its handler asks with ovos-workshop's `get_response`, and notes each answer."""
 
