@@ -39,13 +39,22 @@ def with_an_edited_copy(claim, after=0):
         ),
     ],
 )
-def test_denied_match_leaves_the_session_as_it_was(core, claim, field):
-    stage = core.stage(with_an_edited_copy(claim))
+def test_match_whose_updated_session_lifts_its_denial_is_still_denied(core, claim, rival, field):
+    names_intents = "intents" in field
 
-    trace = core.say("hello", **{field: [claim.topic if "intents" in field else claim.skill_id]})
+    def answer(utterances, lang, message):
+        match = claim.as_match(utterances, message)
+        match.updated_session = Session.deserialize(message.context["session"])
+        setattr(match.updated_session, field, ["other.test:go" if names_intents else "other.test"])
+        match.updated_session.activate_skill(MARK)
+        return match
 
-    trace.one(stage.asked)
-    assert MARK not in active_ids(last_session(trace))
+    core.stage(answer), core.stage(rival)
+
+    trace = core.say("hello", **{field: [claim.topic if names_intents else claim.skill_id]})
+
+    trace.none(claim.topic)
+    trace.one(rival.topic)
 
 
 @clause("PIPELINE-1/4.4/late-session-not-committed")

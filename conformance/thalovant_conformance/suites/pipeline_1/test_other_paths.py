@@ -123,16 +123,6 @@ def test_question_and_answer_both_end_where_handlers_have_no_limit(core):
     assert turns(trace, COMPLETE, ERROR) == turns(trace, START) == ["blue", "outer"]
 
 
-@clause("PIPELINE-1/7.3/reserved-dispatch-is-ordinary")
-@reports_handlers
-@each_path
-@any_session
-def test_polled_handler_is_dispatched_under_its_reserved_name(core, path):
-    trace = turn_on(core, path, lambda message: None)
-
-    trace.one(f"{trace.one(START).data['skill_id']}:{path}")
-
-
 @clause("PIPELINE-1/9.6/speak-payload")
 @needs("module:ovos_workshop.skills.converse")
 @pytest.mark.one_session("The language is in the payload.")

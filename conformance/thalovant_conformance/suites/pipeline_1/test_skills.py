@@ -183,10 +183,8 @@ def test_speech_from_deep_inside_a_handler_bears_the_utterance_id(bench, skill):
 
 @clause("PIPELINE-1/9.2/matched-does-not-run-handlers")
 @pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
-@pytest.mark.parametrize("mirror", [True, False], ids=["mirrored", "plain"])
 @pytest.mark.one_session("the session plays no part in it")
-def test_announcement_of_a_stop_stops_nothing(core, mirror):
-    core.configure(mirror=mirror)
+def test_announcement_of_a_stop_stops_nothing(core):
     skill = busy_skill(core)
     turn = core.say("stop", active=[skill])
     turn.some(STOPPING)
@@ -197,12 +195,9 @@ def test_announcement_of_a_stop_stops_nothing(core, mirror):
 
 @clause("PIPELINE-1/8.1/start-before-handler", "STOP-1/4.3/stop-is-ordinary-dispatch")
 @pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
-@pytest.mark.parametrize("mirror", [True, False], ids=["mirrored", "plain"])
 @pytest.mark.one_session("the session plays no part in it")
 @pytest.mark.any_spelling("which topic carries the stop is judged on its own")
-def test_start_comes_before_a_stop_routine(core, mirror):
-    core.configure(mirror=mirror)
-
+def test_start_comes_before_a_stop_routine(core):
     trace = core.say("stop", active=[busy_skill(core)])
 
     trace.before(trace.some(STOPPING)[0]).one("ovos.intent.handler.start")

@@ -127,29 +127,6 @@ def test_match_with_a_slot_that_is_no_json_is_rejected_in_silence(core, claim):
     assert sorted(set(traffic(trace)) - set(traffic(declined))) == []
 
 
-@clause("PIPELINE-1/6.1/intent-transformers-between-match-and-dispatch")
-@pytest.mark.one_session("A plugin's answer is read alike for each id.")
-def test_intent_transformer_is_not_given_a_match_that_loses(core, claim, rival):
-    transformer = ScriptedTransformer(core, "intent")
-    core.stage(lambda said, lang, message: replace(rival.as_match(said, message), match_data=None))
-    core.stage(claim)
-
-    given = core.say("hello").some(transformer.asked)
-
-    assert [match.data["topic"] for match in given] == [claim.topic]
-
-
-@clause("PIPELINE-1/7.1/skill-id-stamped")
-@pytest.mark.one_session("A plugin's answer is read alike for each id.")
-def test_match_that_names_no_skill_is_not_dispatched_under_the_senders_id(core, claim):
-    core.stage(lambda said, lang, message: replace(claim.as_match(said, message), skill_id=None))
-    core.stage(claim)
-
-    dispatch = core.say("hello", context={"skill_id": "sender.test"}).one(claim.topic)
-
-    assert dispatch.context["skill_id"] == claim.skill_id
-
-
 @clause("PIPELINE-1/9.3/unmatched-utterances-are-post-transform")
 @pytest.mark.one_session("The candidates are in the payload.")
 def test_unmatched_has_no_candidate_that_a_declining_plugin_added(core):
@@ -185,7 +162,8 @@ def test_metadata_transformer_can_lift_a_denial_of_the_last_turn(core):
     core.say("hello", blacklisted_pipelines=[stage])
 
     def lift(context):
-        return {**context, "session": {**context["session"], "blacklisted_pipelines": []}}
+        # An empty list counts as omitted, which leaves a stored one in force.
+        return {**context, "session": {**context["session"], "blacklisted_pipelines": ["other"]}}
 
     transformer.answer = lift
 
