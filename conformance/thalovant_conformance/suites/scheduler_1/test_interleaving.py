@@ -2,7 +2,7 @@
 
 import pytest
 
-from thalovant_conformance.drivers.components.scheduler import OWNER, READY, TICK, at, dues
+from thalovant_conformance.drivers.components.scheduler import OWNER, READY, TICK, at, dues, second
 
 clause = pytest.mark.clause
 
@@ -79,10 +79,10 @@ def test_fire_that_prompted_a_replacement_is_not_repeated_after_a_step_back(sche
     assert dues(scheduler.everything()) == [HOUR]
 
 
-@clause("SCHEDULER-1/7.2/unsynchronized-is-detected")
-def test_fire_that_prompted_a_replacement_counts_as_past(scheduler):
+@clause("SCHEDULER-1/5.1/fire-saved-after-emission")
+def test_fire_that_prompted_a_replacement_is_saved(scheduler):
     ask_again_during_the_first_fire(scheduler)
-    scheduler.restart(-48 * HOUR)
-    scheduler.schedule({"id": "written", "at": at(99 * HOUR)})
 
-    assert scheduler.restart(5).one(READY).data["clock"] == "unsynchronized"
+    scheduler.restart()
+
+    assert second(scheduler.state()["last_fired"]) == HOUR

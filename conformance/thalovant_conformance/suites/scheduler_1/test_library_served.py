@@ -43,13 +43,13 @@ def test_request_is_the_owners_wherever_it_is_made(bench, library):
 
 
 @clause("SCHEDULER-1/8/library-subscribes-first")
-def test_handler_follows_its_schedule_to_another_event(bench, library):
+def test_handler_given_with_another_event_is_subscribed_to_it(bench, library):
     if not hasattr(library, "reschedule"):
         guard("reschedule", "the library cannot change one part of a schedule")
 
     def schedule():
-        library.schedule("tick", lambda fire: bench.note("@ran"), in_seconds=5, schedule_id="x")
-        library.reschedule("x", event="tock")
+        library.schedule("tick", lambda fire: None, in_seconds=5, schedule_id="x")
+        library.reschedule("x", event="tock", handler=lambda fire: bench.note("@ran"))
 
     call(bench.result_of, schedule)
 

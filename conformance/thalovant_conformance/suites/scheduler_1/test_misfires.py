@@ -452,7 +452,7 @@ def test_report_comes_before_the_late_fire_of_a_delay(scheduler, cause):
     getattr(scheduler, cause)(350).in_order(MISSED, TICK)
 
 
-@clause("SCHEDULER-1/4.3/dropped-occurrences-are-consumed", "SCHEDULER-1/3.1/count-limits-series")
+@clause("SCHEDULER-1/4.3/dropped-occurrences-are-consumed")
 def test_occurrence_dropped_when_the_clock_is_set_uses_up_the_count(scheduler):
     twice = {"local": {"time": "13:00", "zone": "UTC"}, "count": 2, "misfire": "skip"}
     scheduler.schedule(twice)

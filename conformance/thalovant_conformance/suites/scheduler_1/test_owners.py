@@ -171,3 +171,14 @@ def test_skills_naive_datetime_is_never_read_in_the_processs_zone(bench, zone):
     sent = [moment(request.data["at"]) for request in trace.all(SCHEDULE, id="naive")]
     is_read_in_kathmandu = datetime.fromisoformat("2040-05-06T07:08:00+05:45") in sent
     assert not is_read_in_kathmandu
+
+
+@clause("SCHEDULER-1/8/cancel-removes-handler")
+@pytest.mark.parametrize("name", ["once", f"{OWNER}.once"], ids=["bare", "prefixed"])
+def test_skill_that_cancels_by_name_hears_no_more(served, name):
+    skill = start_owner(served)
+    asked = served.do(lambda: skill.schedule_event(skill.ring, 50, name=name)).one(SCHEDULE)
+
+    served.do(lambda: skill.cancel_scheduled_event(name)).one("ovos.scheduler.cancel")
+
+    served.emit(asked.data["event"], skill_id=OWNER).none(RANG)

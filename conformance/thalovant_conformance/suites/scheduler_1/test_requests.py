@@ -179,7 +179,9 @@ def test_data_is_capped_by_its_size_in_utf_8(scheduler, letter):
 
 
 @clause("SCHEDULER-1/3.2/instant-needs-offset")
-@pytest.mark.parametrize("text", ["2032-01-01T07:00:00", "soon"], ids=["naive", "no-date"])
+@pytest.mark.parametrize(
+    "text", ["2032-01-01T07:00:00", "2032-01-01", "soon"], ids=["naive", "no-time", "no-date"]
+)
 def test_instant_without_an_offset_is_refused(scheduler, text):
     assert_refused(scheduler.offer_record({"at": text}), "bad_instant")
     assert_refused(scheduler.offer_record({**SERIES, "until": text}), "bad_instant")
