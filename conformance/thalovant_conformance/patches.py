@@ -18,7 +18,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from queue import Queue
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 from unittest import mock
@@ -245,8 +244,8 @@ def sharing_persona_commands() -> Patch:
 
 
 @contextmanager
-def audio_played_by(play: Callable[..., Any], folder: Path) -> Iterator[Queue[Any]]:
-    """ovos-audio with no loudspeaker, and no cache or queue of another test. Gives its queue."""
+def audio_played_by(play: Callable[..., Any], folder: Path) -> Iterator[None]:
+    """ovos-audio with no loudspeaker, and no cache or queue of another test."""
     from ovos_audio import playback, service
     from ovos_plugin_manager.templates.tts import TTS, TTSContext
     from ovos_plugin_manager.utils import tts_cache
@@ -254,12 +253,12 @@ def audio_played_by(play: Callable[..., Any], folder: Path) -> Iterator[Queue[An
     with (
         mock.patch.object(playback, "play_audio", play),
         mock.patch.object(service, "play_audio", play),
-        mock.patch.multiple(TTS, queue=Queue(), playback=None),
+        mock.patch.multiple(TTS, queue=None, playback=None),
         mock.patch.object(TTSContext, "_caches", {}),
         mock.patch.object(tts_cache, "get_tmp_cache_dir", lambda name: str(folder / name)),
         without_config_watcher(),
     ):
-        yield TTS.queue
+        yield
 
 
 def sounds_launched_by(launch: Callable[..., Any]) -> Patch:

@@ -288,11 +288,11 @@ def start_service(
         running.playback_thread.shutdown()
         hush()
         # Wakes the playback thread, which would otherwise look at its flag two seconds later.
-        queue.put(None)
+        running.playback_thread.queue.put(None)
         running.playback_thread.join(30)
         running.shutdown()
 
-    queue = bench.cleanup.enter_context(patches.audio_played_by(play, bench.folder))
+    bench.cleanup.enter_context(patches.audio_played_by(play, bench.folder))
     with patches.without_config_watcher(watchers):
         running = bench.result_of(
             lambda: PlaybackService(bus=bench.bus, tts=engine(), disable_ocp=True, **options)

@@ -146,6 +146,10 @@ class Listener:
 
         return self._bench.do(play)
 
+    def miss_a_chunk(self) -> Trace:
+        """The microphone has no audio in time, which it reports as None."""
+        return self._bench.do(lambda: self._chunks.put(None))
+
     def ask(self, topic: str, **session: Any) -> Trace:
         """A request in the listener's spelling of `topic`, by default in `default`."""
         self._bench.timeline.come_to_rest()

@@ -44,3 +44,21 @@ def test_request_opens_a_capture_after_the_settings_change(bench, setting):
     bench.elapse(31)
 
     assert heard, "the request opened no capture"
+
+
+@clause("AUDIO-IN-1/5/emit-utterance")
+def test_streaming_recogniser_is_heard_where_silence_is_to_be_trimmed(bench, listener):
+    bench.configure({"listener": {"remove_silence": True}})
+    listener.use_streaming_recogniser()
+
+    assert signal(listener.hear(WAKE_WORD), UTTERANCE).data["utterances"] == ["hello there"]
+
+
+@clause("AUDIO-IN-1/6.2/record-ended")
+def test_capture_is_closed_though_the_microphone_misses_a_chunk(bench, listener):
+    listener.ask("ovos.mic.listen")
+
+    listener.miss_a_chunk()
+    listener.hear()
+
+    signal(bench.everything(), "ovos.listener.record.ended")

@@ -4,6 +4,7 @@ import pytest
 
 from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
 from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.components.intent_context import need_parameter
 
 clause = pytest.mark.clause
 pytestmark = [
@@ -51,3 +52,17 @@ def test_vocabulary_is_the_one_required_whatever_its_slot_is_called(core, engine
 
     core.say("feed zebra").one("@fed")
     core.say("feed now").none("@fed")
+
+
+@clause("INTENT-3/4.2/optional-absence-harmless")
+def test_word_that_is_made_optional_by_a_flag_is_not_needed(core, engine):
+    from ovos_workshop.intents import IntentBuilder
+
+    need_parameter(IntentBuilder.require, "optional")
+    skill = DefiningSkill(core, {f"{word}.voc": word for word in ("feed", "zebra", "gently")})
+    builder = IntentBuilder("feed").require("feed").require("zebra")
+    builder.require("gently", optional=True)
+    core.do(lambda: skill.shell.register_intent(builder, lambda _: core.note("@fed")))
+
+    for said in ("feed zebra", "feed zebra gently"):
+        core.say(said).one("@fed")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance.drivers.base.skills import write_files
 from thalovant_conformance.drivers.calls import seen
 from thalovant_conformance.drivers.components.scheduler import (
     MISSED,
@@ -147,6 +148,8 @@ def test_request_that_cannot_be_saved_changes_nothing(scheduler):
 @pytest.mark.needs(SERVICE)
 def test_store_is_state_and_not_configuration(bench):
     state, config = bench.folder / "state", bench.folder / "config"
+    # As on a device that has run before.
+    write_files(state, {"mycroft/skills.log": ""})
     start_with_own_store(bench, state=state, config=config)
 
     bench.emit("ovos.scheduler.schedule", {**SERIES, "id": "zebra", "event": TICK}, skill_id=OWNER)

@@ -217,6 +217,19 @@ def test_no_session_is_sent_with_a_number_that_is_not_finite(bench, number):
     assert text is None or json.loads(text, parse_constant=pytest.fail)
 
 
+@clause("SESSION-1/5/numbers-finite")
+@pytest.mark.needs("module:ovos_spec_tools.session")
+@pytest.mark.one_session("it builds a session of its own")
+def test_reference_session_writes_no_number_that_is_not_finite():
+    from ovos_spec_tools.session import Session as Reference
+
+    carrier = {"active_handlers": [{"skill_id": "a.test", "activated_at": math.inf}]}
+
+    text = unless_refused(lambda: Reference.deserialize(carrier).serialize())
+
+    assert "Infinity" not in (text or "")
+
+
 @clause("SESSION-1/3/fields-use-registered-types")
 @needs("session:active_handlers", "session:response_mode")
 def test_fields_made_from_an_older_clients_session_have_their_types(core):

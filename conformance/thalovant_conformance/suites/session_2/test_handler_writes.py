@@ -29,3 +29,12 @@ def test_wait_that_a_handler_closes_is_gone_from_the_end_marker(core):
     trace = core.say("hello", **listing(skill), awaiting=skill)
 
     assert (holders(trace.one(skill.ran)), holders(trace.end)) == ([skill.id], [])
+
+
+@pytest.mark.needs("session:intent_context")
+def test_entry_that_a_handler_writes_again_as_it_arrived_is_whole_again(core):
+    sent = {"topic": entry("tea", turns_remaining=2)}
+    renewed = {"topic": entry("tea", turns_remaining=2)}
+    core.stage(core.skill().handles("go", lambda dispatch: write(dispatch, renewed)))
+
+    assert entries(core.say("hello", intent_context=sent).end) == sent
