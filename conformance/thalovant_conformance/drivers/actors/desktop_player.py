@@ -78,6 +78,15 @@ class DesktopPlayer:
 
         self._dbus.run(press())
 
+    def retitle(self, title: str) -> None:
+        """The track's metadata changes, and its status does not."""
+        from dbus_next import Variant
+
+        async def change() -> None:
+            self._change("Metadata", {**self.shows("Metadata"), "xesam:title": Variant("s", title)})
+
+        self._dbus.run(change())
+
     def die(self) -> None:
         """The program crashes: its name leaves the bus, with no last word on its status."""
         self._dbus.run(self._connection.release_name(self.bus_name))

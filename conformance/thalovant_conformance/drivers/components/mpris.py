@@ -100,6 +100,11 @@ class BridgedPlayer(HeadlessPlayer):
             self._come_to_rest()
         return Trace(received(self.bench.records[first:]))
 
+    def between_polls(self, action: Callable[[], Any]) -> None:
+        """Something done on the desktop, of which the bridge has had only the signals."""
+        action()
+        self._come_to_rest()
+
     def do(self, action: Callable[[], Any]) -> Trace:
         return self.after(lambda: Player.do(self, action))
 

@@ -356,3 +356,27 @@ def test_paused_external_track_is_resumed(bridged):
     bridged.request("resume").one("@desktop.Play")
 
     assert bridged.status["player_state"] == PLAYING
+
+
+@clause("OCP-1/4.3/resume")
+def test_external_track_that_was_retitled_while_paused_is_resumed(bridged):
+    radio = bridged.beside("radio")
+    need_control(bridged, radio)
+    bridged.request("pause")
+    bridged.between_polls(partial(radio.retitle, "the news"))
+
+    bridged.request("resume")
+
+    assert bridged.status["player_state"] == PLAYING
+
+
+@clause("OCP-1/6.3/one-target-per-control-request")
+def test_request_acts_on_one_player_after_a_program_opened_playing(bridged):
+    bridged.after(bridged.bench.start)
+    bridged.begin_playing("a", 5)
+    bridged.after(partial(bridged.beside, "radio"))
+
+    reached = {verb: targets(bridged.request(verb)) for verb in ("pause", "resume")}
+
+    assert reached["pause"]
+    assert {verb: names for verb, names in reached.items() if len(names) > 1} == {}
