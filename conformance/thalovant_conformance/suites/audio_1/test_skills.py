@@ -41,7 +41,7 @@ def test_turn_ends_at_once_with_nobody_to_say_it(core, session_id):
     assert trace.after(speech).some("ovos.utterance.handled")[0].at - speech.at < 1
 
 
-@pytest.mark.clause("AUDIO-1/2/pipeline-works-without-audio")
+@pytest.mark.clause("AUDIO-1/2/handler-does-not-wait-for-playback")
 @pytest.mark.needs("module:ovos_core.intent_services.service")
 @pytest.mark.one_session("Both kinds of session wait alike.")
 def test_answer_reaches_the_handler_with_nobody_to_say_the_question(core):

@@ -39,7 +39,7 @@ def test_null_session_runs_on_the_default_one(core):
     trace.none("ovos.session.rejected")
 
 
-@clause("SESSION-1/2.5/null-session-is-absence", "AUDIO-IN-1/5.2/missing-session-becomes-default")
+@clause("SESSION-1/2.5/null-session-is-absence")
 def test_null_session_is_the_default_one_to_the_translator_too(core):
     shipped_transformers.enable(core, "utterance-translation")
     skill = greeter(core)

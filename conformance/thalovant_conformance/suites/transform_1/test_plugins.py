@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
@@ -233,6 +234,30 @@ def test_concurrent_calls_give_what_separate_ones_do(shipped):
             sys.setswitchinterval(interval)
 
     assert call(together) == [artifact(number) for number in range(16)]
+
+
+class SlowToLower(str):
+    """Text that holds a call up half-way, as a switch of threads would."""
+
+    def lower(self):
+        time.sleep(1)
+        return super().lower()
+
+
+@of("intent")
+@pytest.mark.clause("TRANSFORM-1/7/shared-state-guarded")
+def test_entity_registered_during_a_call_does_not_spoil_it(shipped, bench):
+    undisturbed = call(run, shipped).match_data
+    match = CLAIM.as_match([sentence(1)], None)
+    match.utterance = SlowToLower(match.utterance)
+    tools = entity(LEGACY, CLAIM.skill_id, "tool", "en-US", ["hammer"])
+
+    calling = bench.begin(
+        lambda: bench.note("@returned", shipped.transform(match, context()).match_data)
+    )
+    bench.begin_emit(*tools, skill_id=CLAIM.skill_id)
+
+    assert calling.finish().one("@returned").data == undisturbed
 
 
 @of("utterance")

@@ -103,7 +103,9 @@ def test_tts_chain_gets_the_audio_that_a_client_is_to_play(bench):
     trace.one(member.asked)
 
 
-@pytest.mark.clause("TRANSFORM-1/3.6/tts-chain-output-played")
+@pytest.mark.clause(
+    "TRANSFORM-1/3.6/tts-chain-output-played", "AUDIO-1/3.3/transformed-audio-is-used"
+)
 @pytest.mark.one_session("The file's name decides it, not the session.")
 @pytest.mark.parametrize("name", ["it is", "is it?"], ids=["space", "question-mark"])
 def test_returned_audio_is_played_whatever_its_name(bench, name):
