@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 from ... import probes
@@ -30,6 +31,7 @@ class Toolbox:
 
         self.id = bench.fresh("box")
         self.tools = list(tools)
+        self.seconds_to_discover = 0.0
         self._bench = bench
         self._arguments = create_model("Arguments", __base__=ToolArguments, number=(int, 1))
         self._output = create_model("Output", __base__=ToolOutput, twice=(int, ...), by=(str, ...))
@@ -61,10 +63,12 @@ class Toolbox:
         def construct(plugin: Any, config: Any = None, bus: Any = None) -> None:
             ToolBox.__init__(plugin, self.id, config=config, bus=bus)
 
-        members = {
-            "__init__": construct,
-            "discover_tools": lambda _: [*map(self._tool, self.tools)],
-        }
+        def discover(plugin: Any) -> list[Any]:
+            if self.seconds_to_discover:
+                time.sleep(self.seconds_to_discover)
+            return [*map(self._tool, self.tools)]
+
+        members = {"__init__": construct, "discover_tools": discover}
         return type("ScriptedToolbox", (ToolBox,), members)
 
     def _tool(self, name: str) -> Any:

@@ -242,6 +242,19 @@ def test_empty_list_leaves_a_configured_intent_denied(core):
     hear(core, carrier(core, blacklisted_intents=[])).one(skill.ran, intent="allowed")
 
 
+@clause("SESSION-1/3.4/empty-list-means-default")
+@pytest.mark.one_session("only the default session is stored")
+def test_empty_list_does_to_the_stored_one_what_a_missing_one_does(core):
+    skill = greeter(core)
+
+    def denied_after(**fields):
+        hear(core, {"session_id": "default", "blacklisted_skills": ["a.test"]})
+        sent = hear(core, {"session_id": "default", **fields}).one(skill.ran).session
+        return sent.get("blacklisted_skills") or []
+
+    assert denied_after(blacklisted_skills=[]) == denied_after()
+
+
 @clause("SESSION-1/3.4/redundant-fields-tolerated")
 def test_padded_session_is_served_like_a_bare_one(core):
     skill = greeter(core)

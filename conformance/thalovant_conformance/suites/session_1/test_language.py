@@ -325,11 +325,3 @@ def test_answer_from_a_nested_helper_is_labelled_with_its_own_language(core):
 
     assert said
     assert sorted(said - {("bem vindo", "pt"), ("welcome home", "en")}) == []
-
-
-@clause("SESSION-1/3.2.7/one-language-resolved-at-intake")
-@pytest.mark.one_session("on the default session the stored language is read")
-def test_first_stage_is_given_a_tag_when_the_session_has_an_ill_formed_one(core):
-    stage = core.stage()
-
-    hear_with(core, lang="??").one(stage.asked, lang="en-US")

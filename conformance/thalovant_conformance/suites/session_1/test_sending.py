@@ -278,7 +278,7 @@ def test_session_put_whole_into_a_context_is_sent_as_an_object(bench, library):
     assert is_object
 
 
-@clause("SESSION-1/2/no-null-fields-emitted")
+@clause("SESSION-1/2/null-field-read-as-omitted")
 @pytest.mark.one_session("the default session is sent from the store")
 def test_null_that_came_in_is_not_sent_on(core):
     ScriptedTransformer(core, "utterance", adds=cancelling())

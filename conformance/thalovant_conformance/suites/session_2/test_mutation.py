@@ -80,12 +80,13 @@ def test_dispatch_has_the_session_that_the_match_gave(core, edits):
     assert (session["time_format"], session["site_id"]) == ("half" if edits else "full", "hall")
 
 
+def build_anew(match):
+    fields = ("match_type", "match_data", "skill_id", "utterance")
+    return type(match)(**{field: getattr(match, field) for field in fields})
+
+
 @clause("SESSION-2/2.6/updated-session-applied-on-match")
 def test_session_that_the_match_gave_is_in_force_before_the_intent_chain(core):
-    def build_anew(match):
-        fields = ("match_type", "match_data", "skill_id", "utterance")
-        return type(match)(**{field: getattr(match, field) for field in fields})
-
     skill = core.skill()
     core.stage(skill.handles("go", session_edits={"time_format": "half"}))
     transformer = ScriptedTransformer(core, "intent", build_anew)
@@ -314,3 +315,17 @@ def test_records_that_the_updated_session_lacks_are_gone(core):
 
     for session in (trace.one(skill.ran).session, last_session(trace)):
         assert [name for name in sent if session.get(name) == sent[name]] == []
+
+
+@clause("SESSION-2/5.1/updated-session-replaces-wholesale")
+@pytest.mark.needs("session:persona_id")
+def test_lacking_field_stays_gone_when_the_intent_chain_builds_a_new_match(core):
+    skill = core.skill()
+    core.stage(skill.handles("go", session_edits={"persona_id": None}))
+    transformer = ScriptedTransformer(core, "intent", build_anew)
+
+    trace = core.say(HELLO, persona_id="butler")
+
+    trace.one(transformer.asked)
+    persona = trace.one(skill.ran).session.get("persona_id")
+    assert not persona

@@ -83,7 +83,8 @@ def test_default_client_does_not_send_its_own_configuration(wire):
 
 @clause("SESSION-2/2.1/bus-delivers-sessions-as-sent")
 def test_relay_that_logs_its_traffic_hands_on_a_session_that_it_cannot_read(wire, tmp_path):
-    session = {"session_id": "s", "lang": "pt-PT", "secondary_langs": ["pt-PT"]}
+    # Well formed, until a reader fills in the shipped language.
+    session = {"session_id": "s", "secondary_langs": ["en-US"]}
     wire.relay = wire.cleanup.enter_context(messagebus(tmp_path, settings={"filter": True}))
     sender, receiver = wire.peer(), wire.peer()
 

@@ -166,3 +166,15 @@ def test_answer_keeps_what_is_in_the_callers_session(bench, boxes, session):
     trace = bench.emit("ovos.tools.list", session={"session_id": session, "site_id": "garage"})
 
     assert trace.one("ovos.tools.list.response").session.get("site_id") == "garage"
+
+
+@clause("TOOLS-1/5/list-has-every-tool")
+def test_list_is_whole_while_a_reload_is_under_way(bench, boxes):
+    for box in boxes:
+        box.seconds_to_discover = 2
+    bench.begin_emit("ovos.tools.reload")
+    bench.elapse(1)
+
+    listed = answer(bench, "list").data["tools"]
+
+    assert sorted(tool["name"] for tool in listed) == ["double", "raising", "twice"]
