@@ -1,5 +1,7 @@
 """The two dispatches, the broadcast, and what they do to the session."""
 
+import time
+
 import pytest
 
 from thalovant_conformance import probes
@@ -273,3 +275,24 @@ def test_real_skill_obeys_the_broadcast_with_no_handler_events(core):
 
     trace.some(STOPPING)
     trace.none("ovos.intent.handler.*")
+
+
+@clause("STOP-1/4.3/stop-is-ordinary-dispatch")
+@needs("module:ovos_core.intent_services.dispatcher")
+@pytest.mark.one_session("Dispatches are tracked alike for each id.")
+@pytest.mark.any_spelling("which topic carries the stop is judged on its own")
+def test_stop_is_complete_only_after_its_routine_though_the_stopped_handler_returns_first(core):
+    skill = busy_skill(core, takes=3, files={"en-US/go.intent": "count sheep"})
+
+    def count(message):
+        core.note("@counting")
+        time.sleep(2)
+
+    core.do(lambda: skill.register_intent_file("go.intent", count))
+    core.begin_saying("count sheep").wait_for("@counting")
+    core.begin_saying("stop", active=[skill])
+    core.elapse(5)
+
+    trace = core.everything()
+    complete = trace.one("ovos.intent.handler.complete", intent_name="stop")
+    assert round(complete.at - trace.some(STOPPING)[0].at) >= 3

@@ -136,7 +136,7 @@ def test_late_pong_changes_nothing(core, newer, older, lateness):
     assert stopped(trace) + stopped(core.elapse(2)) == [older.id]
 
 
-@clause("STOP-1/4.1/inactive-responders-ignored", "STOP-1/4.2/silence-counts-as-false")
+@clause("STOP-1/4.1/inactive-responders-ignored")
 @pytest.mark.one_session("Pongs are counted alike for each id.")
 def test_outsider_cannot_answer_for_a_silent_handler(core, newer, older):
     core.skill(can_stop=None).answers_stop_poll(pong(newer, True))
@@ -162,7 +162,7 @@ def test_newest_is_stopped_when_the_only_consent_follows_a_refusal(core, newer):
     assert stopped(core.say("stop", active=[newer, wavering]))[:1] == [newer.id]
 
 
-@clause("STOP-1/4.2/late-pongs-ignored")
+@clause("STOP-1/4.2/late-pongs-ignored", "STOP-1/4.2/silence-counts-as-false")
 @pytest.mark.one_session("On default, the dropped stop edits the stored session: another clause.")
 def test_late_pong_does_not_count_for_the_next_tier(core, newer):
     slow = core.skill(can_stop=None)

@@ -217,3 +217,13 @@ def test_stop_ends_a_killable_handler(bench, earlier):
         bench.elapse(3)
 
     bench.elapse(10).none("@counted")
+
+
+@clause("STOP-1/9/skill-subscribes-to-both-topics")
+@pytest.mark.one_session("The skill subscribes alike for each id.")
+def test_skill_hears_the_broadcast_after_another_skill_listened_for_it_once(bench):
+    busy_skill(bench)
+    plain_skill(bench).add_event(broadcast_topic(bench), lambda message: None, once=True)
+    bench.emit("ovos.stop", session={"session_id": "elsewhere"})
+
+    assert ended(bench.emit("ovos.stop")) == [bench.session_id]
