@@ -1,5 +1,7 @@
 """Gates and slot filling. Each engine is asked directly, since ovos-core checks gates again."""
 
+import time
+
 import pytest
 
 from thalovant_conformance.drivers.components.engines import dispatch_topic
@@ -144,6 +146,26 @@ def test_dead_private_entry_stands_in_for_no_required_word(engine):
     dead = [{f"{engine.skill_id}:person": item} for item in DEAD]
 
     assert verdicts(engine, intent, *dead, said="height") == [NO_MATCH, NO_MATCH]
+
+
+@clause("CONTEXT-1/2/engines-ignore-dead-entries")
+@context_aware
+def test_trial_match_that_is_repeated_after_the_expiry_finds_the_gate_shut(core, engine):
+    intent = engine.teach(PHRASE, requires_context=[shared("a")])
+    engine.say("hello")
+    context = {"a": entry(expires_at=time.time() + 60)}
+
+    def is_matched():
+        session = {"session_id": "hall", "pipeline": engine.stages, "intent_context": context}
+        question = {"utterance": PHRASE, "lang": "en-US"}
+        trace = core.emit("intent.service.intent.get", question, session=session)
+        found = trace.one("intent.service.intent.reply").data["intent"] or {}
+        return found.get("intent_name") == intent.topic
+
+    while_live = is_matched()
+    core.elapse(61)
+
+    assert [while_live, is_matched()] == [MATCH, NO_MATCH]
 
 
 @clause("CONTEXT-1/2/engines-ignore-dead-entries")
@@ -439,15 +461,27 @@ def test_match_writes_under_no_other_prefix(engine):
 
 @clause("CONTEXT-1/5.1/private-entry-under-matched-skill")
 @pytest.mark.engines("keyword")
-def test_capture_promoted_on_the_default_session_is_under_the_skills_prefix(core, engine):
+def test_promoted_capture_is_not_filed_under_a_skill_with_a_like_id(core, engine):
+    core.configure({"context": {"greedy": True}})
+    engine.skill_id = "ruler.test"
+    intent, theirs = teach_height(engine), "ruler-test:person"
+    session = {"session_id": "default", "intent_context": {theirs: entry("Cy")}}
+
+    sent = engine.matches(intent, f"{OPEN_QUESTION} of alice", session=session)
+
+    assert entries(sent)[theirs]["value"] == "Cy"
+
+
+@clause("CONTEXT-1/5.1/plugin-leaves-shared-to-handler")
+@pytest.mark.engines("keyword")
+def test_capture_promoted_on_the_default_session_is_not_shared(core, engine):
     core.configure({"context": {"greedy": True}})
     engine.skill_id = "ruler.test"
     intent = teach_height(engine)
 
     sent = engine.matches(intent, f"{OPEN_QUESTION} of alice", session_id="default")
 
-    owned = [key for key in entries(sent) if "ruler" in key]
-    assert sorted(key for key in owned if not key.startswith("ruler.test:")) == []
+    assert sorted(key for key in entries(sent) if ":" not in key) == []
 
 
 @clause("CONTEXT-1/5.1/plugin-leaves-shared-to-handler")

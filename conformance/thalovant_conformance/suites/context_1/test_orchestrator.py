@@ -5,6 +5,7 @@ import time
 import pytest
 from ovos_bus_client.message import Message
 
+from thalovant_conformance.drivers.actors.stage import Claim
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.components.intent_context import (
     FUTURE,
@@ -379,6 +380,25 @@ def test_unmentioned_key_stays_in_the_store(core):
     store(core, b=entry("y"))
 
     assert stored(core) == {"a": entry("x"), "b": entry("y")}
+
+
+@clause("CONTEXT-1/5.3/merge-keeps-unmentioned-keys")
+@on_the_store
+def test_handler_that_ends_leaves_the_key_of_a_later_round_alone(core):
+    # It stands for a skill in another process, which has only its dispatch's copy of the session.
+    far, dispatches = Claim("far.test", "go"), []
+    core.stage(lambda utterances, *_: far if utterances == ["go"] else None)
+    core.on(far.topic, dispatches.append)
+    for context in ({"a": entry()}, {"b": entry()}):
+        core.begin_saying("go", session={"session_id": "default", "intent_context": context})
+        core.elapse(1)
+    keys = [sorted(stored(core))]
+
+    for dispatch in dispatches:
+        core.emit("mycroft.skill.handler.complete", {"name": "go"}, **dispatch.context)
+        keys.append(sorted(stored(core)))
+
+    assert keys == [["a", "b"]] * 3
 
 
 @clause("CONTEXT-1/5.3/merge-keeps-unmentioned-keys")

@@ -67,6 +67,13 @@ def test_keys_are_bare_or_have_one_colon(after_round):
     assert [key for key in found if not re.fullmatch(r"[^:]+(:[^:]+)?", key)] == []
 
 
+@clause("CONTEXT-1/2/key-shape")
+def test_origin_that_a_skill_names_makes_no_misshapen_key(after_round):
+    found = after_round(lambda skill: skill.set_context("milk", "oat", origin="urn:shop:dairy"))
+
+    assert [key for key in found if key.count(":") > 1] == []
+
+
 @clause("CONTEXT-1/2/entry-shape")
 def test_entries_have_a_value_and_at_most_two_limits(core, handled_by):
     handled_by(lambda skill, _: (set_both(skill), skill.set_context("flag")))

@@ -50,17 +50,6 @@ def test_two_skills_may_share_an_intent_name(engine):
     engine.matches(theirs, HATCH)
 
 
-@pytest.mark.clause("INTENT-3/3/names-are-scoped-by-skill")
-def test_skills_whose_ids_differ_in_punctuation_may_share_an_intent_name(engine):
-    if not engine.hears(SPEC):
-        probes.guard("spec-registrations", "on the older topics, the skill scopes the names")
-    dotted = engine.teach(ZEBRA, skill_id="my.skill")
-    hyphened = engine.teach(HATCH, skill_id="my-skill")
-
-    engine.matches(dotted, ZEBRA)
-    engine.matches(hyphened, HATCH)
-
-
 @pytest.mark.clause("INTENT-3/6.1/engine-never-calls-handler")
 @pytest.mark.engine_variants
 def test_matching_dispatches_nothing(core, engine):

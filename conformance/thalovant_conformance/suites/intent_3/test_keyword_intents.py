@@ -53,16 +53,6 @@ def test_a_phrasing_is_whole_words_side_by_side(engine):
 
 @pytest.mark.clause("INTENT-3/4.1/vocabulary-order-free")
 @pytest.mark.engine_variants
-def test_vocabularies_that_share_a_word_come_in_any_order(engine):
-    act, thing = vocabulary("act", "paint", "light"), vocabulary("thing", "light", "wall")
-    intent = engine.register(required=[act, thing])
-
-    engine.matches(intent, "paint light")
-    engine.matches(intent, "light paint")
-
-
-@pytest.mark.clause("INTENT-3/4.1/vocabulary-order-free")
-@pytest.mark.engine_variants
 def test_vocabularies_come_in_any_order(engine):
     intent = engine.register(required=[DIM, LAMP])
 

@@ -233,9 +233,7 @@ def test_every_definition_has_a_handler(core, skill):
     assert handlers == {"light", "feed"}
 
 
-@pytest.mark.clause(
-    "INTENT-3/6.1/reregistration-replaces-handler", "INTENT-3/7/routed-to-bound-handler-only"
-)
+@pytest.mark.clause("INTENT-3/6.1/reregistration-replaces-handler")
 def test_registering_again_drops_the_old_handler(core, skill):
     write_files(Path(skill.shell.res_dir), {"locale/en-US/feed.intent": f"{ZEBRA}\ngroom my zebra"})
 
