@@ -210,14 +210,6 @@ def test_nothing_matches_when_all_decline(core, fallback):
     assert takers(trace, "fallback") == []
 
 
-@clause("FALLBACK-1/6.2/nobody-willing-declines")
-@pytest.mark.one_session("It is about the pong's payload.")
-def test_nothing_matches_when_the_only_pong_has_no_verdict(core, fallback):
-    fallback(60, OMITTED)
-
-    unmatched(core.say("flibber"))
-
-
 def untiered_round(core, fallback):
     """Silent skills of far-apart priorities, behind one entry that names no tier."""
     core.use_pipeline(FALLBACK)

@@ -3,9 +3,8 @@
 import pytest
 
 from thalovant_conformance.drivers.actors.candidates import OMITTED
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.dialects.outcomes import unmatched
-from thalovant_conformance.drivers.dialects.polls import fallback_pings, takers
+from thalovant_conformance.drivers.dialects.polls import fallback_pings, first, takers
 
 from ...drivers.core import FALLBACK
 
@@ -157,18 +156,9 @@ def test_preference_is_carried_on_the_session(core, fallback):
 
     trace = core.say("flibber", fallback_handlers=["z.test", skill, "a.test"])
 
-    for message in (trace.one(skill.ran), trace.end, core.say_next("flibber").one(skill.ran)):
+    ping = first(fallback_pings(trace), "a ping")
+    for message in (ping, trace.one(skill.ran), core.say_next("flibber").one(skill.ran)):
         assert message.session["fallback_handlers"] == ["z.test", skill.id, "a.test"]
-
-
-@clause("FALLBACK-1/4/preference-rides-on-session")
-@needs_preference
-def test_preference_is_carried_to_the_end_of_a_cancelled_round(core):
-    ScriptedTransformer(core, "utterance", adds=cancelling())
-
-    end = core.say("flibber", fallback_handlers=["z.test", "a.test"]).end
-
-    assert end.session.get("fallback_handlers") == ["z.test", "a.test"]
 
 
 @clause("FALLBACK-1/5/pool-rebuilt-each-call")

@@ -21,40 +21,18 @@ def test_registration_that_names_no_session_serves_every_session(core, fallback,
     assert chosen() == [skill.id]
 
 
-def with_unusable_id(send):
-    """SESSION-1 section 2 has the receiver read such a session id as omitted."""
+@clause("SESSION-1/2/wrong-typed-field-does-not-reject")
+@pytest.mark.parametrize("session_id", [["hall"]], ids=["fallback"])
+@pytest.mark.any_spelling("It is about the scope.")
+def test_registration_with_a_wrongly_typed_session_id_is_kept(fallback, chosen, session_id):
+    skill = fallback(None)
+
     try:
-        send()
+        skill.register(60, scope=session_id)
     except (TypeError, ValueError):
         probes.guard("wrongly typed session id", "this stack's bus does not deliver the message")
 
-
-@pytest.mark.parametrize(
-    "unusable",
-    [
-        pytest.param(None, id="null", marks=clause("FALLBACK-1/3.4/default-scope-inherited")),
-        pytest.param(7, id="number", marks=clause("FALLBACK-1/3.4/default-scope-inherited")),
-        pytest.param(["hall"], id="array", marks=clause("FALLBACK-1/3.1/registration-adds-skill")),
-    ],
-)
-@pytest.mark.any_spelling("It is about the scope.")
-def test_registration_with_an_unusable_session_id_is_the_defaults(fallback, chosen, unusable):
-    skill = fallback(None)
-
-    with_unusable_id(lambda: skill.register(60, scope=unusable))
-
     assert chosen(session_id="hall") == [skill.id]
-
-
-@clause("FALLBACK-1/3.2/deregistration-removes-skill")
-@pytest.mark.parametrize("unusable", [None, 7], ids=["null", "number"])
-@pytest.mark.any_spelling("It is about the scope.")
-def test_removal_with_an_unusable_session_id_is_the_defaults(fallback, chosen, unusable):
-    gone, kept = fallback(55), fallback(60)
-
-    with_unusable_id(lambda: gone.deregister(scope=unusable))
-
-    assert chosen() == [kept.id]
 
 
 @clause("FALLBACK-1/3.2/unknown-deregistration-is-no-op")

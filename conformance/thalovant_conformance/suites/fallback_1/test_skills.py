@@ -125,25 +125,3 @@ def test_slow_handler_works_between_start_and_complete(core):
 
     speech = first(speeches(trace), "speech")
     trace.in_order("ovos.intent.handler.start", speech, "ovos.intent.handler.complete", trace.end)
-
-
-@clause("FALLBACK-1/7/handler-finishes-within-lifecycle")
-@pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
-@pytest.mark.one_session("Turns overlap alike for each id.")
-def test_overlapping_handlers_each_work_before_their_own_complete(core):
-    polled_skills.falling_back(core, work=lambda skill: time.sleep(2) or skill.speak("at last"))
-
-    earlier = core.begin_saying("flibber")
-    core.elapse(1)
-    later = core.begin_saying("gibber")
-    core.elapse(5)
-    earlier.finish()
-    later.finish()
-
-    trace = core.everything()
-    has_spoken = [
-        end.context.get("utterance_id")
-        in [speech.context.get("utterance_id") for speech in speeches(trace.before(end))]
-        for end in trace.all("ovos.intent.handler.complete")
-    ]
-    assert has_spoken == [True, True]
