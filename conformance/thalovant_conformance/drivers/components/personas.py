@@ -31,13 +31,11 @@ class Personas:
         self.core = core
         core.hide(*versions.OLD_SOLVER_GROUPS)
         self.solver = solver.ScriptedSolver(core)
-        folder = core.folder / "personas"
+        self._folder = core.folder / "personas"
         for name in HOSTED:
-            persona = {"name": name, "tags": ["small-talk"], "solvers": [solver.NAME]}
-            text = json.dumps({**persona, solver.NAME: {"persona": name}})
-            write_files(folder, {f"{name}.json": text})
+            self.host(name)
         self.configure(
-            personas_path=str(folder),
+            personas_path=str(self._folder),
             ignore_plugin_personas=True,
             default_persona="bob",
             handle_fallback=True,
@@ -47,6 +45,12 @@ class Personas:
         core.cleanup.enter_context(
             patches.without_keyword_registration("ovos_persona.PersonaService")
         )
+
+    def host(self, name: str) -> None:
+        """Add a persona, before the core starts."""
+        persona = {"name": name, "tags": ["small-talk"], "solvers": [solver.NAME]}
+        text = json.dumps({**persona, solver.NAME: {"persona": name}})
+        write_files(self._folder, {f"{name}.json": text})
 
     def configure(self, **settings: Any) -> None:
         self.core.configure({"intents": {PLUGIN: settings, "persona": settings}})

@@ -217,3 +217,25 @@ def test_main_stage_declines_once_another_plugin_has_cleared_the_id(personas, co
     core.say_next(CHAT)
 
     assert personas.offer(CHAT, session=core.last_session()) is None
+
+
+@clause("PERSONA-1/7.1/unsupported-id-declines")
+@per_session
+@pytest.mark.one_session("it is about the id, whichever session has it")
+def test_entry_without_a_tier_declines_for_a_persona_that_it_does_not_host(personas):
+    personas.configure(handle_fallback=False)
+    personas.claimed(CHAT, PLUGIN, persona_id="alice")
+
+    assert personas.offer(CHAT, PLUGIN, persona_id="ghost") is None
+
+
+@clause("PERSONA-1/5/self-summon-sets-persona-id")
+@per_session
+@words_alone
+def test_summon_sets_an_id_that_has_a_word_of_release(personas):
+    name = "one stop shop"
+    personas.host(name)
+    # The plugin chooses its commands, so first see that this is one.
+    assert persona_after(personas.claimed(SUMMON.format(name))) == name
+
+    assert persona_after(personas.claimed(SUMMON.format(name), persona_id="alice")) == name

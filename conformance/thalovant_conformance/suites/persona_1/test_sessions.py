@@ -241,3 +241,16 @@ def test_persona_that_was_summoned_aloud_is_cleared_by_another_plugin(personas, 
     clearing.answer = None
 
     assert repliers(core.say(CHAT, session=DEFAULT)) == []
+
+
+@clause("PERSONA-1/5/one-off-query-keeps-session")
+@per_session
+@pytest.mark.one_session("it is about the words, whichever session has them")
+def test_one_off_question_with_a_word_of_release_keeps_the_persona(personas, core):
+    question = "ask bob about how to remove a stain"
+    # The plugin chooses its commands, so first see that this is one.
+    assert repliers(core.say(question)) == ["bob"]
+
+    trace = core.say(question, persona_id="alice")
+
+    assert (repliers(trace), returned(trace).session.get("persona_id")) == (["bob"], "alice")
