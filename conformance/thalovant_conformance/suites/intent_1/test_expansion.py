@@ -1,5 +1,7 @@
+import contextlib
 import itertools
 import random
+import sys
 
 import pytest
 
@@ -74,6 +76,17 @@ def test_groups_nest(loader):
     }
     deep = "go " + "".join(f"(w{depth}|" for depth in range(10)) + "end" + ")" * 10
     assert samples(loader, deep) == {"go end", *(f"go w{depth}" for depth in range(10))}
+
+
+@pytest.mark.clause("INTENT-1/3.5/groups-nest")
+def test_depth_alone_is_no_limit(library):
+    depth = sys.getrecursionlimit()
+
+    def expand():
+        with contextlib.suppress(RecursionError):
+            return sorted(library.expand("go " + "(" * depth + "(in|out)" + ")" * depth))
+
+    assert call(expand) == ["go in", "go out"]
 
 
 @pytest.mark.clause("INTENT-1/3.6/single-branch-group-folds")
@@ -158,6 +171,14 @@ def test_spaces_are_squeezed_and_trimmed(loader):
 
     assert "open door" in found
     assert found == squeezed(found)
+
+
+@pytest.mark.clause("INTENT-1/4.1/exact-cartesian-sample-set")
+def test_template_gives_the_same_product_in_every_role(loader):
+    for role in loader.expanded_roles:
+        loader.tree({"en-US/hue.voc": "red\nblue", f"en-US/x.{role}": "[dark] <hue>"})
+        found = sorted(call(loader.load, f"x.{role}"))
+        assert found == ["blue", "dark blue", "dark red", "red"], f"as .{role}"
 
 
 @pytest.mark.clause(

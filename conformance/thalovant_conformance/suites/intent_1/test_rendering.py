@@ -34,11 +34,14 @@ def outcome(loader, phrase, **values):
     return []
 
 
-@pytest.mark.clause(
-    "INTENT-1/2/no-escape-mechanism",
-    "INTENT-1/5.1/unfilled-phrase-never-emitted",
-    "INTENT-2/4.2/metacharacters-not-literal",
-)
+@pytest.mark.clause("INTENT-1/5.1/unfilled-phrase-never-emitted")
+def test_value_named_after_its_type_leaves_a_slot_open(loader):
+    assert call(loader.renderings, "Gone {s}", s="today") == {"Gone today"}
+
+    assert outcome(loader, "Gone {date:s}", date="wrong") == []
+
+
+@pytest.mark.clause("INTENT-1/2/no-escape-mechanism", "INTENT-2/4.2/metacharacters-not-literal")
 def test_braces_around_a_slot_do_not_escape_it(loader):
     assert call(loader.renderings, "Hi {who}", who="Ana") == {"Hi Ana"}
 

@@ -1,5 +1,6 @@
 import re
 import unicodedata
+from collections import defaultdict
 
 import pytest
 
@@ -56,11 +57,11 @@ def test_phrases_of_a_dialog_have_the_same_slots(shipped):
     "INTENT-1/5.1/caller-supplies-every-slot", "INTENT-2/4.2/caller-fills-all-slots"
 )
 def test_handlers_give_a_value_for_every_slot(bench):
-    wanted = {
-        file.name: slots(*file.lines)
-        for file in shipped_skills.resources("parrot")
-        if file.role == ".dialog" and file.lang.lower() == "en-us"
-    }
+    # A handler gives the same values in every language.
+    wanted = defaultdict(set)
+    for file in shipped_skills.resources("parrot"):
+        if file.role == ".dialog":
+            wanted[file.name] |= slots(*file.lines)
 
     runs = shipped_skills.run_handlers(bench, "parrot")
 
@@ -93,6 +94,15 @@ def test_two_entities_go_out_under_two_names(bench, ending):
         message.data["name"] for message in trace.all("padatious:register_entity")
     }
     assert len(names) >= len(files)
+
+
+@pytest.mark.clause("INTENT-1/3.7/no-reference-inside-slot")
+def test_reference_inside_a_slot_is_not_resolved_for_an_engine(bench):
+    files = {"en-US/find.intent": "find it\nfind {<v>}", "en-US/v.voc": "thing\nstuff"}
+
+    samples = registration(registering(bench, files), "find", "intent")["samples"]
+
+    assert [sample for sample in samples if "{" in sample and "thing" in sample] == []
 
 
 @pytest.mark.clause("INTENT-1/6.1/registration-carries-name-lang-data")

@@ -203,6 +203,28 @@ def test_rewriting_in_place_discards_the_map(core):
     assert "number" not in trace.one(saw).data
 
 
+@pytest.mark.clause("INTENT-1/5.6/rewrite-discards-map")
+@pytest.mark.needs("entry-point:opm.transformer.typed_slots")
+def test_rewrite_that_the_next_transformer_undoes_leaves_no_stale_map(core):
+    said = "count to five"
+
+    def rewrite(utterances, context):
+        utterances[0] = f"now {said}"
+        return utterances, context
+
+    def note(utterances, _, message):
+        core.note("@offered", {"text": utterances[0], **message.data})
+
+    ScriptedTransformer(core, "utterance", rewrite, priority=1)
+    ScriptedTransformer(core, "utterance", lambda _, context: ([said], context), priority=2)
+    core.stage(note)
+
+    offered = core.say(said, data={"typed_slots": {"number": [FIVE]}}).one("@offered").data
+
+    is_stale = offered["text"] != said and bool(offered.get("typed_slots"))
+    assert not is_stale
+
+
 @pytest.mark.clause("INTENT-1/5.6/orchestrator-drops-empty-types")
 def test_empty_type_is_dropped(core):
     ScriptedTransformer(core, "typed_slots", adds={"color": [], "number": [FIVE]})

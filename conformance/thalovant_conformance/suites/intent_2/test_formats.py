@@ -84,6 +84,11 @@ def test_first_line_is_read_like_any_after_a_byte_order_mark(loader, start):
     assert call(loader.read, "x.dialog", f"{BOM}{start}Hi") == ["Hi"]
 
 
+@pytest.mark.clause("INTENT-2/3/lines-trimmed-in-order")
+def test_line_separator_of_unicode_ends_no_line(loader):
+    assert len(call(loader.read, "x.dialog", "One\u2028two\nThree")) == 2
+
+
 @pytest.mark.clause("INTENT-2/3/no-inline-comments")
 def test_later_hash_starts_no_comment(loader):
     assert call(loader.read, "x.dialog", "You are # 1") == ["You are # 1"]

@@ -24,6 +24,13 @@ def test_resources_are_under_a_language_folder(shipped):
     assert [file.path for file in shipped() if not file.lang] == []
 
 
+@pytest.mark.clause("INTENT-2/2/locale-layout")
+def test_no_language_has_two_folders(shipped):
+    folders = Counter(lang.lower() for lang in {file.lang for file in shipped()})
+
+    assert sorted(lang for lang, count in folders.items() if count > 1) == []
+
+
 @pytest.mark.clause("INTENT-2/2/language-dirs-are-bcp47")
 def test_language_folders_are_tags(shipped):
     languages = {file.lang for file in shipped() if file.lang}

@@ -34,6 +34,14 @@ def test_users_prompt_wins_in_its_language(library):
 
 
 @pytest.mark.clause("INTENT-2/4.4/prompt-follows-precedence")
+def test_close_languages_keep_their_own_prompts(library):
+    languages = ["fil-PH", "tl-PH"]
+    library.tree({f"{lang}/p.prompt": lang for lang in languages})
+
+    assert [call(library.load, "p.prompt", lang) for lang in languages] == languages
+
+
+@pytest.mark.clause("INTENT-2/4.4/prompt-follows-precedence")
 def test_frameworks_prompt_is_the_last_resort(library):
     library.tree({"en-US/p.prompt": "skill"})
     write_files(library.root / "core", {f"locale/en-US/{name}.prompt": "core" for name in "pq"})

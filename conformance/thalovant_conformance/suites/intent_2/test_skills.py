@@ -49,13 +49,13 @@ def test_phrase_with_an_open_slot_is_not_spoken(bench, slot):
 
 
 @pytest.mark.clause("INTENT-2/4.2/unfilled-phrase-not-spoken")
-def test_open_slot_inside_more_braces_is_not_spoken(bench):
-    skill = DefiningSkill(bench, {"hi.dialog": "Hi {{ {who} }}", "bye.dialog": "Bye"}).shell
+def test_open_slot_is_not_spoken_for_a_value_named_after_its_type(bench):
+    skill = DefiningSkill(bench, {"due.dialog": "Due {date:s}", "bye.dialog": "Bye"}).shell
 
     def speak_both():
         skill.speak_dialog("bye")
         with contextlib.suppress(KeyError, ValueError):
-            skill.speak_dialog("hi")
+            skill.speak_dialog("due", {"date": "wrong"})
 
     spoken = {message.data["utterance"] for message in bench.do(speak_both).all("*speak")}
     assert sorted(spoken) == ["Bye"]
