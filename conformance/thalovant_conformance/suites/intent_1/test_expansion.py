@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.calls import call, seen
 
 
@@ -80,6 +81,10 @@ def test_groups_nest(loader):
 
 @pytest.mark.clause("INTENT-1/3.5/groups-nest")
 def test_depth_alone_is_no_limit(library):
+    try:
+        library.expand("go ((in|out))")
+    except ValueError:
+        probes.guard("single-branch-group", "this expander refuses a group of one branch")
     depth = sys.getrecursionlimit()
 
     def expand():
