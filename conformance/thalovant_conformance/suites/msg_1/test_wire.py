@@ -125,9 +125,12 @@ def test_null_for_data_is_not_patched_up(wire):
 @clause("MSG-1/6.1/no-error-reply-to-malformed")
 @pytest.mark.needs("module:ovos_core.intent_services.manifest")
 @pytest.mark.one_session("no session is involved")
-def test_request_with_null_for_its_data_gets_no_error(wire):
+def test_request_with_null_for_its_context_gets_no_error(wire):
     wire.start_core()
-    request, answer = {"type": "ovos.intent.describe"}, "ovos.intent.describe.response"
+    # Unlike describe, the listing has no error answer in its spec.
+    request, answer = {"type": "ovos.intent.list"}, "ovos.intent.list.response"
     wire.exchange({**request, "data": {}}).one(answer)
 
-    assert [sent.data["ok"] for sent in wire.exchange({**request, "data": None}).all(answer)] == []
+    trace = wire.exchange({**request, "data": {"lang": 5}, "context": None})
+
+    assert [sent.data for sent in trace.all(answer) if not sent.data["ok"]] == []
