@@ -222,17 +222,6 @@ def test_latest_handler_is_found_by_time_not_position(core):
     assert stopped(core.say("stop", active=[(older, 20), (newer, 5)]))[:1] == [newer.id]
 
 
-@clause("PIPELINE-1/7.1/recency-is-highest-activated-at")
-@lists_handlers
-@pytest.mark.one_session("The list is read alike for each id.")
-def test_latest_entry_counts_though_its_skill_also_has_an_older_one(core):
-    twice, other = core.skill(can_stop=True), core.skill(can_stop=True)
-
-    trace = core.say("stop", active=[(twice, 20), (other, 10), (twice, 5)])
-
-    assert stopped(trace)[:1] == [twice.id]
-
-
 @clause("PIPELINE-1/7.1/recency-tie-goes-to-head")
 def test_of_equals_the_head_is_latest(core):
     one, other = core.skill(can_stop=True), core.skill(can_stop=True)

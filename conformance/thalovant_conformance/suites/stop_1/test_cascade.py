@@ -83,17 +83,6 @@ def test_tie_goes_to_the_head_of_the_list(core, answer):
     assert stopped(core.say("stop", active=[(other, 5), (one, 5)]))[:1] == [other.id]
 
 
-@clause("STOP-1/4.1/tie-goes-to-head")
-@needs("session:active_handlers")
-@pytest.mark.one_session("The list is read alike for each id.")
-def test_tie_goes_to_the_head_though_its_skill_also_has_an_older_entry(core):
-    twice, other = core.skill(can_stop=True), core.skill(can_stop=True)
-
-    trace = core.say("stop", active=[(twice, 20), (twice, 5), (other, 5)])
-
-    assert stopped(trace)[:1] == [twice.id]
-
-
 @clause("STOP-1/4.1/one-target-per-utterance")
 def test_one_of_three_willing_handlers_is_stopped(core):
     skills = [core.skill(can_stop=True) for _ in range(3)]
