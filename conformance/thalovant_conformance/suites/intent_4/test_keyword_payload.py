@@ -107,6 +107,7 @@ def test_an_excluded_phrase_counts_where_it_overlaps_a_required_one(engine):
 
 
 @pytest.mark.clause("INTENT-4/5.2/absent-lists-are-empty")
+@pytest.mark.engine_variants
 def test_roles_may_be_left_out(engine):
     only_required = engine.register("first", required=[ZEBRA])
     only_one_of = engine.register("second", one_of=[[DIM]])

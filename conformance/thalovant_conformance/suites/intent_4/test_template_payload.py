@@ -16,6 +16,7 @@ HATCH = "open that hatch"
 
 
 @pytest.mark.clause("INTENT-4/6.1/absent-optional-fields-are-empty")
+@pytest.mark.engine_variants
 def test_samples_alone_are_enough(engine):
     engine.matches(engine.register(samples=[ZEBRA]), ZEBRA)
 
