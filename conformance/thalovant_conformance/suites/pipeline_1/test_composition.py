@@ -103,6 +103,16 @@ def test_session_without_a_pipeline_gets_the_default(core, fields):
     assert asked(core.say("hello", **fields)) == [first, second]
 
 
+@clause("PIPELINE-1/5.1/missing-pipeline-uses-default-session")
+@pytest.mark.one_session("it compares two named sessions")
+def test_another_sessions_preference_does_not_become_the_default(core):
+    configured, preferred = core.stage(), core.stage()
+    core.use_pipeline(configured)
+    core.say("hello", pipeline=[preferred], session_id=core.fresh("room"))
+
+    assert asked(core.say("hello")) == [configured.id]
+
+
 @clause("PIPELINE-1/5.1/no-pipeline-anywhere-is-unmatched")
 def test_no_pipeline_at_all_matches_nothing(core, claim):
     core.use_pipeline(also_load=[core.stage(claim), STOP])

@@ -41,6 +41,22 @@ def test_persona_stage_takes_any_number_of_candidates(core, stage):
     plugin.offer(candidates[::-1], stage)
 
 
+@clause("PIPELINE-1/4.2/updated-session-keeps-session-id")
+def test_fallback_stage_keeps_the_sessions_id(core):
+    polled_skills.falling_back(core)
+
+    updated = claimed(core, f"{FALLBACK}-medium", "xylophone wombat").updated_session
+
+    assert updated is None or updated["session_id"] == core.session_id
+
+
+@clause("PIPELINE-1/4.2/updated-session-keeps-session-id")
+def test_persona_stage_keeps_the_sessions_id(core):
+    updated = personas.Personas(core).claimed(personas.SUMMON.format("alice")).updated_session
+
+    assert updated is None or updated["session_id"] == core.session_id
+
+
 @clause("PIPELINE-1/4/plugin-exposes-match")
 @pytest.mark.needs("module:ovos_padatious.fann")  # Before it, training was seeded from the clock.
 @pytest.mark.in_process("it calls a plugin that is in no shipped pipeline")
