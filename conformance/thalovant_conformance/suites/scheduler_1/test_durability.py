@@ -1,5 +1,7 @@
 """What outlasts a crash. A restart here never lets the old service save on its way out."""
 
+from contextlib import suppress
+
 import pytest
 
 from thalovant_conformance.drivers.base.skills import write_files
@@ -63,6 +65,18 @@ def test_cancellation_is_on_disk_when_it_is_acknowledged(scheduler):
     scheduler.restart(store=stores[0])
 
     assert scheduler.listed() == ["y"]
+
+
+@clause("SCHEDULER-1/5.1/cancel-saved-before-answer")
+def test_cancellation_is_on_disk_although_an_earlier_write_failed(scheduler):
+    stores = scheduler.stores_at("ovos.scheduler.cancel.response")
+    scheduler.schedule({"at": at(5), "misfire": "skip"})
+    # The service's own thread logs this error and goes on.
+    with scheduler.store_unwritable(), suppress(OSError):
+        scheduler.stall(100)
+    assert scheduler.ask("cancel", {"id": "x"})["ok"] is True
+
+    scheduler.restart(store=stores[0]).none(MISSED)
 
 
 @clause("SCHEDULER-1/5.1/fire-saved-after-emission")

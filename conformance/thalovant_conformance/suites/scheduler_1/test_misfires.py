@@ -73,6 +73,21 @@ def test_bare_record_is_kept_and_fires_late_after_a_minute(scheduler):
     too_late.one(TICK)
 
 
+@clause("SCHEDULER-1/3.1/field-defaults")
+def test_bare_replacement_inherits_no_field(scheduler):
+    every = {"every": {"seconds": 1000}}
+    chosen = {"data": {"old": 1}, "misfire": "skip", "grace_s": 5, "ephemeral": True}
+    scheduler.schedule({**every, **chosen})
+    scheduler.schedule(every)
+    scheduler.restart()
+
+    in_time, too_late = scheduler.stall(1059), scheduler.stall(1002)
+
+    assert in_time.one(TICK).data == {}
+    in_time.none(MISSED)
+    too_late.one(TICK)
+
+
 @clause("SCHEDULER-1/4.3/late-fires-latest-once")
 @every_cause
 @pytest.mark.parametrize(("record", "due"), [(SERIES, 300), (ONCE, 100)], ids=["series", "once"])
