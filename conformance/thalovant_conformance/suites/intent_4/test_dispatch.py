@@ -1,6 +1,7 @@
 """What registrations mean, and do not mean, for the orchestrator's dispatch."""
 
 import pytest
+from ovos_bus_client.session import Session
 
 from thalovant_conformance.drivers.core import PADACIOSO
 from thalovant_conformance.drivers.dialects.registrations import (
@@ -95,6 +96,27 @@ def test_blacklists_narrow_one_sessions_pool(core, barred):
     else:
         say(blacklisted_intents=[claim.topic]).none(claim.topic)
     say(session_id="porch", blacklisted_pipelines=[PADACIOSO]).one(claim.topic)
+
+
+@pytest.mark.clause("INTENT-4/11.2/blacklists-narrow-pool")
+def test_a_plugins_copy_of_the_session_does_not_widen_the_pool(core):
+    skill = core.skill()
+    claim = skill.handles("go")
+
+    def answer(utterances, lang, message):
+        match = claim.as_match(utterances, message)
+        match.updated_session = Session.deserialize(message.context["session"])
+        match.updated_session.blacklisted_skills = ["other.test"]
+        match.updated_session.activate_skill(skill.id)
+        return match
+
+    stage = core.stage(answer)
+    register(core, skill, samples=["feed my zebra"])
+
+    trace = core.say("feed my zebra", blacklisted_skills=[skill.id])
+
+    trace.some(stage.asked)
+    trace.none(claim.topic)
 
 
 @pytest.mark.clause("INTENT-4/11.5/dispatch-replies-to-origin")

@@ -49,6 +49,14 @@ def test_a_latecomer_learns_what_was_registered(manifest):
     assert len(manifest.definitions(GO)) == len(manifest.definitions(FOREIGN)) == 1
 
 
+@pytest.mark.clause("INTENT-4/10/manifest-indexes-observed-registrations")
+def test_a_tagalog_registration_is_kept_beside_a_filipino_one(manifest):
+    tagalog = manifest.register(GO, lang="tl-PH")
+    manifest.register(GO, lang="fil-PH")
+
+    assert tagalog in manifest.definitions(GO, "tl-PH")
+
+
 @pytest.mark.clause("INTENT-4/10/queries-are-read-only")
 def test_queries_change_nothing(filled):
     before = filled.listed(), filled.definitions(GO)
@@ -282,6 +290,18 @@ def test_a_satellites_skill_is_listed_with_its_session_and_its_own_count(manifes
 
     assert column([skill], "skill_id", "session_id", "intents") == [("a.test", "attic", 1)]
     assert sorted(skill["capabilities"]) == ["converse", "fallback"]
+
+
+@pytest.mark.clause("INTENT-4/10.3/skills-list-response-shape")
+def test_kindred_languages_are_counted_like_any_two(manifest):
+    for intent, langs in ((GO, ["de-DE", "en-US"]), (FOREIGN, ["tl-PH", "fil-PH"])):
+        announce(manifest, intent.skill_id)
+        for lang in langs:
+            manifest.register(intent, lang=lang)
+
+    counts = dict(column(manifest.ask(SKILLS)["skills"], "skill_id", "intents"))
+
+    assert counts[FOREIGN.skill_id] == counts[GO.skill_id]
 
 
 @pytest.mark.clause("INTENT-4/10.3/skills-list-session-filter")
