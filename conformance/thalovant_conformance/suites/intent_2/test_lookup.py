@@ -40,6 +40,10 @@ def test_one_name_serves_several_roles(loader):
     assert call(loader.load, "ok.dialog") == ["It is"]
     assert call(loader.load, "ok.voc") == ["fine"]
 
+    loader.tree({f"en-US/ok.{role}": role for role in loader.expanded_roles})
+    for role in loader.expanded_roles:
+        assert call(loader.load, f"ok.{role}") == [role]
+
 
 @pytest.mark.clause("INTENT-2/2/duplicate-makes-skill-malformed")
 def test_resource_found_twice_is_refused(loader):

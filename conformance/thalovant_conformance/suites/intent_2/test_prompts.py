@@ -96,6 +96,7 @@ def test_blank_prompt_is_refused(library):
 def test_any_other_text_is_a_prompt(library):
     for text in ("# a", "(("):
         assert call(library.read, "p.prompt", text) == text
+        assert call(library.errors) == []
 
 
 @pytest.mark.clause("INTENT-2/5/prompt-decoded-as-utf8")
