@@ -1,8 +1,12 @@
 """References that are written into a template, as a skill does before it registers one."""
 
+import contextlib
+import inspect
+
 import pytest
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.base.skills import load
 from thalovant_conformance.drivers.calls import call
 
 
@@ -16,3 +20,58 @@ def test_inlining_follows_a_reference_inside_a_vocabulary(library):
 
     samples = ["pour so hot tea", "pour warm tea", "pour water"]
     assert sorted(call(library.expand, inlined)) == samples
+
+
+def sent_with(bench, template, member):
+    """What a skill registers for the template, if its inline vocabulary `v` has this member."""
+    from ovos_workshop.skills import OVOSSkill
+
+    skill = load(bench, OVOSSkill)
+    register = getattr(skill.intent_service, "register_template", None)
+    if not register or "vocabs" not in inspect.signature(register).parameters:
+        probes.guard("feature:inline-vocabularies", "this ovos-workshop takes no inline vocabulary")
+
+    def sent(name, member):
+        def attempt():
+            with contextlib.suppress(ValueError):
+                register(f"{skill.skill_id}:{name}", [template], "en-US", vocabs={"v": [member]})
+
+        messages = bench.do(attempt).all("ovos.intent.register.template")
+        return [sample for message in messages for sample in message.data["samples"]]
+
+    assert sent("sound", "to")
+    return sent("probe", member)
+
+
+@pytest.mark.one_session("No turn is taken.")
+@pytest.mark.parametrize(
+    ("template", "member"),
+    [
+        pytest.param(
+            "go <v>", "a|b", id="pipe", marks=pytest.mark.clause("INTENT-1/3.6/reject-bare-pipe")
+        ),
+        pytest.param(
+            "go <v>",
+            "a () b",
+            id="group",
+            marks=pytest.mark.clause("INTENT-1/3.6/reject-empty-group"),
+        ),
+        pytest.param(
+            "<v>", "[to]", id="sample", marks=pytest.mark.clause("INTENT-1/3.6/reject-empty-sample")
+        ),
+        pytest.param(
+            "go {a} <v> {b}",
+            "[to]",
+            id="separator",
+            marks=pytest.mark.clause("INTENT-1/3.6/adjacency-judged-per-sample"),
+        ),
+        pytest.param(
+            "go <v>",
+            "a <v>",
+            id="cycle",
+            marks=pytest.mark.clause("INTENT-1/3.6/reject-cyclic-vocabulary"),
+        ),
+    ],
+)
+def test_template_that_its_inline_vocabulary_spoils_is_not_registered(bench, template, member):
+    assert sent_with(bench, template, member) == []
