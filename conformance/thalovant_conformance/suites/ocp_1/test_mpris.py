@@ -304,6 +304,17 @@ def test_stop_leaves_an_external_track_stopped(bridged):
     assert bridged.status["player_state"] == STOPPED
 
 
+@clause("OCP-1/3.2/media-state-is-separate")
+def test_external_track_that_is_stopped_early_has_not_reached_its_end(bridged):
+    radio = bridged.beside("radio")
+    if bridged.status["title"] != "radio":
+        probes.guard("external-control", "this player follows no external one")
+
+    bridged.after(partial(radio.user_sets, "Stopped"))
+
+    assert member("media", bridged.status["media_state"]) != "END_OF_MEDIA"
+
+
 @clause("OCP-1/4.3/repeat-requests")
 def test_looping_is_switched_on_for_an_external_track(bridged):
     need_control(bridged, bridged.beside("radio"))

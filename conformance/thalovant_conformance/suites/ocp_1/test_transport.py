@@ -35,8 +35,8 @@ def test_track_on_a_second_back_end_replaces_the_first(player):
 def test_only_a_play_request_changes_the_queue(player):
     player.play("a", "abc")
 
-    for verb, data in [("pause", {}), ("resume", {}), ("next", {}), ("seek", {"seconds": 5})]:
-        trace = player.request(verb, **data)
+    for verb in ("pause", "resume", "next", "seek", "previous", "repeat.set", "shuffle.set"):
+        trace = player.request(verb, **({"seconds": 5} if verb == "seek" else {}))
         trace.none(f"{OCP}.search", f"{OCP}.search.start", f"{OCP}.play")
         assert set(played(trace)) <= set("abc")
         assert player.status["playlist_size"] == 3
