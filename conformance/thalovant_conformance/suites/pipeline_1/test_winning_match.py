@@ -51,6 +51,18 @@ def test_updated_session_outlasts_a_rebuilt_match(core, claim):
     assert trace.one(claim.topic).session["system_unit"] == "imperial"
 
 
+@clause("PIPELINE-1/7.1/push-applied-after-updated-session")
+@needs("session:active_handlers")
+def test_push_lands_on_the_plugins_list_though_the_match_is_rebuilt(core, claim):
+    transformer = rebuild_matches(core)
+    core.stage(replace(claim, session_edits={"active_handlers": [], "active_skills": []}))
+
+    trace = core.say("hello", active=["other.test"])
+
+    trace.one(transformer.asked)
+    assert trace.one(claim.topic).handlers() == [claim.skill_id]
+
+
 @clause("PIPELINE-1/4.2/foreign-updated-session-ignored")
 def test_intent_chain_is_not_given_a_foreign_session(core, claim):
     transformer = ScriptedTransformer(core, "intent")
