@@ -18,10 +18,8 @@ def rebuild_matches(core):
     return ScriptedTransformer(core, "intent", lambda match: replace(match, updated_session=None))
 
 
-@clause("PIPELINE-1/4.1/no-cross-plugin-ranking")
-@needs("module:ovos_core.intent_services.manifest", "session:intent_context")
-def test_match_for_a_keyword_intent_whose_context_is_set_is_final(core, claim, rival):
-    core.stage(claim), core.stage(rival)
+def say_in_required_context(core, claim):
+    """Register the claim as a keyword intent that needs context, and speak with that set."""
     registration = {
         "skill_id": claim.skill_id,
         "intent_name": claim.intent,
@@ -34,10 +32,29 @@ def test_match_for_a_keyword_intent_whose_context_is_set_is_final(core, claim, r
     }
     core.emit("ovos.intent.register.keyword", registration, skill_id=claim.skill_id)
 
-    trace = core.say("hello", intent_context={f"{claim.skill_id}:topic": {"value": "tea"}})
+    return core.say("hello", intent_context={f"{claim.skill_id}:topic": {"value": "tea"}})
+
+
+@clause("PIPELINE-1/4.1/no-cross-plugin-ranking")
+@needs("module:ovos_core.intent_services.manifest", "session:intent_context")
+def test_match_for_a_keyword_intent_whose_context_is_set_is_final(core, claim, rival):
+    core.stage(claim), core.stage(rival)
+
+    trace = say_in_required_context(core, claim)
 
     trace.none(rival.topic)
     trace.one(claim.topic)
+
+
+@clause("PIPELINE-1/9.2/matched-precedes-dispatch")
+@needs("module:ovos_core.intent_services.manifest", "session:intent_context")
+def test_match_for_a_keyword_intent_whose_context_is_set_is_announced(core, claim):
+    stage = core.stage(claim)
+
+    trace = say_in_required_context(core, claim)
+
+    trace.one(stage.asked)
+    trace.in_order(trace.one("ovos.intent.matched"), claim.topic)
 
 
 @clause("PIPELINE-1/4.2/updated-session-adopted")
