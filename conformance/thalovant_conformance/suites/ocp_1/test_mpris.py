@@ -381,6 +381,17 @@ def test_external_track_that_was_retitled_while_paused_is_resumed(bridged):
     assert bridged.status["player_state"] == PLAYING
 
 
+@clause("OCP-1/4.3/uncork-leaves-user-pause")
+def test_uncork_leaves_an_external_track_that_was_retitled_while_paused(bridged):
+    radio = bridged.beside("radio")
+    need_control(bridged, radio)
+    bridged.request("pause").one("@desktop.Pause")
+    bridged.between_polls(partial(radio.retitle, "the news"))
+    bridged.request("cork")
+
+    bridged.request("uncork").none("@desktop.Play")
+
+
 @clause("OCP-1/6.3/one-target-per-control-request")
 def test_request_acts_on_one_player_after_a_program_opened_playing(bridged):
     bridged.after(bridged.bench.start)
