@@ -182,3 +182,15 @@ def test_skill_that_cancels_by_name_hears_no_more(served, name):
     served.do(lambda: skill.cancel_scheduled_event(name)).one("ovos.scheduler.cancel")
 
     served.emit(asked.data["event"], skill_id=OWNER).none(RANG)
+
+
+@clause("SCHEDULER-1/8/replacement-leaves-one-handler")
+def test_skill_that_uses_a_name_again_is_left_with_the_new_handler(served):
+    skill = start_owner(served)
+    for note in ("@old", "@new"):
+        served.do(lambda n=note: skill.schedule_event(lambda fire: served.note(n), 5, name="once"))
+
+    trace = served.elapse(7)
+
+    trace.one("@new")
+    trace.none("@old")
