@@ -4,9 +4,17 @@ import time
 
 import pytest
 
+from thalovant_conformance import probes
+from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components import polled_skills
 from thalovant_conformance.drivers.dialects.outcomes import speeches
-from thalovant_conformance.drivers.dialects.polls import converse_pings, first, listing, takers
+from thalovant_conformance.drivers.dialects.polls import (
+    converse_pings,
+    first,
+    heard,
+    listing,
+    takers,
+)
 
 clause = pytest.mark.clause
 pytestmark = pytest.mark.one_session("Claims are weighed alike for each id.")
@@ -24,6 +32,34 @@ def test_claimer_behind_a_barred_one_wins(core, owner, bar):
     trace = core.say("hello", **listing(barred, allowed), **denied)
 
     assert takers(trace, "converse") == [allowed.id]
+
+
+@clause("CONVERSE-1/4.1/most-recent-claimer-wins")
+def test_newest_claimer_wins_a_trial_match_though_it_refused_another_utterance(core, owner):
+    newer, older = owner(None), owner(True)
+    core.say("first", **listing(newer), session_id=core.fresh("room"))
+    newer.answers(False, stale=True)
+    newer.answers(True, after=0.1)
+    request = "intent.service.intent.get"
+    if not heard(core, request, ""):
+        probes.guard(f"topic:{request}", "this core offers no trial match")
+
+    data = {"utterance": "second", "lang": "en-US"}
+    trace = core.emit(request, data, session=core.session(**listing(newer, older)))
+
+    if not converse_pings(trace):
+        probes.guard(f"topic:{request}", "this core's trial match holds no poll")
+    match = trace.one(off_spec("intent.service.intent.reply")).data["intent"] or {}
+    assert match.get("skill_id") == newer.id
+
+
+@clause("CONVERSE-1/4.1/claim-yields-converse-match")
+def test_claim_is_a_match_though_another_owners_id_is_not_ascii(core, owner):
+    willing = owner(True)
+
+    trace = core.say("hello", **listing(willing, "météo.test"))
+
+    assert takers(trace, "converse") == [willing.id]
 
 
 @clause("CONVERSE-1/4.1/eligible-set-is-converse-handlers")
