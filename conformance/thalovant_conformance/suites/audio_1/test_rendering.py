@@ -202,6 +202,16 @@ def test_remote_speech_stays_off_the_loudspeaker(audio):
     assert not signals(trace, "ovos.audio.output.ended")
 
 
+@pytest.mark.clause("AUDIO-1/3.4/b64-is-not-played-locally")
+def test_remote_speech_of_a_streaming_engine_stays_off_the_loudspeaker(audio):
+    audio.use_streaming_engine()
+    audio.ask(REMOTE, {"utterance": "far"})
+
+    audio.speak("near")
+
+    assert sounds(audio.play_out()) == ["near"]
+
+
 @pytest.mark.clause("AUDIO-1/3.4/b64-listen-follows-speech")
 @each_asker
 def test_remote_question_reopens_the_microphone(audio, session_id):
