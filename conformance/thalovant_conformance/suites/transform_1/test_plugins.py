@@ -1,5 +1,6 @@
 """What binds a transformer, judged on published plugins and on the base classes."""
 
+import copy
 import re
 import sys
 import time
@@ -208,12 +209,12 @@ def test_tts_output(shipped):
 def test_producer_changes_nothing(shipped):
     from ovos_bus_client.session import Session
 
-    said, session = ["Buy Twelve eggs"], Session("room", lang="en-US")
-    before = session.serialize()
+    said, session = ["Buy Twelve eggs Tomorrow"], Session("room", lang="en-US")
+    before = copy.deepcopy(session.serialize())
 
-    assert call(shipped.plugin.transform, said, frozenset({"number"}), session)
+    assert call(shipped.plugin.transform, said, frozenset({"number", "date"}), session)
 
-    assert seen(said) == ["Buy Twelve eggs"]
+    assert seen(said) == ["Buy Twelve eggs Tomorrow"]
     assert session.serialize() == before
 
 
