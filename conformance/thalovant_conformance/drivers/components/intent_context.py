@@ -54,6 +54,10 @@ def need_context_support(plugin: Any) -> None:
         probes.guard("feature:intent-context", f"{package} never reads session.intent_context")
 
 
+def has_context_support(plugin: Any) -> bool:
+    return _mentions_context(type(plugin).__module__.partition(".")[0])
+
+
 @functools.cache
 def _mentions_context(package: str) -> bool:
     module = sys.modules[package]

@@ -9,6 +9,7 @@ from thalovant_conformance.drivers.components.intent_context import (
     PAST,
     entries,
     entry,
+    has_context_support,
     need_context_support,
 )
 from thalovant_conformance.drivers.dialects.registrations import KEYWORD, vocabulary
@@ -322,8 +323,9 @@ def test_replacement_without_gates_has_none(engine):
 @pytest.mark.engine_variants
 def test_gated_intent_is_registered(engine):
     intent = engine.teach(PHRASE, requires_context=[shared("a")], excludes_context=["b"])
+    ignored = [] if has_context_support(engine.plugin) else [{}, flags("a", f"{engine.skill_id}:b")]
 
-    expect(engine, intent, (flags("a"), MATCH))
+    expect(engine, intent, *((context, MATCH) for context in (flags("a"), *ignored)))
 
 
 @clause("CONTEXT-1/4.2/inbound-context-used-as-given")

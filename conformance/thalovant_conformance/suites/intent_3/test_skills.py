@@ -333,6 +333,13 @@ def test_a_match_runs_its_own_handler_alone(core, skill):
     trace.none(namesake.ran, f"{namesake.id}:*")
 
 
+@pytest.mark.clause("INTENT-3/7/routed-to-bound-handler-only")
+def test_a_name_that_ends_like_a_file_runs_its_own_handler_alone(core, skill):
+    skill.keyword("light.intent", "fan")
+
+    assert runs(skill, core.say("fan")) == ["light.intent"]
+
+
 @pytest.mark.clause("INTENT-3/7/handler-gets-slot-map")
 def test_the_handler_is_given_the_slots(core):
     skill = DefiningSkill(core, {"feed.intent": ZEBRA, "visit.intent": "visit {city} today"})
