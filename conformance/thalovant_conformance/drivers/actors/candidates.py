@@ -50,8 +50,8 @@ class Candidate(ScriptedSkill):
         """Send one more pong for each ping. A `stale` one replies to the ping before it."""
         self._answers.append(_Answer(verdict, after, data, context or {}, stale))
 
-    def now_answers(self, verdict: Any) -> None:
-        self._answers = [_Answer(verdict)]
+    def now_answers(self, verdict: Any, *, after: float = 0) -> None:
+        self._answers = [_Answer(verdict, after)]
 
     def _pong(self, ping: Message, topic: str, verdict_field: str, **data: Any) -> None:
         previous, self._last_ping = self._last_ping, ping

@@ -210,6 +210,24 @@ def test_nothing_matches_when_all_decline(core, fallback):
     assert takers(trace, "fallback") == []
 
 
+@clause("FALLBACK-1/6.2/nobody-willing-declines")
+@pytest.mark.one_session("The window is the same for each id.")
+def test_nothing_matches_in_a_second_language_that_the_skill_declines(core, fallback):
+    core.configure({"secondary_langs": ["pt-PT"], "intents": {"multilingual_matching": True}})
+    skill = fallback(55, None)
+    window = poll_length(core) / len(fallback_pings(core.everything()))
+
+    # It claims the first language too late, and declines the second in time.
+    skill.answers(True, after=window + 0.1)
+    turn = core.begin_saying("flibber")
+    core.elapse(0.1)
+    skill.now_answers(False, after=0.3)
+
+    trace = turn.finish()
+    assert takers(trace, "fallback") == []
+    trace.in_order(ping_of(trace), unmatched(trace))
+
+
 def untiered_round(core, fallback):
     """Silent skills of far-apart priorities, behind one entry that names no tier."""
     core.use_pipeline(FALLBACK)
