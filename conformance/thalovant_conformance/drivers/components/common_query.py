@@ -131,7 +131,9 @@ def question_in(message: Seen) -> Any:
     return message.data["phrase" if message.topic == OLD_REQUEST else "utterance"]
 
 
-def load_skill(bench: Bench, answer: str = "Paris", conf: float = 0.8) -> Any:
+def load_skill(
+    bench: Bench, answer: str = "Paris", conf: float = 0.8, skill_id: str | None = None
+) -> Any:
     """A real skill that can answer `QUESTION` and nothing else, and raises on `BAFFLING`."""
     from ovos_workshop.decorators import common_query
     from ovos_workshop.skills import OVOSSkill
@@ -143,7 +145,7 @@ def load_skill(bench: Bench, answer: str = "Paris", conf: float = 0.8) -> Any:
         return (answer, conf) if phrase == QUESTION else None
 
     atlas = type("Atlas", (OVOSSkill,), {"look_up": common_query()(look_up)})
-    return skills.load(bench, atlas, files={})
+    return skills.load(bench, atlas, skill_id=skill_id, files={})
 
 
 def request(bench: Bench, skill_id: str, question: str = QUESTION, **context: Any) -> Trace:

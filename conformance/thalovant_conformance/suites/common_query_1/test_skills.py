@@ -42,6 +42,14 @@ def test_pong_claims_the_question(skill, bench):
     assert isinstance(pong.data.get("latency_ms", 0), int | float)
 
 
+@clause("COMMON-QUERY-1/6.2/pong-payload")
+@pytest.mark.one_session("It is about the skill's id.")
+def test_skill_whose_id_begins_a_field_name_echoes_the_question(bench):
+    load_skill(bench, skill_id="utter")
+
+    ping(bench).one(PONG, utterance=QUESTION)
+
+
 @clause("COMMON-QUERY-1/6.2/pong-is-reply-derived")
 def test_pong_is_a_reply(skill, bench):
     assert_is_reply(ping(bench).one(PONG), bench)
@@ -120,6 +128,17 @@ def test_skill_without_an_answer_says_so(skill, bench, question):
     decline = response(request(bench, skill.skill_id, question))
 
     assert decline.data["skill_id"] == skill.skill_id
+    assert "answer" not in decline.data
+
+
+@clause("COMMON-QUERY-1/7.1/decline-still-responds")
+@pytest.mark.one_session("It is about the skill's id.")
+def test_skill_whose_id_begins_a_field_name_declines(bench):
+    # The old request has the question in `phrase`.
+    skill = load_skill(bench, skill_id="phrase")
+
+    decline = response(request(bench, skill.skill_id, "who wrote don quixote"))
+
     assert "answer" not in decline.data
 
 
