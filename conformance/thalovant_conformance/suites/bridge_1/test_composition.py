@@ -123,6 +123,13 @@ def test_round_with_no_site_gains_none(core):
 
 
 @clause("BRIDGE-1/3.3/no-stand-in-site-id")
+def test_no_path_makes_up_a_site(tour):
+    named = {(m.context.get("session") or {}).get("site_id") for m in tour().traffic}
+
+    assert named - {None} == set()
+
+
+@clause("BRIDGE-1/3.3/no-stand-in-site-id")
 @pytest.mark.one_session("it needs two named sessions")
 def test_round_with_no_site_does_not_gain_that_of_the_round_before(core):
     greeter(core)
@@ -172,6 +179,21 @@ def test_payload_cannot_aim_a_deregistration_at_another_session(core):
         manifest.register(intent, under=session_id)
 
     manifest.send("ovos.skill.deregister", {"skill_id": "zoo.test", "session_id": "sat-b"}, "sat-a")
+
+    assert manifest.listed(session_id="sat-a") == []
+    assert [entry["skill_id"] for entry in manifest.listed(session_id="sat-b")] == ["zoo.test"]
+
+
+@clause("BRIDGE-1/4.3/deregister-scoped-by-context")
+@needs("module:ovos_core.intent_services.manifest")
+@pytest.mark.one_session("the clause is about named sessions")
+def test_payload_cannot_aim_the_removal_of_one_intent_at_another_session(core):
+    manifest, intent = Manifest(core), Intent("zoo.test", "feed")
+    for session_id in ("sat-a", "sat-b"):
+        manifest.register(intent, under=session_id)
+    aimed = {"skill_id": "zoo.test", "intent_name": "feed", "session_id": "sat-b"}
+
+    manifest.send("ovos.intent.deregister", aimed, "sat-a")
 
     assert manifest.listed(session_id="sat-a") == []
     assert [entry["skill_id"] for entry in manifest.listed(session_id="sat-b")] == ["zoo.test"]
