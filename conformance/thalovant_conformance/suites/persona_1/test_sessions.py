@@ -4,6 +4,7 @@ import pytest
 from ovos_bus_client.session import Session, SessionManager
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.components.personas import (
     ASK,
@@ -26,6 +27,11 @@ per_session = pytest.mark.usefixtures("session_personas")
 DISMISSED = "ovos.persona.dismissed"
 SIGNALS = ("ovos.persona.activated", DISMISSED)
 DEFAULT = {"session_id": "default"}
+
+
+def build_anew(match):
+    fields = ("match_type", "match_data", "skill_id", "utterance")
+    return type(match)(**{field: getattr(match, field) for field in fields})
 
 
 @clause("PERSONA-1/3/persona-id-propagates")
@@ -170,6 +176,20 @@ def test_default_session_is_cleared_explicitly(personas, core, by):
 @clause("PERSONA-1/6/named-session-omission-dismisses")
 @per_session
 @pytest.mark.one_session("the clause is about named sessions")
+def test_id_that_the_client_dropped_is_not_put_back(personas, core):
+    first = core.stage()
+    core.use_pipeline(first, MAIN)
+    assert returned(core.say(SUMMON.format("alice"))).session["persona_id"] == "alice"
+
+    trace = core.say(CHAT)
+
+    assert not trace.one(first.asked).session.get("persona_id")
+    assert not returned(trace).session.get("persona_id")
+
+
+@clause("PERSONA-1/4/main-stage-declines-without-persona")
+@per_session
+@pytest.mark.one_session("only a named session is dismissed by omission")
 def test_client_dismisses_by_dropping_the_id(personas, core):
     assert returned(core.say(SUMMON.format("alice"))).session["persona_id"] == "alice"
 
@@ -230,17 +250,35 @@ def test_dismissal_names_no_persona_with_a_similar_id(personas, core):
 @clause("PERSONA-1/6/default-session-explicit-clear")
 @per_session
 @on_default
-def test_persona_that_was_summoned_aloud_is_cleared_by_another_plugin(personas, core):
-    clearing = core.stage()
-    core.use_pipeline(clearing, MAIN)
-    core.say(SUMMON.format("alice"), session=DEFAULT)
-    assert repliers(core.say(CHAT, session=DEFAULT)) == ["alice"]
+def test_clear_outlasts_an_intent_chain_that_builds_a_new_match(core):
+    skill = core.skill()
+    clearing = core.stage(skill.handles("clear", session_edits={"persona_id": None}))
+    transformer = ScriptedTransformer(core, "intent", build_anew)
 
-    clearing.answer = core.skill().handles("clear", session_edits={"persona_id": None})
-    core.say(CHAT, session=DEFAULT)
+    trace = core.say(CHAT, session={**DEFAULT, "persona_id": "alice"})
     clearing.answer = None
+    later = core.say(CHAT, session=DEFAULT)
 
-    assert repliers(core.say(CHAT, session=DEFAULT)) == []
+    trace.one(transformer.asked)
+    assert trace.one(clearing.asked).session["persona_id"] == "alice"
+    kept = [m.session.get("persona_id") for m in (trace.one(skill.ran), later.one(clearing.asked))]
+    assert not any(kept), kept
+
+
+@clause("PERSONA-1/5/self-summon-is-confirmed")
+@per_session
+@pytest.mark.one_session("it is about the words, whichever session has them")
+def test_summon_with_a_word_of_release_is_confirmed_as_a_summon(personas, core):
+    name = "one stop shop"
+    personas.host(name)
+    # The plugin chooses its commands, so first see that this is one.
+    usual = dispatch(core.say(SUMMON.format(name), session_id="elsewhere"))
+    assert usual.session["persona_id"] == name
+
+    trace = core.say(SUMMON.format(name), persona_id="alice")
+
+    assert dispatch(trace).topic == usual.topic
+    assert spoken(trace)
 
 
 @clause("PERSONA-1/5/one-off-query-keeps-session")
