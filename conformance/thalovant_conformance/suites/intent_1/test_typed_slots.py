@@ -262,3 +262,27 @@ def test_every_engine_gets_the_same_map(core):
 
     trace.in_order(trace.one(producer.asked), first, second)
     assert trace.one(first).data == trace.one(second).data == {"number": [FIVE]}
+
+
+@pytest.mark.clause("INTENT-1/5.6/values-ready-before-matching")
+@pytest.mark.one_session("The map is no part of the session.")
+def test_engine_that_uses_up_an_entry_leaves_it_for_the_next(core):
+    def use_up(_, __, message):
+        message.data["typed_slots"]["number"].pop()
+
+    ScriptedTransformer(core, "typed_slots", adds={"number": [dict(FIVE)]})
+    core.stage(use_up)
+    saw = watching_stage(core)
+
+    assert core.say("count to five").one(saw).data == {"number": [FIVE]}
+
+
+@pytest.mark.clause("INTENT-1/5.6/values-ready-before-matching")
+@pytest.mark.one_session("The map is no part of the session.")
+def test_engines_are_reached_with_a_number_too_large_for_a_float(core):
+    digits = "9" * 400
+    huge = {"span": [17, 417], "surface": digits, "value": int(digits)}
+    ScriptedTransformer(core, "typed_slots", adds={"number": [FIVE, huge]})
+    stage = core.stage()
+
+    core.say(f"count to five or {digits}").one(stage.asked)

@@ -340,6 +340,14 @@ def test_a_name_that_ends_like_a_file_runs_its_own_handler_alone(core, skill):
     assert runs(skill, core.say("fan")) == ["light.intent"]
 
 
+@pytest.mark.clause("INTENT-3/7/routed-to-bound-handler-only")
+@pytest.mark.one_session("The languages are those of a remote client.")
+def test_a_match_in_a_secondary_language_reaches_its_handler(core, skill):
+    trace = core.say(GERMAN, lang="en-US", secondary_langs=["de-DE"], data={"lang": "de-DE"})
+
+    assert set(runs(skill, trace)) == {"feed"}
+
+
 @pytest.mark.clause("INTENT-3/7/handler-gets-slot-map")
 def test_the_handler_is_given_the_slots(core):
     skill = DefiningSkill(core, {"feed.intent": ZEBRA, "visit.intent": "visit {city} today"})

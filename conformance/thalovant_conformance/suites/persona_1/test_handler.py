@@ -193,6 +193,26 @@ def test_earlier_host_of_an_id_gets_the_utterance(personas, core, first):
     )
 
 
+@clause("PERSONA-1/9/first-plugin-wins-collision")
+@pytest.mark.one_session("order does not depend on the session")
+def test_earlier_host_gets_an_utterance_that_overlaps_the_last(personas, core):
+    claim = core.skill().handles("chat")
+
+    def claim_after_a_moment(*_):
+        time.sleep(0.1)
+        return claim
+
+    earlier = core.stage(claim_after_a_moment)
+    core.use_pipeline(earlier, MAIN)
+    fields = personas.active("alice")
+    core.begin_saying(CHAT, **fields).wait_for(earlier.asked)
+
+    trace = core.say(CHAT, **fields)
+
+    assert repliers(trace) == []
+    trace.some(claim.topic)
+
+
 @clause("PERSONA-1/10/single-pipeline-id-for-both-entries")
 def test_both_entries_act_under_one_id(personas, core):
     personas.then(CATCH_ALL)
