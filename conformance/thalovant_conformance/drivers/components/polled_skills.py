@@ -33,6 +33,7 @@ def conversing(
     accepts: Decision = _always,
     work: Work = _speak,
     files: Mapping[str, str] | None = None,
+    skill_id: str | None = None,
 ) -> Any:
     """A skill that claims what it `accepts`, and then does `work`, which gets the skill."""
     is_asked_first = probes.holds("module:ovos_workshop.skills.converse")
@@ -53,7 +54,9 @@ def conversing(
         return True
 
     methods = {"can_converse": can_converse, "converse": converse}
-    return skills.load(bench, type("Conversing", (Base,), methods), files=files or {})
+    return skills.load(
+        bench, type("Conversing", (Base,), methods), skill_id=skill_id, files=files or {}
+    )
 
 
 def falling_back(

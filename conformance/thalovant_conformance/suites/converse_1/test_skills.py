@@ -139,6 +139,14 @@ def test_pong_is_the_skills_decision_on_that_utterance(core):
     assert [claims(pong) for pong in pongs] == [True, False, False]
 
 
+@clause("CONVERSE-1/4.2/owner-decides-in-poll")
+@pytest.mark.one_session("It is about the skill's id.")
+def test_skill_whose_id_begins_a_field_of_the_ping_judges_the_utterance(core):
+    skill = polled_skills.conversing(core, english_yes, skill_id="utter")
+
+    assert claims(first(converse_pongs(ping(core, skill)), "a pong"))
+
+
 @clause("CONVERSE-1/4.2/no-user-facing-work-in-poll")
 @pytest.mark.parametrize("said", ["yes", "no"])
 def test_poll_gets_a_pong_and_nothing_else(core, said):

@@ -96,6 +96,11 @@ def test_later_hash_starts_no_comment(loader):
     each_role_reads(loader, "room # one", ["room # one"])
 
 
+@pytest.mark.clause("INTENT-2/3/no-inline-comments")
+def test_hash_after_a_line_separator_of_unicode_starts_no_comment(loader):
+    assert "# one" in " ".join(call(loader.read, "x.dialog", "Room\u2028# one"))
+
+
 @pytest.mark.clause("INTENT-2/4.1/intent-loads-as-sample-union")
 def test_intent_is_the_samples_of_all_lines(loader):
     loaded = call(loader.read, "x.intent", "(find|get) {thing}\nlook around")

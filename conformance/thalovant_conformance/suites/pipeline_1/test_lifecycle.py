@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from thalovant_conformance.drivers.actors.busy_skill import busy_skill
+from thalovant_conformance.drivers.actors.onlooker import listening_once
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.components.matching import claimed
@@ -317,3 +318,14 @@ def test_other_polls_work_under_any_id(core, poll):
     match = claimed(core, stage, "hello", context={"utterance_id": "x y:1"}, **listing(skill))
 
     assert skill.skill_id in (match.skill_id, (match.slots or {}).get("skill_id"))
+
+
+@clause("PIPELINE-1/9.1/orchestrator-subscribes-to-entry")
+@pytest.mark.one_session("The core subscribes alike for each id.")
+@pytest.mark.in_process("a skill that shares the core's connection")
+def test_entry_topic_starts_a_lifecycle_after_a_skill_listened_for_it_once(core):
+    entry = {"utterances": ["hello"], "lang": "en-US"}
+    listening_once(core, "ovos.utterance.handle")
+    core.emit("ovos.utterance.handle", entry).some(END)
+
+    core.emit("ovos.utterance.handle", entry).some(END)
