@@ -158,6 +158,28 @@ def test_a_published_skill_takes_no_reserved_name(bench, name):
     assert not names & {"converse", "response", "stop", "fallback", "common_query"}
 
 
+@pytest.mark.clause(
+    "INTENT-4/3.2/skill-avoids-reserved-names", "PIPELINE-1/7.3/reserved-names-not-registered"
+)
+@pytest.mark.parametrize(
+    "reserved",
+    [
+        pytest.param("stop", marks=pytest.mark.clause("STOP-1/2/stop-not-registered")),
+        pytest.param(
+            "response", marks=pytest.mark.clause("CONVERSE-1/9.3/reserved-names-not-registered")
+        ),
+    ],
+)
+def test_name_that_ends_like_a_hash_is_not_cut_to_a_reserved_one(bench, reserved):
+    name = f"{reserved}_{'ab' * 16}"
+    DefiningSkill(bench, {f"{name}.intent": "feed me"}).template(name)
+
+    names = intent_names(bench.everything())
+
+    assert names
+    assert reserved not in names
+
+
 @pytest.mark.clause("INTENT-4/4/topic-matches-method")
 def test_each_kind_is_broadcast_on_its_own_topic(bench):
     define_all(bench)

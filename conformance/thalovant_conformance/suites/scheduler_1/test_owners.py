@@ -194,3 +194,16 @@ def test_skill_that_uses_a_name_again_is_left_with_the_new_handler(served):
 
     trace.one("@new")
     trace.none("@old")
+
+
+@clause("SCHEDULER-1/8/replacement-leaves-one-handler")
+def test_skill_that_started_just_before_the_scheduler_is_left_with_the_new_handler(bench, threaded):
+    skill = start_owner(bench, lambda: threaded.start_in(0.2))
+    bench.elapse(5)
+    for note in ("@old", "@new"):
+        bench.do(lambda n=note: skill.schedule_event(lambda fire: bench.note(n), 5, name="once"))
+
+    trace = bench.elapse(7)
+
+    trace.none("@old")
+    trace.one("@new")
