@@ -138,6 +138,17 @@ def test_no_template_sends_null_for_a_key_never_set(app):
     assert sorted(needless) == []
 
 
+@pytest.mark.clause("GUI-1/3.3/null-only-removes")
+def test_no_null_is_sent_for_a_value_that_never_went_out(app):
+    def show_untitled(gui):
+        gui["title"] = "Greeting"
+        gui.show_text("hello")
+
+    titles = [m.data["title"] for m in app.run(show_untitled).some(SET) if "title" in m.data]
+
+    assert titles[:1] != [None]
+
+
 @pytest.mark.clause("GUI-1/3.3/idle-is-never-null")
 def test_unset_persistence_is_left_out(app):
     show = app.run(lambda gui: gui.show_text("hello")).one(SHOW)
