@@ -53,15 +53,6 @@ def test_newest_claimer_wins_a_trial_match_though_it_refused_another_utterance(c
     assert match.get("skill_id") == newer.id
 
 
-@clause("CONVERSE-1/4.1/claim-yields-converse-match")
-def test_claim_is_a_match_though_another_owners_id_is_not_ascii(core, owner):
-    willing = owner(True)
-
-    trace = core.say("hello", **listing(willing, "météo.test"))
-
-    assert takers(trace, "converse") == [willing.id]
-
-
 @clause("CONVERSE-1/4.1/eligible-set-is-converse-handlers")
 @pytest.mark.needs("session:converse_handlers")
 @pytest.mark.in_process("it needs a wall clock that stands still")

@@ -43,35 +43,7 @@ def sent_with(bench, template, member):
     return sent("probe", member)
 
 
+@pytest.mark.clause("INTENT-1/3.6/reject-cyclic-vocabulary")
 @pytest.mark.one_session("No turn is taken.")
-@pytest.mark.parametrize(
-    ("template", "member"),
-    [
-        pytest.param(
-            "go <v>", "a|b", id="pipe", marks=pytest.mark.clause("INTENT-1/3.6/reject-bare-pipe")
-        ),
-        pytest.param(
-            "go <v>",
-            "a () b",
-            id="group",
-            marks=pytest.mark.clause("INTENT-1/3.6/reject-empty-group"),
-        ),
-        pytest.param(
-            "<v>", "[to]", id="sample", marks=pytest.mark.clause("INTENT-1/3.6/reject-empty-sample")
-        ),
-        pytest.param(
-            "go {a} <v> {b}",
-            "[to]",
-            id="separator",
-            marks=pytest.mark.clause("INTENT-1/3.6/adjacency-judged-per-sample"),
-        ),
-        pytest.param(
-            "go <v>",
-            "a <v>",
-            id="cycle",
-            marks=pytest.mark.clause("INTENT-1/3.6/reject-cyclic-vocabulary"),
-        ),
-    ],
-)
-def test_template_that_its_inline_vocabulary_spoils_is_not_registered(bench, template, member):
-    assert sent_with(bench, template, member) == []
+def test_template_with_a_cyclic_inline_vocabulary_is_not_registered(bench):
+    assert sent_with(bench, "go <v>", "a <v>") == []

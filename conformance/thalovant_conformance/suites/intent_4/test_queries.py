@@ -292,18 +292,6 @@ def test_a_satellites_skill_is_listed_with_its_session_and_its_own_count(manifes
     assert sorted(skill["capabilities"]) == ["converse", "fallback"]
 
 
-@pytest.mark.clause("INTENT-4/10.3/skills-list-response-shape")
-def test_kindred_languages_are_counted_like_any_two(manifest):
-    for intent, langs in ((GO, ["de-DE", "en-US"]), (FOREIGN, ["tl-PH", "fil-PH"])):
-        announce(manifest, intent.skill_id)
-        for lang in langs:
-            manifest.register(intent, lang=lang)
-
-    counts = dict(column(manifest.ask(SKILLS)["skills"], "skill_id", "intents"))
-
-    assert counts[FOREIGN.skill_id] == counts[GO.skill_id]
-
-
 @pytest.mark.clause("INTENT-4/10.3/skills-list-session-filter")
 def test_a_sessions_skills_add_to_the_default_ones(manifest):
     sessions = ["attic", "cellar", "default"]

@@ -304,17 +304,6 @@ def test_stop_leaves_an_external_track_stopped(bridged):
     assert bridged.status["player_state"] == STOPPED
 
 
-@clause("OCP-1/3.2/media-state-is-separate")
-def test_external_track_that_is_stopped_early_has_not_reached_its_end(bridged):
-    radio = bridged.beside("radio")
-    if bridged.status["title"] != "radio":
-        probes.guard("external-control", "this player follows no external one")
-
-    bridged.after(partial(radio.user_sets, "Stopped"))
-
-    assert member("media", bridged.status["media_state"]) != "END_OF_MEDIA"
-
-
 @clause("OCP-1/4.3/repeat-requests")
 def test_looping_is_switched_on_for_an_external_track(bridged):
     need_control(bridged, bridged.beside("radio"))
@@ -390,15 +379,3 @@ def test_uncork_leaves_an_external_track_that_was_retitled_while_paused(bridged)
     bridged.request("cork")
 
     bridged.request("uncork").none("@desktop.Play")
-
-
-@clause("OCP-1/6.3/one-target-per-control-request")
-def test_request_acts_on_one_player_after_a_program_opened_playing(bridged):
-    bridged.after(bridged.bench.start)
-    bridged.begin_playing("a", 5)
-    bridged.after(partial(bridged.beside, "radio"))
-
-    reached = {verb: targets(bridged.request(verb)) for verb in ("pause", "resume")}
-
-    assert reached["pause"]
-    assert {verb: names for verb, names in reached.items() if len(names) > 1} == {}

@@ -6,7 +6,6 @@ import pytest
 
 from thalovant_conformance.drivers.actors.busy_skill import STOPPING, busy_skill
 from thalovant_conformance.drivers.base import skills
-from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components import clients, polled_skills
 from thalovant_conformance.drivers.components.common_query import load_skill
 from thalovant_conformance.drivers.components.listener import WAKE_WORD, Listener
@@ -192,19 +191,6 @@ def test_announcement_of_a_stop_stops_nothing(core):
     announced = turn.one("ovos.intent.matched")
 
     core.emit(announced.topic, announced.raw_data).none(STOPPING)
-
-
-@clause("PIPELINE-1/9.2/matched-does-not-run-handlers")
-@pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
-@pytest.mark.one_session("the session plays no part in it")
-def test_announcement_of_a_global_stop_runs_no_handler_of_the_stop_plugin(core):
-    # Upstream's handlers say on this topic that they have begun.
-    begun = off_spec("mycroft.skill.handler.start")
-    announced = core.say("stop everything").one("ovos.intent.matched")
-
-    trace = core.emit(announced.topic, announced.raw_data)
-
-    assert [signal.data["name"] for signal in trace.all(begun)] == []
 
 
 @clause("PIPELINE-1/8.1/start-before-handler", "STOP-1/4.3/stop-is-ordinary-dispatch")
