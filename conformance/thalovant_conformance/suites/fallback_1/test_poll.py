@@ -63,7 +63,7 @@ def test_pong_for_another_utterance_is_discarded(fallback, chosen, utterance_id)
     assert chosen() == [honest.id]
 
 
-@clause("FALLBACK-1/6.1/foreign-utterance-id-discarded")
+@clause("FALLBACK-1/6.1/foreign-utterance-id-discarded", "FALLBACK-1/6.2/nobody-willing-declines")
 @pytest.mark.one_session("Pongs are told apart alike for each id.")
 def test_claim_for_an_earlier_utterance_does_not_decide_a_trial_match(core, fallback):
     fallback(60, None).answers(True, stale=True)

@@ -348,6 +348,29 @@ def test_a_match_in_a_secondary_language_reaches_its_handler(core, skill):
     assert set(runs(skill, trace)) == {"feed"}
 
 
+@pytest.mark.clause("INTENT-3/7/routed-to-bound-handler-only")
+@pytest.mark.needs("module:ovos_core.intent_services.manifest", "session:intent_context")
+def test_a_match_for_a_keyword_intent_whose_context_is_set_runs_its_handler(core):
+    owner = core.skill()
+    claim = owner.handles("light")
+    stage = core.stage(claim)
+    registration = {
+        "skill_id": owner.id,
+        "intent_name": claim.intent,
+        "lang": "en-US",
+        "required": [{"name": "lamp", "samples": ["lamp"]}],
+        "requires_context": ["room"],
+    }
+    core.emit("ovos.intent.register.keyword", registration, skill_id=owner.id)
+
+    trace = core.say(
+        "lamp", pipeline=[stage.id], intent_context={f"{owner.id}:room": {"value": "hall"}}
+    )
+
+    trace.one(stage.asked)
+    trace.one(owner.ran)
+
+
 @pytest.mark.clause("INTENT-3/7/handler-gets-slot-map")
 def test_the_handler_is_given_the_slots(core):
     skill = DefiningSkill(core, {"feed.intent": ZEBRA, "visit.intent": "visit {city} today"})

@@ -212,3 +212,14 @@ def test_anothers_schedule_fires_beside_a_series_with_an_enormous_period(bench, 
         bench.emit("ovos.scheduler.schedule", record, skill_id=owner)
 
     bench.elapse(3).one("b.test.tick")
+
+
+@clause("SCHEDULER-1/4.2/fire-has-event-and-data")
+def test_anothers_schedule_fires_beside_an_event_that_cannot_be_sent(bench, threaded):
+    threaded.start()
+    # ovos-workshop names an event after its handler. The scheduler is free to refuse this one.
+    for owner, name, seconds in ((OWNER, "<lambda>", 10), ("b.test", "tick", 20)):
+        record = {"id": "x", "event": f"{owner}.{name}", "in": {"seconds": seconds}}
+        bench.emit("ovos.scheduler.schedule", record, skill_id=owner)
+
+    bench.elapse(30).one("b.test.tick")
