@@ -62,6 +62,7 @@ def _submit(
     if owner is None:
         return _executor_submit(executor, function, *args, **kwargs)
     strand = owner.adopt()
+    strand.pool = executor
     strand.wake()
     try:
         with plumbing():

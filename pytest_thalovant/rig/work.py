@@ -11,7 +11,8 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -67,6 +68,8 @@ class Strand:
     borrower: Work | None = None
     #: None until it runs.
     thread: threading.Thread | None = None
+    #: The executor whose job it is.
+    pool: ThreadPoolExecutor | None = None
     #: When it last set off; and its thread's CPU time when it was first seen running after that.
     since: float = 0.0
     cpu_mark: float | None = None
@@ -265,6 +268,19 @@ def announce() -> None:
     """Make `wait_until` look again."""
     with changing:
         changing.notify_all()
+
+
+def is_stalled(works: Sequence[Work]) -> bool:
+    """Whether each is at rest, but for jobs that are queued behind resting ones of `works`."""
+
+    def is_behind_others(job: Strand) -> bool:
+        if job.thread or job.pool is None:
+            return False
+        taken = [s for each in works for s in each._alive if s.pool is job.pool and s.thread]
+        return len(taken) >= job.pool._max_workers
+
+    with changing:
+        return all(is_behind_others(strand) for each in works for strand in each._busy)
 
 
 def running_strands() -> Iterator[Strand]:

@@ -125,6 +125,18 @@ def test_a_trace_waits_for_threads_executors_and_timers_and_orders_them_by_their
     ]
 
 
+@pytest.mark.parametrize(("workers", "ends"), [(1, [2, 4, 6]), (2, [2, 2, 4]), (3, [2, 2, 2])])
+def test_time_passes_while_a_job_is_queued_behind_waiting_workers(bench, workers, ends):
+    def slowly():
+        time.sleep(2)
+        answer(bench, "test.job")
+
+    with ThreadPoolExecutor(workers) as pool:
+        bench.do(lambda: [job.result() for job in [pool.submit(slowly) for _ in ends]])
+
+    assert [message.at for message in bench.everything().all("test.job")] == ends
+
+
 def test_a_trace_waits_for_a_service_thread_that_it_woke(bench):
     asked = threading.Event()
 

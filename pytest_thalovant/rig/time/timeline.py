@@ -22,6 +22,7 @@ from pytest_thalovant.rig.work import (
     Waiter,
     Work,
     current_work,
+    is_stalled,
     timed_wait_hooks,
     wait_until,
 )
@@ -56,7 +57,7 @@ class Timeline:
         return work
 
     def come_to_rest(self) -> None:
-        if not wait_until(lambda: all(work.at_rest for work in self._works), self._patience):
+        if not wait_until(lambda: is_stalled(self._works), self._patience):
             stacks = "\n".join(work.stacks() for work in self._works if not work.at_rest)
             raise StuckError(f"still running after {self._patience:g} s:\n{stacks}")
 
