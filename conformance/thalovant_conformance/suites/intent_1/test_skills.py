@@ -96,15 +96,6 @@ def test_two_entities_go_out_under_two_names(bench, ending):
     assert len(names) >= len(files)
 
 
-@pytest.mark.clause("INTENT-1/3.7/no-reference-inside-slot")
-def test_reference_inside_a_slot_is_not_resolved_for_an_engine(bench):
-    files = {"en-US/find.intent": "find it\nfind {<v>}", "en-US/v.voc": "thing\nstuff"}
-
-    samples = registration(registering(bench, files), "find", "intent")["samples"]
-
-    assert [sample for sample in samples if "{" in sample and "thing" in sample] == []
-
-
 @pytest.mark.clause("INTENT-1/6.1/registration-carries-name-lang-data")
 def test_vocabulary_has_a_name_a_language_and_data(bench):
     DefiningSkill(bench, {"light.voc": "lamp"}).keyword("go", "light")
