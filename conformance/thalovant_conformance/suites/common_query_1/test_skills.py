@@ -10,6 +10,7 @@ from thalovant_conformance.drivers.actors.contestant import (
     REQUEST,
     RESPONSE,
 )
+from thalovant_conformance.drivers.base.outside_calls import REACHED_OUT, note_outside_calls
 from thalovant_conformance.drivers.components.common_query import (
     BAFFLING,
     LOOKED_UP,
@@ -61,6 +62,17 @@ def test_ping_does_not_start_the_search(skill, bench):
 
     trace.one(PONG)
     trace.none(LOOKED_UP)
+
+
+@clause("COMMON-QUERY-1/6.2/pong-decision-is-local")
+@pytest.mark.one_session("It is about what the skill's process does.")
+@pytest.mark.in_process("it watches the skill's own calls")
+def test_pong_needs_no_network_database_or_program(skill, bench):
+    note_outside_calls(bench)
+
+    trace = ping(bench)
+
+    trace.before(trace.one(PONG)).none(REACHED_OUT)
 
 
 @clause("COMMON-QUERY-1/6.2/pong-within-bound")
