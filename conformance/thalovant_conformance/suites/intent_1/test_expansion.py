@@ -51,6 +51,15 @@ def test_slots_stand_in_groups(loader):
     }
 
 
+@pytest.mark.clause("INTENT-1/3.4/slots-allowed-in-groups")
+def test_slots_stand_first_between_words_and_in_nested_groups(loader):
+    assert samples(loader, "{who} gets {thing} (now|by (noon|{hour}))") == {
+        "{who} gets {thing} now",
+        "{who} gets {thing} by noon",
+        "{who} gets {thing} by {hour}",
+    }
+
+
 @pytest.mark.clause(
     "INTENT-1/3.4/type-prefix-not-part-of-name",
     "INTENT-1/3.4/untyped-loader-degrades",
