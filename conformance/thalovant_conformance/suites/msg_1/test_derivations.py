@@ -96,6 +96,11 @@ def test_reply_makes_up_no_identifier():
     assert routing_of_reply(source="a").get("source") == "a"
 
 
+@clause("MSG-1/5.2/reply-invents-no-routing-value")
+def test_reply_to_a_broadcast_names_only_its_sender():
+    assert routing_of_reply(source="a") == {"source": "a", "destination": "a"}
+
+
 @clause("MSG-1/3.3/empty-identifier-read-as-absent")
 @pytest.mark.parametrize(
     ("empty", "other"), [("source", "destination"), ("destination", "source")], ids=["src", "dst"]

@@ -102,6 +102,18 @@ def test_player_state_travels_as_its_code(player):
     assert not any(isinstance(state, bool) for state in states)
 
 
+@clause("OCP-1/3.1/player-state-is-numeric")
+def test_status_gives_the_player_state_as_its_code(player):
+    states = [player.status["player_state"]]
+    player.play("a")
+    states.append(player.status["player_state"])
+    player.request("pause")
+    states.append(player.status["player_state"])
+
+    assert states == [0, 1, 2]
+    assert not any(isinstance(state, bool) for state in states)
+
+
 @clause("OCP-1/3.2/media-state-is-separate")
 def test_paused_track_is_still_loaded(player):
     player.play("a")

@@ -270,6 +270,25 @@ def test_speech_keeps_the_dispatchs_context(personas, core):
             assert speech.context["destination"] == "client"
 
 
+@clause("PERSONA-1/12/speak-derives-from-dispatch")
+def test_speech_after_a_failure_keeps_the_dispatchs_context(personas, core):
+    def break_off(name):
+        yield "One."
+        raise RuntimeError("the model is gone")
+
+    # A handler may say nothing of a failure, so one reply begins before it fails.
+    speeches = []
+    for generate in (break_off, lambda name: []):
+        personas.solver.generate = generate
+        speeches += outcomes.speeches(personas.chat(context={"x_marker": "kept"}))
+
+    assert speeches
+    for speech in speeches:
+        assert speech.context["x_marker"] == "kept"
+        assert speech.session["session_id"] == core.session_id
+        assert speech.context["destination"] == "client"
+
+
 @clause("PERSONA-1/8.6/stop-ends-generation")
 def test_next_question_does_not_revive_the_stopped_reply(personas, core):
     fields = personas.active("alice")
