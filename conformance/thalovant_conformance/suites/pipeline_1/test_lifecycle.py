@@ -261,6 +261,20 @@ def test_first_transformer_sees_the_id(core):
     assert stamp
 
 
+@clause("PIPELINE-1/9.1.1/utterance-id-stamped")
+@pytest.mark.one_session("The id is beside the session.")
+def test_id_is_not_stamped_again_after_entry(core, claim):
+    transformer = ScriptedTransformer(core, "utterance")
+    stage = core.stage(claim)
+
+    trace = core.say("hello")
+
+    stamp = trace.one(transformer.asked).context["utterance_id"]
+    later = (trace.one(stage.asked), trace.one(claim.topic), trace.end)
+    # An id that is lost on the way is another clause's fault.
+    assert {message.context.get("utterance_id", stamp) for message in later} == {stamp}
+
+
 @clause("PIPELINE-1/9.1.1/entry-id-replaced")
 def test_senders_id_is_replaced(core):
     assert core.say("hello", context={"utterance_id": "mine"}).end.context["utterance_id"] != "mine"
