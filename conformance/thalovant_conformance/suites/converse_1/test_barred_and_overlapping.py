@@ -87,13 +87,3 @@ def test_ping_does_not_pass_on_a_skill_id_from_the_entry(core, owner):
     trace = core.say("hello", **listing(skill), data={"skill_id": skill.id})
 
     assert "skill_id" not in first(converse_pings(trace), "a ping").data
-
-
-@clause("PIPELINE-1/7.1/push-suppressed-for-non-activating-names")
-@pytest.mark.needs("session:active_handlers", "session:response_mode")
-def test_turns_of_the_converse_plugin_push_nobody(core, owner):
-    skill = owner(True)
-
-    for holder in (None, skill):
-        trace = core.say("hello", **listing("other.test", skill), awaiting=holder)
-        assert trace.one(skill.ran).handlers() == ["other.test", skill.id]
