@@ -163,3 +163,27 @@ def test_inline_phrase_with_an_open_slot_is_not_rendered(library):
 
     for values in (None, {}, {"a": "A"}):
         refused(library.tools.render, phrases, values)
+
+
+def inlined_or_refused(library, template, vocabularies, **options):
+    inline = helper(library, "inline_keywords")
+
+    def attempt():
+        with contextlib.suppress(ValueError):
+            return inline(template, vocabularies, **options)
+
+    return call(attempt)
+
+
+@clause("INTENT-1/4.1/exact-cartesian-sample-set")
+def test_limit_on_inlining_refuses_and_loses_no_member(library):
+    inlined = inlined_or_refused(library, "go <v>", {"v": ["a", "b", "c"]}, max_values=2)
+
+    assert inlined is None or sorted(library.expand(inlined)) == ["go a", "go b", "go c"]
+
+
+@clause("INTENT-1/3.7/reference-expands-as-choice")
+def test_unknown_reference_leaves_no_later_one_uninlined(library):
+    inlined = inlined_or_refused(library, "go <unknown> to <v>", {"v": ["a", "b"]})
+
+    assert inlined is None or "<v>" not in inlined
