@@ -261,6 +261,11 @@ def audio_played_by(play: Callable[..., Any], folder: Path) -> Iterator[None]:
         yield
 
 
+def audio_connecting_to(bus: Any) -> Patch:
+    """ovos-audio, when it is handed no bus, gets `bus` and opens no socket."""
+    return mock.patch("ovos_audio.service.MessageBusClient", lambda: bus)
+
+
 def sounds_launched_by(launch: Callable[..., Any]) -> Patch:
     """ovos-utils' `play_audio` hands its command line to `launch`, and starts no process."""
     return mock.patch("ovos_utils.sound.subprocess", SimpleNamespace(Popen=launch))

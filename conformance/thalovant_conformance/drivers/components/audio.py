@@ -109,15 +109,26 @@ class AudioOutput:
         self._bench = bench
         self._serves_all = serves_all
         self._picks_programs = False
+        self._connects_itself = False
         self._players: list[_Player] = []
         self._heard: Counter[str] = Counter()
         self._config_watchers: list[Callable[[], None]] = []
         bench.configure({"enable_old_audioservice": False, "tts": {"fallback_module": ""}})
-        self._engine = self._offer_engine("main", "module")
+        #: The main engine's name in the configuration.
+        self.engine = self._offer_engine("main", "module")
         bench.when_started(self._start)
 
     def add_fallback_engine(self) -> None:
         self._offer_engine("fallback", "fallback_module")
+
+    def use_engine_without_settings(self) -> None:
+        """Before the start: the configuration names the main engine, and has no block for it."""
+        self.engine = self._offer_engine("main", "module", has_settings=False)
+
+    def let_it_connect_itself(self) -> None:
+        """Before the start: as from its command, the service is handed no bus and no choices."""
+        self._connects_itself = True
+        self._bench.configure({"disable_ocp": True})
 
     def use_streaming_engine(self) -> None:
         """Before the start: an engine that hands its sound over while it makes it."""
@@ -159,7 +170,10 @@ class AudioOutput:
 
     def change_voice(self) -> None:
         """The user saves another voice in the configuration, while the service runs."""
-        change = {"tts": {self._engine: {"enable_cache": False, "voice": "another"}}}
+        self.save({"tts": {self.engine: {"enable_cache": False, "voice": "another"}}})
+
+    def save(self, change: dict[str, Any]) -> None:
+        """The user saves these settings, while the service runs."""
         self._bench.emit("configuration.patch", {"config": change})
         for watcher in self._config_watchers:
             # ovos-config logs what a watcher raises, such as a failed restart of a thread.
@@ -203,7 +217,7 @@ class AudioOutput:
         path.write_bytes(content)
         return str(path)
 
-    def _offer_engine(self, role: str, setting: str) -> str:
+    def _offer_engine(self, role: str, setting: str, *, has_settings: bool = True) -> str:
         from ovos_plugin_manager.utils import PluginTypes
 
         def get_tts(_: Any, sentence: str, wav_file: str, lang: Any = None) -> tuple[str, Any]:
@@ -224,9 +238,8 @@ class AudioOutput:
         name = self._bench.fresh(f"{role}-tts")
         self._bench.offer(PluginTypes.TTS.value, name, engine)
         # An older service takes two engines with equal settings for one.
-        self._bench.configure(
-            {"tts": {setting: name, name: {"enable_cache": False, "voice": role}}}
-        )
+        block = {name: {"enable_cache": False, "voice": role}} if has_settings else {}
+        self._bench.configure({"tts": {setting: name, **block}})
         return name
 
     def _play(self, uri: str, *_: Any, **__: Any) -> _Player:
@@ -248,6 +261,9 @@ class AudioOutput:
             play = play_audio
         before = spellings.subscriptions(bench)
         options: dict[str, Any] = {"validate_source": False} if self._serves_all else {}
+        if self._connects_itself:
+            bench.cleanup.enter_context(patches.audio_connecting_to(bench.bus))
+            options.update(bus=None, disable_ocp=None)
         running = start_service(
             bench, play, hush=self._hush, watchers=self._config_watchers, **options
         )
@@ -293,10 +309,9 @@ def start_service(
         running.shutdown()
 
     bench.cleanup.enter_context(patches.audio_played_by(play, bench.folder))
+    options = {"bus": bench.bus, "disable_ocp": True, **options}
     with patches.without_config_watcher(watchers):
-        running = bench.result_of(
-            lambda: PlaybackService(bus=bench.bus, tts=engine(), disable_ocp=True, **options)
-        )
+        running = bench.result_of(lambda: PlaybackService(tts=engine(), **options))
     bench.cleanup.callback(stop)
     if running.tts is None:
         raise RuntimeError(f"ovos-audio loaded no speech engine:\n{bench.table()}")
