@@ -210,6 +210,33 @@ def launcher_running_until(ended: threading.Event) -> Patch:
     )
 
 
+@contextmanager
+def intent_command_running_until(ended: threading.Event, bus: Any) -> Iterator[None]:
+    """ovos-intent-service would dial a bus of its own, open a log file and wait for Ctrl-C."""
+    connected = threading.Event()
+    connected.set()
+    with (
+        mock.patch.object(bus, "connected_event", connected, create=True),
+        mock.patch("ovos_bus_client.MessageBusClient", lambda *_, **__: bus),
+        mock.patch("ovos_utils.log.init_service_logger"),
+        mock.patch("ovos_utils.wait_for_exit_signal", ended.wait),
+    ):
+        yield
+
+
+def default_file_with(**sections: Any) -> Patch:
+    """As if OVOS_DEFAULT_CONFIG named a file with these sections changed. None leaves one out."""
+    from ovos_config import Configuration
+    from ovos_config.models import LocalConf
+
+    changed = {**Configuration.default, **sections}
+    default = LocalConf(None)
+    default.update({key: value for key, value in changed.items() if value is not None})
+    default.path = Configuration.default.path
+    default.reload = lambda: None
+    return mock.patch.object(Configuration, "default", default)
+
+
 def without_keyword_registration(plugin_class: str) -> Patch:
     """A context in which a plugin announces no vocabulary, which takes old stacks seconds."""
     from ovos_workshop.skills.ovos import OVOSSkill
