@@ -66,13 +66,13 @@ def test_store_outlasts_its_time_to_live_while_it_is_used(core):
         probes.guard(
             "feature:default-merge", "this ovos-core merges no default session: upgrade it"
         )
-    core.configure({"session": {"ttl": 60}})
+    core.configure({"session": {"ttl": 600}})
     stage = core.stage()
     core.use_pipeline(stage)
     core.say("hello", session_id="default", intent_context={"topic": entry("tea")})
 
     for _ in range(3):
-        core.elapse(40)
+        core.elapse(400)
         call = core.say("hello", session_id="default").one(stage.asked)
 
         assert entries(call) == {"topic": entry("tea")}
@@ -81,10 +81,10 @@ def test_store_outlasts_its_time_to_live_while_it_is_used(core):
 @clause("SESSION-2/6.2/no-session-handshake")
 @pytest.mark.in_process("it skips the time between the turns")
 def test_utterance_is_served_after_the_time_to_live_has_passed(core):
-    core.configure({"session": {"ttl": 60}})
+    core.configure({"session": {"ttl": 600}})
     claim = core.skill().handles("go")
     core.use_pipeline(core.stage(claim))
     core.say("hello")
-    core.elapse(120)
+    core.elapse(1200)
 
     core.say("hello").one(claim.topic)
