@@ -18,6 +18,26 @@ from thalovant_conformance.drivers.components.sessions import unless_refused
 clause = pytest.mark.clause
 pytestmark = pytest.mark.needs("session:intent_context")
 
+OWNER = "tea-room_2.test"
+
+
+def entries_after_an_order(core, promotion, context):
+    """A round on `default` in which Adapt captures two keywords of a real skill."""
+    from ovos_workshop.intents import IntentBuilder
+    from ovos_workshop.skills import OVOSSkill
+
+    core.configure({"context": promotion})
+    core.use_pipeline("ovos-adapt-pipeline-plugin-low")
+    files = {"en-US/Drink.voc": "coffee", "en-US/Size.voc": "large"}
+    skill = core.load(OVOSSkill, skill_id=OWNER, files=files)
+    order = IntentBuilder("order").require("Drink").require("Size")
+    core.do(lambda: skill.register_intent(order, lambda message: core.note("@ordered")))
+
+    trace = core.say("large coffee", session_id="default", intent_context=context)
+
+    trace.one("@ordered")
+    return entries(trace.end)
+
 
 @clause("CONTEXT-1/3/private-entry-never-written-bare")
 @pytest.mark.needs("ovos-adapt-parser")
@@ -28,25 +48,25 @@ pytestmark = pytest.mark.needs("session:intent_context")
     ids=["greedy", "listed"],
 )
 def test_capture_that_renews_a_private_entry_is_not_stored_bare(core, promotion):
-    from ovos_workshop.intents import IntentBuilder
-    from ovos_workshop.skills import OVOSSkill
-
-    core.configure({"context": promotion})
-    core.use_pipeline("ovos-adapt-pipeline-plugin-low")
-    files = {"en-US/Drink.voc": "coffee", "en-US/Size.voc": "large"}
-    skill = core.load(OVOSSkill, skill_id="tea-room_2.test", files=files)
-    order = IntentBuilder("order").require("Drink").require("Size")
-    core.do(lambda: skill.register_intent(order, lambda message: core.note("@ordered")))
     context = {
         "other.test:Drink": entry("milk"),
-        f"{skill.skill_id}:Drink": entry("tea"),
-        f"{skill.skill_id}:Size": entry("small", expires_at=FUTURE),
+        f"{OWNER}:Drink": entry("tea"),
+        f"{OWNER}:Size": entry("small", expires_at=FUTURE),
     }
 
-    trace = core.say("large coffee", session_id="default", intent_context=context)
+    found = entries_after_an_order(core, promotion, context)
 
-    trace.one("@ordered")
-    assert [key for key in entries(trace.end) if ":" not in key and "room" in key] == []
+    assert [key for key in found if ":" not in key and "room" in key] == []
+
+
+@clause("CONTEXT-1/5.1/private-entry-under-matched-skill")
+@pytest.mark.needs("ovos-adapt-parser")
+@pytest.mark.one_session("on `default` the engine writes to the store")
+def test_capture_spares_a_like_named_skill_when_both_have_the_entry(core):
+    theirs = "tea_room_2.test:Drink"
+    context = {theirs: entry("milk"), f"{OWNER}:Drink": entry("tea")}
+
+    assert entries_after_an_order(core, {"greedy": True}, context).get(theirs) == entry("milk")
 
 
 @clause("CONTEXT-1/3/private-entry-never-written-bare")

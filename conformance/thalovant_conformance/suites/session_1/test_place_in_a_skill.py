@@ -1,7 +1,11 @@
 """What a real skill's handler is told of the place where its session is."""
 
-import pytest
+import inspect
 
+import pytest
+from ovos_bus_client.session import Session
+
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.components.sessions import HELLO, IN_TOKYO, LISBON, greeter
 
 clause = pytest.mark.clause
@@ -12,6 +16,10 @@ pytestmark = [
 
 
 def place_seen(core, location):
+    # The tests of alarms judge a library that knows only the older, nested location.
+    if not any("location" in inspect.signature(cls.__init__).parameters for cls in Session.__mro__):
+        probes.guard("parameter:location", "a session is built with no location")
+
     def look(message):
         # The skill may be given the session's three keys, or the configuration's nested form.
         place = skill.shell.location
