@@ -138,7 +138,15 @@ class Listener:
         """These wake words, a command or else a long silence, and the pause that ends a capture."""
         chunks = [chunk for word in words for chunk in (_spoken(word), _spoken(word), _SILENCE)]
         chunks += [_SPEECH] * 6 + [_SILENCE] * 7 if speech else [_SILENCE] * 60
+        return self._play(chunks)
 
+    def hear_sounds(self, *sounds: str | int) -> Trace:
+        """One chunk for each: a word, or the value of all its bytes, where 0 is silence."""
+        return self._play(
+            [_spoken(s) if isinstance(s, str) else bytes([s]) * _CHUNK_BYTES for s in sounds]
+        )
+
+    def _play(self, chunks: list[bytes]) -> Trace:
         def play() -> None:
             for chunk in () if sabotage.is_on("silence") else chunks:
                 self._chunks.put(chunk)
