@@ -23,8 +23,8 @@ class ScriptedRecogniser:
         #: (text, confidence) pairs, or an exception to raise.
         self.transcripts: list[tuple[str | None, float]] | Exception = [("hello there", 1.0)]
         self._bench = bench
-        plugin = self._streaming_class() if streams else self._whole_class()
-        bench.offer(PluginTypes.STT.value, self.id, plugin)
+        self.plugin_class = self._streaming_class() if streams else self._whole_class()
+        bench.offer(PluginTypes.STT.value, self.id, self.plugin_class)
         if role:
             bench.configure({"stt": {role: self.id}})
 

@@ -54,6 +54,8 @@ class Listener:
 
         #: What the recogniser answers: (text, confidence) pairs, or an exception to raise.
         self.transcripts: list[tuple[str, float]] | Exception = [("hello there", 1.0)]
+        #: Called at the start, for the parts that a program which embeds the service hands it.
+        self.own_parts: Callable[[], dict[str, Any]] = dict
         self._bench = bench
         self._chunks: Queue[bytes | None] = Queue()
         self._heard: Counter[str] = Counter()
@@ -204,6 +206,7 @@ class Listener:
                 watchdog=None,
                 bus=bench.bus,
                 daemon=True,
+                **self.own_parts(),
             )
         )
         bench.do(running.start)

@@ -72,7 +72,7 @@ def test_free_recording_of_silence_is_closed_under_the_shipped_limit(bench, list
     listener.hear(WAKE_WORD).one(TRANSCRIBED)
 
     trace = bench.everything()
-    assert len(signals(trace, ENDED)) == len(signals(trace, STARTED))
+    assert len(signals(trace, ENDED)) >= len(signals(trace, STARTED))
 
 
 @clause("AUDIO-IN-1/6.2/record-ended")

@@ -93,3 +93,34 @@ def test_chain_that_changes_nothing_hears_what_the_recogniser_hears(bench, liste
         assert given
         assert set(given) == overheard & set(command)
         trace.in_order(transformer.asked, recogniser.asked)
+
+
+@clause("AUDIO-IN-1/3/has-stt")
+@pytest.mark.parametrize("changed", [False, True], ids=["as-started", "after-a-change"])
+def test_slow_command_within_the_deployers_limits_is_given_whole(bench, listener, changed):
+    limits = {"recording_timeout": 30, "recording_timeout_with_silence": 12, "silence_end": 3}
+    bench.configure({"listener": limits})
+    recogniser = ScriptedRecogniser(bench)
+    # Twice: ovos-dinkum-listener sees a change only once a capture has refreshed its settings.
+    for _ in range(2 * changed):
+        listener.save_settings({"listener": {"speech_begin": 0.4}})
+        listener.hear_sounds(WAKE_WORD, WAKE_WORD, *FIRST, *PAUSE * 3)
+
+    slowly = [*PAUSE * 6, *FIRST, *PAUSE, *SECOND, *PAUSE, *FIRST, *PAUSE * 2]
+    for _ in range(2):
+        asked = say(listener, "request", slowly).one(recogniser.asked)
+
+        assert speech_in(asked.data["sounds"]) == FIRST + SECOND + FIRST
+
+
+@clause("AUDIO-IN-1/3/has-stt")
+@pytest.mark.parametrize("streams", [False, True], ids=["whole", "streaming"])
+def test_recogniser_that_the_service_is_handed_gets_the_command(bench, listener, streams):
+    recogniser = ScriptedRecogniser(bench, None, streams=streams)
+    listener.own_parts = lambda: {"stt": recogniser.plugin_class(), "disable_fallback": True}
+
+    for opening in ("wake-word", "request"):
+        asked = say(listener, opening, FIRST).one(recogniser.asked)
+
+        assert speech_in(asked.data["sounds"]) == FIRST
+        listener.save_settings({"lang": "de-DE"})

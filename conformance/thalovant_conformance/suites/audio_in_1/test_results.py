@@ -142,7 +142,7 @@ def test_recording_is_transcribed_after_the_settings_change(bench, least):
 
     for _ in range(2):
         listener.save_settings({"listener": {"silence_end": 0.5}})
-        listener.hear(WAKE_WORD)
+        signal(listener.hear(WAKE_WORD), UTTERANCE)
 
     assert signal(send_recording(bench), UTTERANCE).data["utterances"] == ["hello"]
 
@@ -155,3 +155,12 @@ def test_recogniser_is_given_a_recording_in_its_own_format(bench, listener):
 
     assert VOICE in given["sounds"]
     assert (given["rate"], given["width"]) == (22050, 4)
+
+
+@clause("AUDIO-IN-1/5/emit-utterance")
+def test_transcript_of_a_fallback_that_the_service_is_handed_is_emitted(bench, listener):
+    fallback = ScriptedRecogniser(bench, None, streams=True)
+    listener.own_parts = lambda: {"fallback_stt": fallback.plugin_class()}
+    listener.transcripts = []
+
+    assert signal(listener.hear(WAKE_WORD), UTTERANCE).data["utterances"] == ["hello there"]
