@@ -82,3 +82,13 @@ def test_owner_that_arrives_twice_is_sent_on_once_and_costs_no_other_its_place(c
 
     found = [owner["skill_id"] for owner in listed]
     assert [found.count(name) for name in names] == [1] * len(names)
+
+
+@clause("SESSION-1/6/no-single-field-rejects")
+def test_handler_that_is_no_object_costs_no_utterance(core):
+    claim = core.skill().handles("go")
+    core.use_pipeline(core.stage(claim))
+    odd = [7, "a.test", [], ["b.test"], ["c.test", time.time()]]
+
+    for name in ("active_handlers", "converse_handlers"):
+        assert hear(core, {"session_id": core.session_id, name: odd}).all(claim.topic), name

@@ -197,3 +197,15 @@ def test_entries_around_a_removal_are_carried_on(started):
 
     for how, found in carried(dispatch).items():
         assert {key: found.get("intent_context", {}).get(key) for key in kept} == kept, how
+
+
+@clause("SESSION-1/4.1/named-session-fields-not-synthesized")
+def test_entries_and_unknown_fields_bring_no_further_field_with_them(started):
+    def fields_carried(**fields):
+        dispatch = received(**fields)
+        SessionManager.get(dispatch)
+        return set(carried(dispatch)["forward"])
+
+    sent = {"intent_context": {"topic": entry("tea")}, "x_future": 1}
+
+    assert sorted(fields_carried(**sent) - fields_carried() - set(sent)) == []
