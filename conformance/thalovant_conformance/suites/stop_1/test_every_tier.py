@@ -152,3 +152,14 @@ def test_saying_stop_ends_a_question(core):
     core.elapse(3)
 
     assert [answer.data["is"] for answer in core.everything().all("@answer")] == [None]
+
+
+@clause("STOP-1/6.1/target-response-mode-cleared")
+@needs("session:response_mode")
+def test_each_tier_ends_the_targets_question_in_its_match(core):
+    skill = core.skill(can_stop=True)
+
+    for tier in TIERS:
+        session = claimed(core, tier, "stop", active=[skill], awaiting=skill).updated_session
+        assert session is not None
+        assert "response_mode" not in session, tier
