@@ -76,6 +76,19 @@ def test_an_intent_matches_however_its_language_was_cased(engine):
     engine.matches(engine.teach(ZEBRA, lang="EN-us"), ZEBRA, lang="eN-uS")
 
 
+@pytest.mark.clause("INTENT-4/3.2/plugin-lang-ignores-case")
+def test_a_toggle_does_the_same_however_its_language_is_cased(engine):
+    intent = working(engine)
+
+    def matches_after(topic, lang):
+        engine.send(topic, intent.identity(lang=lang))
+        return bool(engine.say(ZEBRA).all(intent.topic))
+
+    # Whether a toggle works at all is for other clauses.
+    usual = [matches_after(DISABLE, "en-US"), matches_after(ENABLE, "en-US")]
+    assert [matches_after(DISABLE, "EN-us"), matches_after(ENABLE, "en-us")] == usual
+
+
 @pytest.mark.clause("INTENT-4/3.2/plugin-acts-on-payload-target")
 def test_another_skill_may_register_and_deregister(engine):
     first = engine.teach(HATCH, "first", sender="admin.test")
