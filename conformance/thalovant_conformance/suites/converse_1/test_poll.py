@@ -66,7 +66,7 @@ def test_place_in_the_list_outranks_a_stamp_from_a_fast_clock(core, owner):
     assert takers(core.say("hello", **listing((head, 5), (skewed, -5))), "converse") == [head.id]
 
 
-@clause("CONVERSE-1/4.1/tie-goes-to-head")
+@clause("CONVERSE-1/4.1/tie-goes-to-head", "PIPELINE-1/7.1/recency-tie-goes-to-head")
 def test_tie_goes_to_the_head(core, owner):
     a, b = owner(True), owner(True)
 

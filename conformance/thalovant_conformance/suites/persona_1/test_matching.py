@@ -200,6 +200,18 @@ def test_match_repeats_a_candidate_exactly(personas):
         assert personas.claimed(candidates, **fields).utterance in candidates
 
 
+@clause("PERSONA-1/7.4/match-utterance-is-a-candidate")
+@words_alone
+def test_commands_and_the_catch_all_repeat_a_candidate_exactly(personas):
+    fields = personas.active("alice")
+
+    for command in (SUMMON.format("bob"), CHECK, RELEASE):
+        candidates = [command.title(), CHAT]
+        assert personas.claimed(candidates, **fields).utterance in candidates
+    candidates = ["My Zebra seems gloomy!", "My Debra seems roomy"]
+    assert personas.claimed(candidates, CATCH_ALL).utterance in candidates
+
+
 @clause("PERSONA-1/12/expose-match")
 @words_alone
 def test_match_gives_a_match_or_none(personas):

@@ -73,6 +73,16 @@ def test_dispatch_is_a_reply(core, claim):
     assert (context["source"], context["destination"]) == ("core", "client")
 
 
+@clause("PIPELINE-1/7.1/dispatch-is-a-reply")
+@pytest.mark.one_session("The routing keys are beside the session.")
+def test_dispatch_of_a_broadcast_utterance_is_addressed_to_its_source(core, claim):
+    core.stage(claim)
+    utterance = core.utterance("hello")
+    del utterance.context["destination"]
+
+    assert core.say(utterance).one(claim.topic).context["destination"] == "client"
+
+
 @clause("PIPELINE-1/7.1/skill-id-stamped")
 def test_skill_id_is_stamped_over_the_senders(core, claim):
     core.stage(claim)

@@ -280,6 +280,16 @@ def test_senders_id_is_replaced(core):
     assert core.say("hello", context={"utterance_id": "mine"}).end.context["utterance_id"] != "mine"
 
 
+@clause("PIPELINE-1/9.1.1/entry-id-replaced")
+@pytest.mark.one_session("The id is beside the session.")
+def test_senders_id_is_replaced_before_the_first_transformer(core):
+    transformer = ScriptedTransformer(core, "utterance")
+
+    trace = core.say("hello", context={"utterance_id": "mine"})
+
+    assert trace.one(transformer.asked).context["utterance_id"] != "mine"
+
+
 @clause("PIPELINE-1/9.1.1/utterance-id-on-whole-lifecycle")
 @each_ending
 def test_one_id_from_entry_to_end(core, how):
