@@ -58,3 +58,8 @@ def test_stop(player, screen):
     player.request("stop").one("@screen.stop")
 
     assert player.status["player_state"] == STOPPED
+
+
+@clause("OCP-1/4.3/pause")
+def test_pause_holds_the_track(player, screen):
+    player.request("pause").one("@screen.pause")
