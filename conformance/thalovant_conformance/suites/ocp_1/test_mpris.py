@@ -54,6 +54,16 @@ def need_control(player, other):
     player.after(lambda: other.user_sets("Playing"))
 
 
+@clause("OCP-1/3.2/media-state-is-separate")
+def test_external_track_that_its_user_stops_has_not_ended(bridged):
+    radio = bridged.beside("radio")
+    assert bridged.status["player_state"] == PLAYING
+
+    bridged.after(lambda: radio.user_sets("Stopped"))
+
+    assert member("media", bridged.status["media_state"]) != "END_OF_MEDIA"
+
+
 @clause("OCP-1/6/integrate-with-mpris")
 def test_media_keys_drive_the_player_as_shipped(bench):
     player = BridgedPlayer(bench, export=None)

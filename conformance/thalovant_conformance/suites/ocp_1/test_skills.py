@@ -2,14 +2,7 @@
 
 import pytest
 
-from thalovant_conformance.drivers.components.media import (
-    OCP,
-    code,
-    member,
-    names,
-    reported,
-    track,
-)
+from thalovant_conformance.drivers.components.media import OCP, code, names, reported, track
 from thalovant_conformance.drivers.components.media_search import load_skill
 
 clause = pytest.mark.clause
@@ -46,15 +39,6 @@ def test_skills_track_is_queued_before_it_plays(player, bench):
     player.request("pause").one(f"{OCP}.{RADIO}.pause")
     states = [state for state in reported(bench.everything(), "track") if "SKILL" in state]
     assert states[:1] != ["PLAYING_SKILL"]
-
-
-@clause("OCP-1/3.2/media-state-is-separate")
-def test_skills_paused_track_is_loaded(player):
-    play_on_skill(player)
-
-    player.request("pause").one(f"{OCP}.{RADIO}.pause")
-
-    assert member("media", player.status["media_state"]) in ("LOADED_MEDIA", "BUFFERED_MEDIA")
 
 
 @clause("OCP-1/4.4.2/like-defaults-to-current")
