@@ -39,3 +39,24 @@ def test_unmatched_has_the_language_though_no_plugin_wrote_it_into_the_entry(cor
     given = language_of(core, stage, stt_lang="de-DE")
 
     assert unmatched(core.everything()).data["lang"] == given
+
+
+@pytest.mark.clause("SESSION-1/3.2.7/language-precedence")
+def test_language_of_recognition_outranks_the_requested_one(core, stage):
+    assert language_of(core, stage, request_lang="de-DE", stt_lang="fr-FR") == "fr-FR"
+
+
+@pytest.mark.clause("SESSION-1/3.2.7/unusable-rung-skipped")
+def test_sessions_language_decides_when_no_signal_is_enabled(core, stage):
+    signals = {"stt_lang": "ko-KR", "detected_lang": "ja-JP", "request_lang": "th-TH"}
+
+    assert language_of(core, stage, lang="de-DE", **signals) == "de-DE"
+
+
+@pytest.mark.clause("SESSION-1/3.2.7/resolved-tag-travels")
+def test_dispatch_has_the_language_that_a_signal_decided(core, stage):
+    stage.answer = claim = core.skill().handles("go")
+
+    given = language_of(core, stage, stt_lang="de-DE")
+
+    core.everything().one(claim.topic, lang=given)
