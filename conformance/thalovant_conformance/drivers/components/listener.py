@@ -93,6 +93,23 @@ class Listener:
         entry = {"module": self._detector, "active": True, "listen": True, **settings}
         self._bench.configure({"hotwords": {word: entry}})
 
+    def stand_in_for_shipped_microphone(self) -> None:
+        """Before the start. The scripted microphone takes the name of the default plugin."""
+        from ovos_plugin_manager.utils import PluginTypes
+
+        name = packaged_config()["listener"]["microphone"]["module"]
+        self._bench.hide(PluginTypes.MIC.value)
+        self._bench.offer(PluginTypes.MIC.value, name, self._microphone_class())
+        self._bench.configure({"listener": {"microphone": {"module": name}}})
+
+    def use_voice_detector(self, **members: Any) -> None:
+        """Before the start. A voice activity detector with these methods of its own."""
+        from ovos_plugin_manager.utils import PluginTypes
+
+        name = self._bench.fresh("vad")
+        self._bench.offer(PluginTypes.VAD.value, name, type("OwnVad", (_vad_class(),), members))
+        self._bench.configure({"listener": {"VAD": {"module": name}}})
+
     def add_fallback(self, *transcripts: tuple[str, float]) -> None:
         """Before the start. A second recogniser, which makes these of any speech."""
         from ovos_plugin_manager.utils import PluginTypes
