@@ -3,6 +3,7 @@
 import tempfile
 from base64 import b64encode
 from importlib import resources
+from pathlib import Path
 
 import pytest
 
@@ -89,6 +90,19 @@ def test_sound_behind_ones_that_cannot_be_found_is_played(bench, audio, topic):
     audio.ask(topic, {"uri": audio.file("chime")})
 
     assert set(sounds(audio.play_out(), FINISHED)) == {"chime"}
+
+
+@pytest.mark.parametrize(
+    "topic",
+    [
+        pytest.param(QUEUE, id="queued-file-uri", marks=QUEUED),
+        pytest.param(INSTANT, id="instant-file-uri", marks=AT_ONCE),
+    ],
+)
+def test_sound_at_a_file_uri_is_played(audio, topic):
+    audio.ask(topic, {"uri": Path(audio.file("chime")).as_uri()})
+
+    assert set(sounds(audio.play_out())) == {"chime"}
 
 
 @QUEUED
