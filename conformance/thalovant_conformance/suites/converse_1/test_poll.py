@@ -359,6 +359,26 @@ def test_claim_for_an_earlier_utterance_does_not_decide_a_trial_match(core, owne
     assert not matched
 
 
+@clause("CONVERSE-1/4.1/claim-yields-converse-match")
+@pytest.mark.one_session("Pongs are told apart alike for each id.")
+def test_claim_is_a_trial_match_though_the_owner_refused_an_earlier_utterance(core, owner):
+    laggard = owner(None)
+    core.say("first", **listing(laggard))
+    laggard.answers(False, stale=True)
+    laggard.answers(True, after=0.1)
+    request = "intent.service.intent.get"
+    if not heard(core, request, ""):
+        probes.guard(f"topic:{request}", "this core offers no trial match")
+
+    data = {"utterance": "second", "lang": "en-US"}
+    trace = core.emit(request, data, session=core.session(**listing(laggard)))
+
+    if not converse_pings(trace):
+        probes.guard(f"topic:{request}", "this core's trial match holds no poll")
+    match = trace.one(off_spec("intent.service.intent.reply")).data["intent"] or {}
+    assert match.get("skill_id") == laggard.id
+
+
 @clause("CONVERSE-1/4.2/first-valid-pong-wins")
 @pytest.mark.one_session("The window is the same for each id.")
 def test_owner_cannot_change_its_mind_when_a_second_language_is_tried(core, owner):

@@ -211,6 +211,17 @@ def test_claimer_does_its_work_after_the_poll(core):
     trace.none("ovos.intent.unmatched", "complete_intent_failure")
 
 
+@clause("CONVERSE-1/4.3/claimer-works-after-poll")
+@pytest.mark.one_session("It is about the skill's id.")
+def test_claimer_whose_id_begins_a_field_name_does_its_work(core):
+    skill = polled_skills.conversing(core, skill_id="lang")
+
+    trace = core.say("hello", **listing(skill))
+
+    assert claims(first(converse_pongs(trace), "a pong"))
+    trace.one(HANDLED)
+
+
 @clause("CONVERSE-1/9.3/subscribes-to-converse")
 def test_converse_dispatch_runs_the_handler(core):
     skill = polled_skills.conversing(core)

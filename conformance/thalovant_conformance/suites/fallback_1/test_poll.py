@@ -183,6 +183,27 @@ def test_best_claim_wins_though_it_comes_last(fallback, chosen):
     assert chosen() == [best.id]
 
 
+@clause("FALLBACK-1/6.1/arrival-order-irrelevant")
+@pytest.mark.one_session("Pongs are told apart alike for each id.")
+@pytest.mark.parametrize("delay", [0.1, 0.3], ids=["best-first", "best-last"])
+def test_best_claim_wins_a_trial_match_after_a_late_refusal(core, fallback, delay):
+    best, _ = fallback(55, None), fallback(60, after=0.2)
+    core.say("first")
+    best.answers(False, stale=True)
+    best.answers(True, after=delay)
+    request = "intent.service.intent.get"
+    if not heard(core, request, ""):
+        probes.guard(f"topic:{request}", "this core offers no trial match")
+
+    trace = core.emit(request, {"utterance": "second", "lang": "en-US"}, session=core.session())
+
+    if not fallback_pings(trace):
+        probes.guard(f"topic:{request}", "this core's trial match holds no poll")
+    match = trace.one(off_spec("intent.service.intent.reply")).data["intent"] or {}
+    # An older core names the skill only in the topic of the match.
+    assert best.id in (match.get("skill_id") or match.get("intent_name", ""))
+
+
 @clause("FALLBACK-1/6.2/first-willing-in-pool-selected")
 def test_first_willing_skill_is_chosen(fallback, chosen):
     _, middle, _ = fallback(65), fallback(60), fallback(55, False)
