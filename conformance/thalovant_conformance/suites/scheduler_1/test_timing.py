@@ -230,6 +230,17 @@ def test_moving_the_device_moves_no_schedule(scheduler):
     assert dues(scheduler.elapse(DAY)) == [3600, 7200]
 
 
+@clause("SCHEDULER-1/7.3/device-zone-is-irrelevant")
+def test_moving_the_device_under_a_running_scheduler_moves_no_series(scheduler):
+    scheduler.configure({"location": {"timezone": {"code": "Europe/Lisbon"}}})
+    scheduler.schedule({"id": "x", "every": {"seconds": DAY, "start": at(3600)}})
+    scheduler.schedule({"id": "y", "local": {"time": "14:00", "zone": "Europe/Lisbon"}})
+
+    scheduler.move_device_to("Asia/Tokyo")
+
+    assert dues(scheduler.elapse(2 * DAY)) == [3600, 7200, DAY + 3600, DAY + 7200]
+
+
 @clause("SCHEDULER-1/4.2/fire-has-event-and-data")
 def test_each_occurrence_is_one_message_with_the_data(scheduler):
     data = {"deep": {"list": [1, "é", None]}}
