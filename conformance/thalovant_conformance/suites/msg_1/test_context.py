@@ -3,6 +3,7 @@ from ovos_bus_client.message import Message
 
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.base.trace import END_MARKER
+from thalovant_conformance.drivers.components.audio import AudioOutput, sounds
 from thalovant_conformance.drivers.components.listener import TRANSCRIBED, WAKE_WORD, Listener
 from thalovant_conformance.drivers.components.sessions import (
     HELLO,
@@ -102,6 +103,19 @@ def is_listened_to(bench, listener, **context):
 @pytest.mark.one_session("it sends no session")
 def test_listener_takes_a_request_with_no_context(bench):
     assert is_listened_to(bench, Listener(bench))
+
+
+@clause("MSG-1/7/routing-keys-and-session-optional")
+@pytest.mark.one_session("it sends no session")
+def test_audio_output_takes_a_request_with_no_context(bench):
+    audio = AudioOutput(bench)
+    bench.start()
+    request = audio.message("ovos.utterance.speak", {"utterance": "hello"})
+    request.context.clear()
+
+    bench.begin_emit(request)
+
+    assert "hello" in sounds(audio.play_out())
 
 
 @clause("MSG-1/3.4/routing-values-opaque")

@@ -17,6 +17,7 @@ from thalovant_conformance.drivers.components.personas import (
     need_session_personas,
     repliers,
 )
+from thalovant_conformance.drivers.dialects.versions import PLUGGABLE_CORE
 
 clause = pytest.mark.clause
 words_alone = pytest.mark.one_session("it is about the words, whichever session has them")
@@ -217,6 +218,16 @@ def test_commands_and_the_catch_all_repeat_a_candidate_exactly(personas):
 def test_match_gives_a_match_or_none(personas):
     assert personas.offer(CHAT) is None
     assert isinstance(personas.offer(LIST), matching.Match)
+
+
+@clause("PERSONA-1/12/expose-match")
+@words_alone
+@pytest.mark.needs(PLUGGABLE_CORE)
+def test_match_is_offered_under_the_plugins_own_id(personas):
+    personas.configure(handle_fallback=False)
+
+    assert personas.offer(CHAT, PLUGIN) is None
+    assert isinstance(personas.offer(LIST, PLUGIN), matching.Match)
 
 
 @clause("PERSONA-1/4/main-stage-declines-without-persona")
