@@ -1,6 +1,7 @@
 import pytest
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.actors.onlooker import listening_once
 from thalovant_conformance.drivers.components.asking import SESSIONS, ask, assert_replies
 from thalovant_conformance.drivers.components.installers import PACKAGES, PINNED, Installers, done
 
@@ -299,3 +300,13 @@ def test_suffixed_request_is_warned_of(bench, service):
         topic = f"ovos.pip.{verb}.{service}"
 
         ask(bench, topic, {"packages": PACKAGES}).logged(topic)
+
+
+@clause("INSTALL-1/2.1/serves-both-topics")
+@pytest.mark.in_process("a skill that shares the core's connection")
+def test_request_is_carried_out_after_a_skill_listened_for_one(bench):
+    Installers(bench, "ovos_core")
+    listening_once(bench, "ovos.pip.install")
+    assert done(request(bench, "install")) == both("install")
+
+    assert done(request(bench, "install")) == both("install")

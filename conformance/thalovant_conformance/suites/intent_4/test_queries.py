@@ -4,8 +4,9 @@ import itertools
 
 import pytest
 
+from thalovant_conformance.drivers.actors.onlooker import listening, listening_once
 from thalovant_conformance.drivers.components.manifest import column
-from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE, Intent
+from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE, TOPICS, Intent
 
 pytestmark = pytest.mark.one_session("Each message names the session that it is about.")
 
@@ -302,3 +303,31 @@ def test_a_sessions_skills_add_to_the_default_ones(manifest):
 
     assert column(in_attic, "session_id") == ["attic", "default"]
     assert column(manifest.ask(SKILLS)["skills"], "session_id") == sessions
+
+
+@pytest.mark.clause("INTENT-4/10.1/list-response-shape")
+@pytest.mark.in_process("a skill that shares the core's connection")
+def test_a_list_is_answered_after_a_skill_listened_for_the_query_once(core, manifest):
+    listening_once(core, LIST)
+    assert manifest.ask(LIST)["ok"] is True
+
+    assert manifest.ask(LIST)["ok"] is True
+
+
+@pytest.mark.clause("INTENT-4/10.3/skills-list-response-shape")
+@pytest.mark.in_process("a skill that shares the core's connection")
+def test_skills_are_listed_after_one_listened_for_the_query_once(core, manifest):
+    listening_once(core, SKILLS)
+    assert manifest.ask(SKILLS)["ok"] is True
+
+    assert manifest.ask(SKILLS)["ok"] is True
+
+
+@pytest.mark.clause("INTENT-4/10.2/definition-is-broadcast-payload")
+@pytest.mark.in_process("a skill that shares the core's connection")
+def test_the_definition_is_as_sent_when_a_listening_skills_id_begins_a_field(core, manifest):
+    listening(core, TOPICS[TEMPLATE], skill_id="sample")
+
+    manifest.register(GO, phrase="feed my zebra")
+
+    assert [d.get("samples") for d in manifest.definitions(GO)] == [["feed my zebra"]]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance.drivers.actors.onlooker import listening_once
 from thalovant_conformance.drivers.components.media import OCP, code, names, reported, track
 from thalovant_conformance.drivers.components.media_search import load_skill
 
@@ -114,3 +115,13 @@ def test_skill_reports_no_state(bench):
 
     trace.some("@skill.pause")
     trace.none(f"{OCP}.player.state", f"{OCP}.media.state", f"{OCP}.track.state")
+
+
+@clause("OCP-1/4.3.1/skill-subscribes-to-own-verbs")
+def test_skill_acts_on_its_own_verb_after_another_skill_listened_for_it_once(bench):
+    topic = f"{OCP}.{load_skill(bench).skill_id}"
+    listening_once(bench, f"{topic}.next")
+    bench.emit(f"{topic}.play", track("s"))
+    bench.emit(f"{topic}.next").some("@skill.next")
+
+    bench.emit(f"{topic}.next").some("@skill.next")
