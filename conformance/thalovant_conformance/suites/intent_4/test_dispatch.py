@@ -70,6 +70,22 @@ def test_either_method_leads_to_the_one_topic(core):
     core.say("feed my zebra").one(claim.topic)
 
 
+@pytest.mark.needs("module:ovos_core.intent_services.manifest", "session:intent_context")
+@pytest.mark.clause("INTENT-4/3.2/both-methods-share-dispatch-topic")
+@pytest.mark.one_session("The registrations are in every session's pool.")
+def test_a_keyword_definition_leaves_the_topic_of_a_gated_template_alone(core):
+    skill = core.skill()
+    core.stage(claim := skill.handles("go"))
+    gate, met = {"requires_context": ["room"]}, {f"{skill.id}:room": {"value": "hall"}}
+    register(core, skill, TEMPLATE, **of_phrase(TEMPLATE, "feed my zebra"), **gate)
+    core.say("feed my zebra", intent_context=met).one(claim.topic)
+
+    register(core, skill, KEYWORD, **of_phrase(KEYWORD, "open that hatch"), **gate)
+    trace = core.say("feed my zebra", intent_context=met)
+
+    trace.one(claim.topic)
+
+
 @pytest.mark.clause("INTENT-4/5.3/orchestrator-ignores-unknown-fields")
 @pytest.mark.one_session("The registration is in every session's pool.")
 def test_an_unknown_field_does_not_hold_back_the_dispatch(core):

@@ -95,6 +95,19 @@ def test_count_follows_registrations_and_removals(manifest):
     assert counts == [1, 2, 2, 1]
 
 
+@clause("INTENT-4/10.3/skills-list-response-shape")
+def test_kindred_languages_are_counted_like_any_two(manifest):
+    # The control leaves open whether each language of an intent counts.
+    for skill_id, langs in (("a.test", ("de-DE", "en-US")), ("b.test", ("tl-PH", "fil-PH"))):
+        announce(manifest, skill_id)
+        for lang in langs:
+            manifest.register(Intent(skill_id, "go"), lang=lang)
+
+    counts = dict(column(manifest.ask(SKILLS)["skills"], "skill_id", "intents"))
+
+    assert counts["b.test"] == counts["a.test"]
+
+
 @clause("INTENT-4/10.3/skills-list-session-filter")
 def test_each_session_sees_its_own_and_the_default_skills(manifest):
     rooms, skills = ["attic", "default", "porch"], ["a.test", "b.test"]
