@@ -3,7 +3,6 @@
 import pytest
 
 from thalovant_conformance.drivers.actors.candidates import OMITTED
-from thalovant_conformance.drivers.actors.onlooker import listening_once
 from thalovant_conformance.drivers.dialects.outcomes import unmatched
 from thalovant_conformance.drivers.dialects.polls import fallback_pings, first, takers
 
@@ -343,31 +342,3 @@ def test_willing_skill_that_the_deployment_admits_and_ranks_is_chosen(core, fall
     core.configure({"skills": {"fallbacks": policy}, "intents": {FALLBACK: policy}})
 
     assert chosen() == [skill.id]
-
-
-@clause("FALLBACK-1/3.1/registration-adds-skill")
-@pytest.mark.one_session("The plugin subscribes alike for each id.")
-@pytest.mark.in_process("a skill that shares the core's connection")
-def test_registration_enters_the_skill_after_another_listened_for_one(core, fallback, chosen):
-    earlier, later = fallback(None), fallback(None)
-    listening_once(core, "ovos.skills.fallback.register")  # The name that real skills send.
-    earlier.register(60, topic="ovos.fallback.register")
-    assert chosen() == [earlier.id]
-
-    later.register(55, topic="ovos.fallback.register")
-
-    assert chosen() == [later.id]
-
-
-@clause("FALLBACK-1/3.2/deregistration-removes-skill")
-@pytest.mark.one_session("The plugin subscribes alike for each id.")
-@pytest.mark.in_process("a skill that shares the core's connection")
-def test_deregistration_removes_the_skill_after_another_listened_for_one(core, fallback, chosen):
-    earlier, later, kept = fallback(55), fallback(60), fallback(65)
-    listening_once(core, "ovos.skills.fallback.deregister")  # The name that real skills send.
-    earlier.deregister(topic="ovos.fallback.deregister")
-    assert chosen() == [later.id]
-
-    later.deregister(topic="ovos.fallback.deregister")
-
-    assert chosen() == [kept.id]

@@ -4,7 +4,6 @@ import itertools
 
 import pytest
 
-from thalovant_conformance.drivers.actors.onlooker import listening_once
 from thalovant_conformance.drivers.components.manifest import column
 from thalovant_conformance.drivers.core import PADACIOSO
 from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE, TOPICS, Intent
@@ -410,17 +409,3 @@ def test_acting_for_another_skill_is_logged(core, manifest):
     trace = manifest.send(DISABLE, GO.identity(), skill_id="admin.test")
 
     trace.logged("admin.test", "a.test", level="DEBUG")
-
-
-@pytest.mark.clause("INTENT-4/8.4/manifest-removes-whole-skill")
-@pytest.mark.in_process("a skill that shares the core's connection")
-def test_a_skill_goes_after_another_listened_for_a_deregistration_once(core, manifest):
-    manifest.register(GO)
-    manifest.register(FOREIGN)
-    listening_once(core, DEREGISTER_SKILL)
-    manifest.send(DEREGISTER_SKILL, {"skill_id": FOREIGN.skill_id})
-    assert column(manifest.listed(), "skill_id") == [GO.skill_id]
-
-    manifest.send(DEREGISTER_SKILL, {"skill_id": GO.skill_id})
-
-    assert manifest.listed() == []

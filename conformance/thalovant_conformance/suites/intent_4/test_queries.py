@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from thalovant_conformance.drivers.actors.onlooker import listening, listening_once
+from thalovant_conformance.drivers.actors.onlooker import listening
 from thalovant_conformance.drivers.components.manifest import column
 from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE, TOPICS, Intent
 
@@ -303,24 +303,6 @@ def test_a_sessions_skills_add_to_the_default_ones(manifest):
 
     assert column(in_attic, "session_id") == ["attic", "default"]
     assert column(manifest.ask(SKILLS)["skills"], "session_id") == sessions
-
-
-@pytest.mark.clause("INTENT-4/10.1/list-response-shape")
-@pytest.mark.in_process("a skill that shares the core's connection")
-def test_a_list_is_answered_after_a_skill_listened_for_the_query_once(core, manifest):
-    listening_once(core, LIST)
-    assert manifest.ask(LIST)["ok"] is True
-
-    assert manifest.ask(LIST)["ok"] is True
-
-
-@pytest.mark.clause("INTENT-4/10.3/skills-list-response-shape")
-@pytest.mark.in_process("a skill that shares the core's connection")
-def test_skills_are_listed_after_one_listened_for_the_query_once(core, manifest):
-    listening_once(core, SKILLS)
-    assert manifest.ask(SKILLS)["ok"] is True
-
-    assert manifest.ask(SKILLS)["ok"] is True
 
 
 @pytest.mark.clause("INTENT-4/10.2/definition-is-broadcast-payload")

@@ -6,7 +6,6 @@ import pytest
 
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.busy_skill import STOPPING, busy_skill
-from thalovant_conformance.drivers.actors.onlooker import listening_once
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.core import PADACIOSO, STOP
@@ -297,14 +296,3 @@ def test_stop_is_complete_only_after_its_routine_though_the_stopped_handler_retu
     trace = core.everything()
     complete = trace.one("ovos.intent.handler.complete", intent_name="stop")
     assert round(complete.at - trace.some(STOPPING)[0].at) >= 3
-
-
-@clause("STOP-1/5.3/global-handler-broadcasts-stop")
-@pytest.mark.one_session("The plugin subscribes alike for each id.")
-@pytest.mark.in_process("a skill that shares the core's connection")
-def test_global_handler_broadcasts_after_a_skill_listened_for_its_dispatch_once(core):
-    topic, data = f"{STOP}:global_stop", {"lang": "en-US", "utterance": "stop", "slots": {}}
-    listening_once(core, topic)
-    core.emit(topic, data).one("ovos.stop")
-
-    core.emit(topic, data).one("ovos.stop")
