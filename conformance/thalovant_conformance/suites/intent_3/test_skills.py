@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from pytest_thalovant.rig import PIPELINE_GROUP
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill, overridden
+from thalovant_conformance.drivers.actors.skill import ScriptedSkill
+from thalovant_conformance.drivers.actors.stage import ScriptedStage
 from thalovant_conformance.drivers.base.skills import write_files
 from thalovant_conformance.drivers.calls import call, refused, seen
 from thalovant_conformance.drivers.components import polled_skills, shipped_skills
@@ -342,10 +345,21 @@ def test_a_name_that_ends_like_a_file_runs_its_own_handler_alone(core, skill):
 
 @pytest.mark.clause("INTENT-3/7/routed-to-bound-handler-only")
 @pytest.mark.one_session("The languages are those of a remote client.")
-def test_a_match_in_a_secondary_language_reaches_its_handler(core, skill):
-    trace = core.say(GERMAN, lang="en-US", secondary_langs=["de-DE"], data={"lang": "de-DE"})
+def test_a_match_in_a_secondary_language_reaches_its_handler(wire):
+    # On a real bus: FakeBus drops sessions that a real client may deliver.
+    wire.configure({"secondary_langs": ["de-DE"]})
+    skill = ScriptedSkill(wire)
+    stage = ScriptedStage(wire, skill.handles("feed"))
+    wire.offer(PIPELINE_GROUP, stage.id, stage.plugin_class())
+    wire.start_core([stage.id])
+    wire.start()
 
-    assert set(runs(skill, trace)) == {"feed"}
+    def say_german(**session):
+        entry = {"utterances": [GERMAN], "lang": "de-DE"}
+        return wire.emit("recognizer_loop:utterance", entry, session=session)
+
+    say_german(session_id="german", lang="de-DE").one(skill.ran)
+    say_german(session_id="bilingual", lang="en-US", secondary_langs=["de-DE"]).one(skill.ran)
 
 
 @pytest.mark.clause("INTENT-3/7/routed-to-bound-handler-only")
