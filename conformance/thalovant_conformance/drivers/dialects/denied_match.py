@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 from ovos_bus_client.message import Message
@@ -26,3 +27,9 @@ def after_denied_match(
 
     pipeline = [core.stage(answer), stage]
     return core.say(said, pipeline=pipeline, blacklisted_intents=[claim.topic], **session)
+
+
+def stamped(*skill_ids: str) -> list[dict[str, Any]]:
+    """A handler list to propose: the first was activated just now, each other a second earlier."""
+    now = time.time()
+    return [{"skill_id": name, "activated_at": now - age} for age, name in enumerate(skill_ids)]

@@ -2,7 +2,13 @@
 
 import pytest
 
-from thalovant_conformance.drivers.components.personas import CATCH_ALL, CHAT, MAIN, repliers
+from thalovant_conformance.drivers.components.personas import (
+    CATCH_ALL,
+    CHAT,
+    MAIN,
+    RELEASE,
+    repliers,
+)
 from thalovant_conformance.drivers.dialects.denied_match import after_denied_match
 
 clause = pytest.mark.clause
@@ -28,3 +34,12 @@ def test_catch_all_answers_for_a_hosted_persona(core):
     trace = after_denied_match(core, CATCH_ALL, CHAT, proposing=FOREIGN, persona_id="alice")
 
     assert repliers(trace)
+
+
+@clause("PERSONA-1/6/release-clears-persona-id")
+def test_release_is_claimed_though_a_denied_match_would_dismiss_the_persona(core):
+    trace = after_denied_match(
+        core, MAIN, RELEASE, proposing={"persona_id": None}, persona_id="alice"
+    )
+
+    assert not trace.one("ovos.intent.matched").session.get("persona_id")
