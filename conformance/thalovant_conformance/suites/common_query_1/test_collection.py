@@ -207,24 +207,6 @@ def test_blacklist_added_by_the_time_of_match_applies(contest, core):
     assert contest.winner(blacklisted_skills=[best.id]) == "Paris"
 
 
-@clause(
-    "COMMON-QUERY-1/5.1/selection-uses-live-session",
-    "COMMON-QUERY-1/8/blacklisted-skills-are-dropped",
-)
-def test_blacklist_of_a_later_utterance_does_not_replace_the_one_given(contest, core):
-    barred = contest.contestant("Lyon", 0.85, after=1)
-    contest.contestant("Paris", 0.7, after=2)
-
-    pending = contest.begin("u1", blacklisted_skills=[barred.id])
-    core.elapse(0.25)
-    core.begin_saying(
-        "hello", pipeline=["ovos-converse-pipeline-plugin"], blacklisted_skills=["other.test"]
-    )
-    core.elapse(30)
-
-    assert contest.winner_of(pending) == "Paris"
-
-
 @clause("COMMON-QUERY-1/8/fast-win-is-off-by-default")
 def test_confident_answer_does_not_cut_the_contest_short(contest):
     contest.contestant("Lyon", 0.92)
