@@ -123,6 +123,18 @@ def test_each_empty_override_does_to_the_stored_one_what_a_missing_one_does(core
     assert lost_unlike_omitted(core, names, []) == []
 
 
+@clause("SESSION-1/3.4/empty-list-means-default")
+def test_empty_pipeline_and_preferences_do_to_the_stored_ones_what_missing_ones_do(core):
+    held = {"pipeline": ["absent"], "fallback_handlers": ["a.test"], "secondary_langs": ["de-DE"]}
+
+    def stored_after(**fields):
+        hear(core, {**DEFAULT, **held}, GIBBERISH)
+        session = last_session(hear(core, {**DEFAULT, **fields}, GIBBERISH))
+        return {name: session.get(name) or [] for name in held}
+
+    assert stored_after(**{name: [] for name in held}) == stored_after()
+
+
 @clause("SESSION-1/2/null-field-read-as-omitted")
 def test_each_null_does_to_the_stored_value_what_a_missing_field_does(core):
     names = [name for name in FIELD_TYPES if name != "session_id"]

@@ -81,6 +81,13 @@ def test_id_can_stand_in_a_topic(shipped):
     assert re.fullmatch(r"[A-Za-z0-9._-]+", seen(shipped.plugin.name) or "")
 
 
+@pytest.mark.clause("TRANSFORM-1/1.1/id-syntax")
+def test_id_of_a_language_model_can_stand_in_a_topic(bench):
+    rewriter = shipped_transformers.load_rewriter(bench, "Ahoy")
+
+    assert re.fullmatch(r"[A-Za-z0-9._-]+", seen(rewriter.plugin.name) or "")
+
+
 @of()
 @pytest.mark.clause("TRANSFORM-1/4/declares-integer-priority")
 def test_priority_is_an_integer(shipped):
