@@ -1,6 +1,7 @@
 """What ovos-workshop puts on the bus for a skill."""
 
 import json
+import pkgutil
 import re
 
 import pytest
@@ -448,6 +449,17 @@ def test_unloading_on_an_addressed_request_is_still_broadcast(bench):
 
     for message in trace.some("ovos.skill.deregister", skill_id=skill.id):
         assert not message.context.get("destination")
+
+
+@pytest.mark.clause("INTENT-4/8.4/emitted-on-unload")
+@pytest.mark.parametrize(
+    "kind", ["skills.fallback.FallbackSkill", "skills.common_play.OVOSCommonPlaybackSkill"]
+)
+def test_a_class_with_its_own_shutdown_deregisters_too(bench, kind):
+    base = pkgutil.resolve_name(f"ovos_workshop.{kind}")
+    skill = skills.load(bench, type("Leaver", (base,), {"can_answer": lambda *_: False}), files={})
+
+    bench.do(skill.default_shutdown).some("ovos.skill.deregister", skill_id=skill.skill_id)
 
 
 @pytest.mark.clause("INTENT-4/8.6/skill-announces-itself")

@@ -45,6 +45,19 @@ def test_only_a_play_request_changes_the_queue(player):
     assert player.status["playlist_size"] == 2
 
 
+@clause("OCP-1/2/control-acquires-no-media")
+def test_controls_fetch_nothing_when_the_queue_runs_out_or_is_stopped(player):
+    player.play("a", "ab")
+    modes = [f"{mode}.{how}" for mode in ("shuffle", "repeat") for how in ("toggle", "unset")]
+    holds = ["duck", "unduck", "cork", "uncork"]
+
+    for verb in (*modes, *holds, "next", "next", "previous", "stop", "resume", "next"):
+        trace = player.request(verb)
+        trace.none(f"{OCP}.search", f"{OCP}.search.start", f"{OCP}.play")
+        assert set(played(trace)) <= set("ab")
+        assert player.status["playlist_size"] <= 2
+
+
 @clause("OCP-1/4.2.1/play-starts-media")
 def test_play_starts_the_entry(player):
     trace = player.play("b", "ab")

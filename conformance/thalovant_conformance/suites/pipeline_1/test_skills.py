@@ -193,6 +193,17 @@ def test_announcement_of_a_stop_stops_nothing(core):
     core.emit(announced.topic, announced.raw_data).none(STOPPING)
 
 
+@clause("PIPELINE-1/9.2/matched-does-not-run-handlers")
+@pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
+@pytest.mark.one_session("the session plays no part in it")
+def test_announcement_of_a_stop_starts_no_handler_of_the_stop_plugin(core):
+    announced = core.say("stop").one("ovos.intent.matched")
+
+    trace = core.emit(announced.topic, announced.raw_data)
+
+    trace.none("ovos.intent.handler.start", "mycroft.skill.handler.start")
+
+
 @clause("PIPELINE-1/8.1/start-before-handler", "STOP-1/4.3/stop-is-ordinary-dispatch")
 @pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
 @pytest.mark.one_session("the session plays no part in it")
