@@ -119,6 +119,18 @@ def test_instant_sound_plays_over_the_queue(bench, audio):
     trace.in_order(trace.one(FINISHED, sound="two"), signal(trace, ENDED))
 
 
+@pytest.mark.clause("AUDIO-1/4.2/instant-sound-leaves-queue-running")
+@each_source
+def test_instant_sound_of_either_source_plays_over_a_queued_sound(bench, audio, source):
+    audio.queue("chime")
+    bench.elapse(1)
+
+    audio.ask_verbatim(INSTANT, payload(audio, source, "ding"))
+
+    trace = audio.play_out()
+    trace.before(trace.one(FINISHED, sound="chime")).some(PLAYING, sound="ding")
+
+
 @pytest.mark.clause("AUDIO-1/4.2/instant-sound-ignores-stop")
 @each_stop
 def test_instant_sound_outlasts_a_stop(audio, stop):

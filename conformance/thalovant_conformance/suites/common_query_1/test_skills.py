@@ -56,6 +56,20 @@ def test_pong_is_a_reply(skill, bench):
     assert_is_reply(ping(bench).one(PONG), bench)
 
 
+@clause("COMMON-QUERY-1/6.2/pong-is-reply-derived")
+def test_pong_comes_from_where_the_ping_went(skill, bench):
+    assert ping(bench).one(PONG).context["source"] == "skills"
+
+
+@clause("COMMON-QUERY-1/6.2/pong-is-reply-derived")
+def test_pong_has_the_session_of_the_ping(skill, bench):
+    session = {"session_id": bench.session_id, "site_id": "porch"}
+
+    trace = bench.emit(PING, {"utterance": QUESTION}, session=session, **ROUTING)
+
+    assert trace.one(PONG).session.get("site_id") == "porch"
+
+
 @clause("COMMON-QUERY-1/6.2/pong-decision-is-local")
 def test_ping_does_not_start_the_search(skill, bench):
     trace = ping(bench)
@@ -117,6 +131,15 @@ def test_response_echoes_the_request(skill, bench):
 @clause("COMMON-QUERY-1/7.1/response-is-reply-derived")
 def test_response_is_a_reply(skill, bench):
     assert_is_reply(response(request(bench, skill.skill_id, **ROUTING)), bench)
+
+
+@clause("COMMON-QUERY-1/7.1/response-is-reply-derived")
+def test_response_has_the_session_of_the_request(skill, bench):
+    session = {"session_id": bench.session_id, "site_id": "porch"}
+
+    trace = request(bench, skill.skill_id, session=session, **ROUTING)
+
+    assert response(trace).session.get("site_id") == "porch"
 
 
 @clause("COMMON-QUERY-1/7.1/answer-field-when-known")

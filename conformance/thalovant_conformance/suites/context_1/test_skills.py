@@ -216,6 +216,16 @@ def test_limit_is_in_the_entry_from_the_start(bench, limit, value):
     assert found.get(f"{skill.id}:milk", {}).get(limit) == value
 
 
+@clause("CONTEXT-1/5.3/decay-window-given-at-write")
+@pytest.mark.parametrize(("limit", "value"), [("turns_remaining", 2), ("expires_at", FUTURE)])
+def test_limit_is_in_a_shared_entry_from_the_start(bench, limit, value):
+    need_option("set_cross_skill_context", limit)
+
+    _, found = written(bench, lambda shell: shell.set_cross_skill_context("milk", **{limit: value}))
+
+    assert found.get("milk", {}).get(limit) == value
+
+
 @clause("CONTEXT-1/5.3/default-never-overrides-explicit-decay")
 def test_default_leaves_explicit_limits_alone(core, handled_by):
     def handler(skill, dispatch):
