@@ -68,6 +68,13 @@ def test_empty_group(loader):
     )
 
 
+@pytest.mark.clause("INTENT-1/3.6/reject-empty-group")
+def test_empty_group_in_a_dialog(loader):
+    assert call(loader.renderings, "Open (my|) door")
+
+    assert isinstance(refused(loader.renderings, "Open () door"), ValueError)
+
+
 @pytest.mark.clause("INTENT-1/3.6/reject-bare-pipe")
 def test_pipe_outside_a_group(loader):
     judge(loader, good=["(open|shut) it", "open [my|the] door"], bad=["open|shut it"])

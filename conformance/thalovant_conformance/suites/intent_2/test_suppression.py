@@ -60,6 +60,18 @@ def test_blacklist_leaves_other_intents_alone(engine):
     engine.matches(namesake, "print all local news")
 
 
+@pytest.mark.clause("INTENT-2/4.3/blacklist-scoped-to-its-intent")
+@pytest.mark.engines("template")
+def test_exclusion_leaves_another_skills_slot_alone(engine):
+    samples = ["tell me how old {who} is"]
+    other = engine.register(samples=samples, skill_id=f"{engine.skill_id}.other")
+    filling(engine, other, "tell me how old ana is", "who")
+
+    engine.register(samples=["feed a zebra for {who} now"], slot_blacklist={"who": ["he"]})
+
+    assert engine.matches(other, "tell me how old he is").data["who"]
+
+
 @pytest.mark.clause("INTENT-2/4.3/excluded-value-not-bound")
 @pytest.mark.engines("template")
 def test_excluded_value_leaves_the_slot_empty(engine):
