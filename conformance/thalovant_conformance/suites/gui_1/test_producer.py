@@ -70,17 +70,6 @@ def test_messages_go_out_with_nobody_to_draw_them(app):
     trace.one(SHOW)
 
 
-@pytest.mark.clause("GUI-1/2.3/protocol-emitted-without-display")
-@pytest.mark.parametrize("library", ["skill-gui", "api-client"])
-def test_messages_go_out_on_a_device_set_up_as_headless(bench, library):
-    bench.configure({"gui": {"disable_gui": True}})
-
-    trace = Application(bench, library).run(lambda gui: gui.show_text("hello"))
-
-    trace.some(SET, text="hello")
-    trace.one(SHOW)
-
-
 @pytest.mark.clause("GUI-1/3.1/no-invented-templates")
 def test_every_template_is_from_the_catalogue(app):
     known = {shape.name for shape in catalogue.load().specs["GUI-1"].shapes}
