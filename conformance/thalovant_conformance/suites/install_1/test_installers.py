@@ -180,6 +180,17 @@ def test_answer_goes_back_to_the_client(bench, service, allowed):
                 assert_replies(answer, session)
 
 
+@clause("INSTALL-1/4.1/answer-is-a-reply")
+@pytest.mark.parametrize("session_id", SESSIONS)
+def test_answer_from_outside_the_core_has_the_session_of_the_request(bench, session_id):
+    Installers(bench, "ovos_gui")
+    session = {"session_id": session_id, "site_id": "porch"}
+
+    trace = bench.emit("ovos.pip.install", {"packages": PACKAGES}, session=session)
+
+    assert trace.one(ANY_ANSWER).session.get("site_id") == "porch"
+
+
 @clause("INSTALL-1/4.1/success-has-no-data")
 @each_service
 def test_success_is_bare(bench, service):
