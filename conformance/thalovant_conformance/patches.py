@@ -213,10 +213,7 @@ def launcher_running_until(ended: threading.Event) -> Patch:
 @contextmanager
 def intent_command_running_until(ended: threading.Event, bus: Any) -> Iterator[None]:
     """ovos-intent-service would dial a bus of its own, open a log file and wait for Ctrl-C."""
-    connected = threading.Event()
-    connected.set()
     with (
-        mock.patch.object(bus, "connected_event", connected, create=True),
         mock.patch("ovos_bus_client.MessageBusClient", lambda *_, **__: bus),
         mock.patch("ovos_utils.log.init_service_logger"),
         mock.patch("ovos_utils.wait_for_exit_signal", ended.wait),

@@ -232,10 +232,17 @@ class Staffed(Puppet):
         while True:
             await asyncio.sleep(1)
 
+    async def end_tasks(self):
+        # A pending task logs when it is collected, which breaks an `ast.parse` under way on 3.11.
+        for task in self.tasks:
+            task.cancel()
+        await asyncio.wait(self.tasks)
+
     def shutdown(self):
         self.open = False
         self.simple.put(None)
         self.near.close()
+        asyncio.run_coroutine_threadsafe(self.end_tasks(), self.loop).result(30)
         self.loop.call_soon_threadsafe(self.loop.stop)
 
 

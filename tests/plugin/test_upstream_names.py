@@ -82,7 +82,7 @@ RELIED_ON = [
     ("pyee.base", None, "_emit_run"),
     ("threading", None, "_waiters _is_owned _release_save _acquire_restore _at_fork_reinit"),
     ("concurrent.futures.process", None, "_threads_wakeups"),
-    ("concurrent.futures.thread", None, "_threads_queues"),
+    ("concurrent.futures.thread", None, "_max_workers _threads_queues"),
 ]
 
 
