@@ -127,6 +127,7 @@ def test_colon_may_neither_begin_nor_end_a_name(scheduler):
 
 
 @clause("SCHEDULER-1/3.5/context-stored-verbatim")
+@pytest.mark.in_process("a context of an exact size")
 def test_context_as_large_as_the_largest_data_is_stored(scheduler):
     context = {"skill_id": OWNER, "session": {"session_id": "s"}, "list": [0] * 100, "pad": ""}
     context["pad"] = "x" * (16384 - len(json.dumps(context, separators=(",", ":"))))

@@ -244,6 +244,7 @@ def test_empty_list_leaves_a_configured_intent_denied(core):
 
 @clause("SESSION-1/3.4/empty-list-means-default")
 @pytest.mark.one_session("only the default session is stored")
+@pytest.mark.in_process("a denylist that arrives empty")
 def test_empty_list_does_to_the_stored_one_what_a_missing_one_does(core):
     skill = greeter(core)
 
