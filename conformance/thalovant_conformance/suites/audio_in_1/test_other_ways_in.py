@@ -1,18 +1,13 @@
 """Captures under the deployer's other settings, and audio that comes over the bus."""
 
-import base64
-import io
-import wave
-
 import pytest
 
-from thalovant_conformance import probes
 from thalovant_conformance.drivers.components.listener import (
     TRANSCRIBED,
-    VOICE,
     WAKE_WORD,
     Listener,
 )
+from thalovant_conformance.drivers.components.recordings import send_recording
 from thalovant_conformance.drivers.dialects.spellings import (
     heard_as,
     signal,
@@ -27,25 +22,11 @@ pytestmark = [
 ]
 
 UTTERANCE = "ovos.utterance.handle"
-# No spec has this topic, but what the listener emits for it is bound like any transcript.
-RECORDING = "recognizer_loop:b64_audio"
 SETTINGS = {
     "awaits-its-sound": {"instant_listen": False},
     "trims-silence": {"remove_silence": True},
     "voice-before-wake-word": {"vad_pre_wake_enabled": True},
 }
-
-
-def send_recording(bench, **data):
-    bench.start()
-    if not subscriptions(bench)[RECORDING]:
-        probes.guard("feature:listener-recordings", "this listener takes no audio from the bus")
-    audio = io.BytesIO()
-    with wave.open(audio, "wb") as file:
-        file.setparams((1, 2, 16000, 0, "NONE", ""))
-        # A whole second: an older listener reads its copy without flushing a short one.
-        file.writeframes(bytes([VOICE]) * 32000)
-    return bench.emit(RECORDING, {"audio": base64.b64encode(audio.getvalue()).decode(), **data})
 
 
 @clause("AUDIO-IN-1/5/emit-utterance")

@@ -1,15 +1,11 @@
 """Each capture and each recording has one result: an utterance or a failure."""
 
-import base64
-import io
-import wave
-
 import pytest
 
-from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.recogniser import ScriptedRecogniser
 from thalovant_conformance.drivers.components.listener import VOICE, WAKE_WORD, Listener
-from thalovant_conformance.drivers.dialects.spellings import signal, signals, subscriptions
+from thalovant_conformance.drivers.components.recordings import send_recording
+from thalovant_conformance.drivers.dialects.spellings import signal, signals
 
 clause = pytest.mark.clause
 pytestmark = [
@@ -18,7 +14,8 @@ pytestmark = [
 ]
 
 UTTERANCE, FAILED = "ovos.utterance.handle", "ovos.stt.failed"
-RECORDING = "recognizer_loop:b64_audio"
+#: Not the microphone's format.
+OTHER_FORMAT = {"sample_rate": 22050, "sample_width": 4}
 UNUSABLE = [[], [("", 1.0)], [(None, 1.0)], [("", 0.9), (" ", 0.8)], RuntimeError("it broke")]
 SETTINGS = {
     "saves": {"save_utterances": True},
@@ -26,20 +23,6 @@ SETTINGS = {
     "several-transcripts": {"max_transcripts": 3},
 }
 each_setting = pytest.mark.parametrize("settings", SETTINGS.values(), ids=list(SETTINGS))
-
-
-def send_recording(bench, **context):
-    """A second of speech, in a format that is not the microphone's."""
-    bench.start()
-    if not subscriptions(bench)[RECORDING]:
-        probes.guard("feature:listener-recordings", "this listener takes no audio from the bus")
-    audio = io.BytesIO()
-    with wave.open(audio, "wb") as file:
-        file.setparams((1, 4, 22050, 0, "NONE", ""))
-        file.writeframes(bytes([VOICE]) * 4 * 22050)
-    encoded = base64.b64encode(audio.getvalue()).decode()
-    data = {"audio": encoded, "sample_rate": 22050, "sample_width": 4}
-    return bench.emit(RECORDING, data, **context)
 
 
 def failing_captures(bench, listener, settings):
@@ -128,7 +111,7 @@ def test_primary_transcript_that_just_meets_the_threshold_comes_first(bench, lis
     bench.configure({"listener": {"min_stt_confidence": least, "max_transcripts": 2}})
     listener.transcripts = [("hello", least), ("yellow", least), ("aloe", 0.1)]
 
-    for trace in (listener.hear(WAKE_WORD), send_recording(bench)):
+    for trace in (listener.hear(WAKE_WORD), send_recording(bench, **OTHER_FORMAT)):
         assert signal(trace, UTTERANCE).data["utterances"][:1] == ["hello"]
 
 
@@ -144,14 +127,14 @@ def test_recording_is_transcribed_after_the_settings_change(bench, least):
         listener.save_settings({"listener": {"silence_end": 0.5}})
         signal(listener.hear(WAKE_WORD), UTTERANCE)
 
-    assert signal(send_recording(bench), UTTERANCE).data["utterances"] == ["hello"]
+    assert signal(send_recording(bench, **OTHER_FORMAT), UTTERANCE).data["utterances"] == ["hello"]
 
 
 @clause("AUDIO-IN-1/3/has-stt")
 def test_recogniser_is_given_a_recording_in_its_own_format(bench, listener):
     recogniser = ScriptedRecogniser(bench)
 
-    given = send_recording(bench).one(recogniser.asked).data
+    given = send_recording(bench, **OTHER_FORMAT).one(recogniser.asked).data
 
     assert VOICE in given["sounds"]
     assert (given["rate"], given["width"]) == (22050, 4)
