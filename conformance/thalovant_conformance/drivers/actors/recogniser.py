@@ -20,6 +20,8 @@ class ScriptedRecogniser:
 
         self.id = bench.fresh("recogniser")
         self.asked = f"@{self.id}.asked"
+        #: Noted for each chunk that it is given, if it streams.
+        self.fed = f"@{self.id}.fed"
         #: (text, confidence) pairs, or an exception to raise.
         self.transcripts: list[tuple[str | None, float]] | Exception = [("hello there", 1.0)]
         self._bench = bench
@@ -55,6 +57,10 @@ class ScriptedRecogniser:
         def keep(stream: Any, audio: Any, language: str) -> None:
             stream.audio = b"".join(audio)
 
+        def stream_data(stt: Any, chunk: bytes) -> None:
+            self._bench.note(self.fed)
+            StreamingSTT.stream_data(stt, chunk)
+
         def transcribe(stt: Any, audio: Any = None, lang: str | None = None) -> Any:
             # As in the base class, the language is the stream's and not this argument.
             stream = stt.stream
@@ -65,6 +71,7 @@ class ScriptedRecogniser:
         thread = type("Stream", (StreamThread,), {"handle_audio_stream": keep})
         members = {
             "create_streaming_thread": lambda stt: thread(stt.queue, stt.lang),
+            "stream_data": stream_data,
             "transcribe": transcribe,
             "available_languages": {"en-US"},
         }

@@ -33,6 +33,12 @@ def cancelling(reason: str = "stop_word") -> dict[str, Any]:
     return {"canceled": True, "cancel_reason": reason, **word}
 
 
+def build_anew(match: Any) -> Any:
+    """An intent transformer's answer: an equal match, without the optional fields."""
+    fields = ("match_type", "match_data", "skill_id", "utterance")
+    return type(match)(**{field: getattr(match, field) for field in fields})
+
+
 class ScriptedTransformer:
     """Make it before the bench starts. It is offered and enabled; its chain's shipped plugins
     are switched off. Where the stack has no such chain, the test is skip-guarded.

@@ -49,13 +49,17 @@ def need_context_support(plugin: Any) -> None:
 
     The source decides, not the behaviour, so that an engine whose gates all break stays red.
     """
-    package = type(plugin).__module__.partition(".")[0]
-    if not _mentions_context(package):
-        probes.guard("feature:intent-context", f"{package} never reads session.intent_context")
+    if not has_context_support(plugin):
+        reason = f"{_package_of(plugin)} never reads session.intent_context"
+        probes.guard("feature:intent-context", reason)
 
 
 def has_context_support(plugin: Any) -> bool:
-    return _mentions_context(type(plugin).__module__.partition(".")[0])
+    return _mentions_context(_package_of(plugin))
+
+
+def _package_of(plugin: Any) -> str:
+    return type(plugin).__module__.partition(".")[0]
 
 
 @functools.cache

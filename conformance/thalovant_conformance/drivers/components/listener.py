@@ -21,8 +21,6 @@ from ..dialects import spellings
 TRANSCRIBED = "@stt.asked"
 #: The same, for the recogniser of `add_fallback`.
 SECOND_OPINION = "@fallback-stt.asked"
-#: Noted for each chunk that a streaming recogniser is given.
-STREAMED = "@stt.fed"
 WAKE_WORD, STAND_UP_WORD = "hey_mycroft", "wake_up"
 #: Every byte of scripted speech.
 VOICE = 0x55
@@ -123,29 +121,6 @@ class Listener:
         second = type("Fallback", (self._recogniser_class(),), {"transcribe": transcribe})
         self._bench.offer(PluginTypes.STT.value, name, second)
         self._bench.configure({"stt": {"fallback_module": name}})
-
-    def use_streaming_recogniser(self) -> None:
-        """Before the start. It works on each chunk as it gets it, and hears "hello there"."""
-        from ovos_plugin_manager.templates.stt import StreamingSTT, StreamThread
-        from ovos_plugin_manager.utils import PluginTypes
-
-        def stream_data(recogniser: Any, chunk: bytes) -> None:
-            self._bench.note(STREAMED)
-            StreamingSTT.stream_data(recogniser, chunk)
-
-        stream = {
-            "handle_audio_stream": lambda _, audio, language: list(audio),
-            "finalize": lambda _: "hello there",
-        }
-        thread = type("Stream", (StreamThread,), stream)
-        members = {
-            "create_streaming_thread": lambda stt: thread(stt.queue, stt.lang),
-            "stream_data": stream_data,
-            "available_languages": {"en-US"},
-        }
-        name = self._bench.fresh("stt")
-        self._bench.offer(PluginTypes.STT.value, name, type("Streaming", (StreamingSTT,), members))
-        self._bench.configure({"stt": {"module": name}})
 
     def save_settings(self, change: dict[str, Any]) -> None:
         """The user saves a change to the configuration, while the service runs."""

@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance.drivers.actors.recogniser import ScriptedRecogniser
 from thalovant_conformance.drivers.components.listener import WAKE_WORD, Listener
 from thalovant_conformance.drivers.dialects.spellings import signal, signals
 
@@ -23,7 +24,7 @@ def heard_on_request(listener):
 @pytest.mark.parametrize("hybrid", [False, True], ids=["wake-word", "hybrid"])
 def test_request_opens_a_capture_for_a_streaming_recogniser(bench, listener, hybrid):
     bench.configure({"listener": {"hybrid_listen": hybrid}})
-    listener.use_streaming_recogniser()
+    ScriptedRecogniser(bench, streams=True)
     signal(listener.hear(WAKE_WORD), UTTERANCE)
     listener.hear()
 
@@ -49,7 +50,7 @@ def test_request_opens_a_capture_after_the_settings_change(bench, setting):
 @clause("AUDIO-IN-1/5/emit-utterance")
 def test_streaming_recogniser_is_heard_where_silence_is_to_be_trimmed(bench, listener):
     bench.configure({"listener": {"remove_silence": True}})
-    listener.use_streaming_recogniser()
+    ScriptedRecogniser(bench, streams=True)
 
     assert signal(listener.hear(WAKE_WORD), UTTERANCE).data["utterances"] == ["hello there"]
 

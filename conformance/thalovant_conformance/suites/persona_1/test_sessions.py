@@ -4,7 +4,7 @@ import pytest
 from ovos_bus_client.session import Session, SessionManager
 
 from thalovant_conformance import probes
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, build_anew
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.components.personas import (
     ASK,
@@ -27,11 +27,6 @@ per_session = pytest.mark.usefixtures("session_personas")
 DISMISSED = "ovos.persona.dismissed"
 SIGNALS = ("ovos.persona.activated", DISMISSED)
 DEFAULT = {"session_id": "default"}
-
-
-def build_anew(match):
-    fields = ("match_type", "match_data", "skill_id", "utterance")
-    return type(match)(**{field: getattr(match, field) for field in fields})
 
 
 @clause("PERSONA-1/3/persona-id-propagates")

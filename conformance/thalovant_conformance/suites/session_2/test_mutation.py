@@ -6,7 +6,11 @@ from dataclasses import replace
 import pytest
 from ovos_bus_client.session import SessionManager
 
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
+from thalovant_conformance.drivers.actors.transformer import (
+    ScriptedTransformer,
+    build_anew,
+    cancelling,
+)
 from thalovant_conformance.drivers.components.sessions import (
     HELLO,
     active_ids,
@@ -78,11 +82,6 @@ def test_dispatch_has_the_session_that_the_match_gave(core, edits):
     session = core.say(HELLO, time_format="full", site_id="hall").one(skill.ran).session
 
     assert (session["time_format"], session["site_id"]) == ("half" if edits else "full", "hall")
-
-
-def build_anew(match):
-    fields = ("match_type", "match_data", "skill_id", "utterance")
-    return type(match)(**{field: getattr(match, field) for field in fields})
 
 
 @clause("SESSION-2/2.6/updated-session-applied-on-match")

@@ -6,7 +6,7 @@ import pytest
 
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.busy_skill import STOPPING, busy_skill
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, build_anew
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.core import PADACIOSO, STOP
 from thalovant_conformance.drivers.dialects import registrations
@@ -253,11 +253,7 @@ def test_reloaded_plugin_broadcasts_once(core):
 @clause("STOP-1/5.2/plugin-stamped-after-global-stop")
 @needs("session:active_handlers")
 def test_plugin_alone_is_active_though_a_transformer_builds_the_match_anew(core):
-    def rebuilt(match):
-        fields = ("match_type", "match_data", "skill_id", "utterance")
-        return type(match)(**{field: getattr(match, field) for field in fields})
-
-    transformer = ScriptedTransformer(core, "intent", rebuilt)
+    transformer = ScriptedTransformer(core, "intent", build_anew)
 
     trace = core.say("stop everything", active=["a.test"])
 

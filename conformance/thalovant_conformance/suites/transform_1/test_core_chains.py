@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, build_anew
 from thalovant_conformance.drivers.calls import seen
 from thalovant_conformance.drivers.components.chains import CoreChain
 from thalovant_conformance.drivers.components.intent_context import entries
@@ -140,13 +140,9 @@ def test_intent_chain_sees_the_engines_session_changes(intents):
 )
 @pytest.mark.needs("session:intent_context")
 def test_engines_changes_outlast_a_match_that_the_chain_builds_anew(intents):
-    def rebuilt(match):
-        fields = ("match_type", "match_data", "skill_id", "utterance")
-        return type(match)(**{field: getattr(match, field) for field in fields})
-
     edits = {"intent_context": {"topic": {"value": "tea"}}}
     intents.stage.answer = claim = intents.skill.handles("order", session_edits=edits)
-    intents.member.answer = rebuilt
+    intents.member.answer = build_anew
 
     trace = intents.run()
 

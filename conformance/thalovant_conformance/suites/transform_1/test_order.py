@@ -2,9 +2,9 @@ import time
 
 import pytest
 
+from thalovant_conformance.drivers.actors.recogniser import ScriptedRecogniser
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.components.listener import (
-    STREAMED,
     TRANSCRIBED,
     WAKE_WORD,
     Listener,
@@ -83,15 +83,15 @@ def test_audio_chain_runs_before_the_transcription(bench):
 )
 def test_streaming_recogniser_gets_nothing_ahead_of_the_audio_chain(bench):
     listener = Listener(bench)
-    listener.use_streaming_recogniser()
+    recogniser = ScriptedRecogniser(bench, streams=True)
     member = ScriptedTransformer(bench, "audio")
 
     trace = listener.hear(WAKE_WORD)
 
-    trace.some(STREAMED)
+    trace.some(recogniser.fed)
     # A listener may leave the chain out for such a recogniser, but not run it behind.
     calls = trace.all(member.asked)
-    is_ahead = bool(calls and trace.before(calls[0]).all(STREAMED))
+    is_ahead = bool(calls and trace.before(calls[0]).all(recogniser.fed))
     assert not is_ahead
 
 
