@@ -3,7 +3,12 @@
 import pytest
 
 from thalovant_conformance.drivers.calls import seen
-from thalovant_conformance.drivers.components import media_search, personas, polled_skills
+from thalovant_conformance.drivers.components import (
+    common_query,
+    media_search,
+    personas,
+    polled_skills,
+)
 from thalovant_conformance.drivers.components.matching import claimed, offer
 from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, STOP
 from thalovant_conformance.drivers.dialects.outcomes import speeches
@@ -39,6 +44,17 @@ def test_persona_stage_takes_any_number_of_candidates(core, stage):
     plugin.claimed(candidates[:1], stage)
     plugin.offer(candidates, stage)
     plugin.offer(candidates[::-1], stage)
+
+
+@clause("PIPELINE-1/4/plugin-accepts-candidate-list")
+def test_common_query_stage_takes_any_number_of_candidates(core):
+    contest = common_query.Contest(core)
+    contest.contestant("Paris")
+    candidates = [common_query.QUESTION, "xylophone wombat", common_query.QUESTION[:-1]]
+
+    assert contest.offer(candidates[:1]) is not None
+    contest.offer(candidates)
+    contest.offer(candidates[::-1])
 
 
 @clause("PIPELINE-1/4.2/updated-session-keeps-session-id")
