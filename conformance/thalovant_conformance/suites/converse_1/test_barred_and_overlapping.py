@@ -13,6 +13,7 @@ from thalovant_conformance.drivers.dialects.polls import (
     first,
     heard,
     listing,
+    stamps,
     takers,
 )
 
@@ -87,3 +88,16 @@ def test_ping_does_not_pass_on_a_skill_id_from_the_entry(core, owner):
     trace = core.say("hello", **listing(skill), data={"skill_id": skill.id})
 
     assert "skill_id" not in first(converse_pings(trace), "a ping").data
+
+
+@clause("CONVERSE-1/3.1/poll-does-not-activate")
+@pytest.mark.needs("session:converse_handlers")
+def test_claim_that_loses_refreshes_nobody(core, owner):
+    winner, loser = owner(True), owner(True)
+    core.start()
+
+    before = time.time()
+    trace = core.say("hello", **listing((winner, 10), (loser, 200)))
+
+    assert converse_pings(trace)
+    assert dict(stamps(trace.end))[loser.id] == pytest.approx(before - 200, abs=60)
