@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from thalovant_conformance.drivers.actors.busy_skill import STOPPING, busy_skill
+from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components.matching import claimed
 from thalovant_conformance.drivers.core import STOP
 from thalovant_conformance.drivers.dialects.polls import listing
@@ -163,3 +164,15 @@ def test_each_tier_ends_the_targets_question_in_its_match(core):
         session = claimed(core, tier, "stop", active=[skill], awaiting=skill).updated_session
         assert session is not None
         assert "response_mode" not in session, tier
+
+
+@clause("STOP-1/4.1/one-target-per-utterance")
+def test_stop_of_a_skill_called_mycroft_stops_no_other(core):
+    # Its id followed by `.stop` spells the older name of the broadcast.
+    target = core.skill(can_stop=True, skill_id="mycroft")
+    other = busy_skill(core)
+
+    trace = core.say("stop", active=[target, other])
+
+    trace.none(STOPPING)
+    assert trace.all(f"{target.id}:stop") or trace.all(off_spec(f"{target.id}.stop"))
