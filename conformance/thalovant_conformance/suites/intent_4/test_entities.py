@@ -115,3 +115,20 @@ def test_another_skills_entity_of_the_same_name_is_spared(consumer):
     consumer.send(DEREGISTER, {"skill_id": "other.test", "entity_name": "city"})
 
     assert consumer.entity_values() == {"oslo"}
+
+
+@pytest.mark.clause("INTENT-4/3.2/plugin-lang-ignores-case")
+def test_an_entity_fares_the_same_however_its_language_is_cased(engine):
+    def held_after_each_message(name, value, registered, removed):
+        engine.entity(name, [value], lang=registered)
+        held = value in engine.entity_values()
+        identity = {"skill_id": engine.skill_id, "entity_name": name, "lang": removed}
+        engine.send("ovos.entity.deregister", identity)
+        return [held, value in engine.entity_values()]
+
+    # Whether it keeps and removes entities at all is for other clauses.
+    usual = held_after_each_message("town", "bern", "en-US", "en-US")
+    if not usual[0]:
+        probes.guard("entities", f"{engine.plugin_id} keeps no entity")
+
+    assert held_after_each_message("city", "oslo", "EN-us", "en-us") == usual
