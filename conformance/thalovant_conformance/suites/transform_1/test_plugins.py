@@ -11,8 +11,10 @@ import pytest
 
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.stage import Claim
+from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.calls import call, seen
 from thalovant_conformance.drivers.components import shipped_transformers
+from thalovant_conformance.drivers.components.listener import WAKE_WORD, Listener
 from thalovant_conformance.drivers.dialects.registrations import (
     LEGACY,
     TEMPLATE,
@@ -242,6 +244,18 @@ def test_concurrent_calls_give_what_separate_ones_do(shipped):
             sys.setswitchinterval(interval)
 
     assert call(together) == [artifact(number) for number in range(16)]
+
+
+@pytest.mark.clause("TRANSFORM-1/7/reentrant")
+def test_audio_base_class_keeps_no_speech_on_the_instance(bench):
+    listener = Listener(bench)
+    # It overrides `transform` alone, so whatever it stores is the base class's doing.
+    member = ScriptedTransformer(bench, "audio")
+
+    listener.hear(WAKE_WORD).some(member.asked)
+
+    keeps_speech = seen(len(getattr(member.plugin, "speech_feed", b"")) > 0)
+    assert not keeps_speech
 
 
 class SlowToLower(str):
