@@ -10,6 +10,7 @@ from thalovant_conformance.drivers.actors.busy_skill import busy_skill
 from thalovant_conformance.drivers.actors.onlooker import listening_once
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.components.audio import AudioOutput
 from thalovant_conformance.drivers.components.matching import claimed
 from thalovant_conformance.drivers.components.polled_skills import conversing, falling_back
 from thalovant_conformance.drivers.core import CONVERSE, FALLBACK, STOP
@@ -213,6 +214,20 @@ def test_end_marker_does_not_wait_for_speech(core, output):
     trace = core.say("hello")
 
     assert [trace.end.at] == [speech.at for speech in speeches(trace)]
+
+
+@clause("PIPELINE-1/6.1/handled-does-not-wait-for-output")
+@pytest.mark.in_process("it runs an audio service with a scripted transformer")
+def test_end_marker_does_not_wait_for_a_slow_tts_transformer(core):
+    output = AudioOutput(core, serves_all=True)
+    slow = ScriptedTransformer(core, "tts", lambda *given: time.sleep(3) or given)
+    claim = speaking(core)
+
+    trace = core.say("hello")
+    output.play_out()
+
+    core.everything().one(slow.asked)
+    assert trace.end.at == trace.one(f"@{claim.skill_id}.ran").at
 
 
 @clause("PIPELINE-1/9.3/unmatched-utterances-are-post-transform")
