@@ -217,6 +217,30 @@ def test_changes_by_the_client_are_not_signalled(personas, core):
     core.everything().none(*SIGNALS)
 
 
+@clause("PERSONA-1/11/signals-only-for-own-transitions")
+@per_session
+@pytest.mark.one_session("only a named session is dismissed by omission")
+def test_dismissal_by_the_client_is_not_signalled_later(personas, core):
+    assert returned(core.say(SUMMON.format("alice"))).session["persona_id"] == "alice"
+
+    trace = core.say(RELEASE)
+
+    assert "alice" not in [signal.data["persona_id"] for signal in trace.all(DISMISSED)]
+
+
+@clause("PERSONA-1/11/signals-only-for-own-transitions")
+@per_session
+def test_release_that_another_plugin_matched_is_not_signalled(personas, core):
+    rival, skill = core.stage(), core.skill(skill_id="persona")
+    core.use_pipeline(rival, MAIN)
+    rival.answer = skill.handles(personas.claimed(RELEASE, persona_id="alice").intent_name)
+
+    trace = core.say(RELEASE, persona_id="alice")
+
+    trace.one(skill.ran)
+    trace.none(*SIGNALS)
+
+
 @clause("PERSONA-1/11/signal-payload")
 @per_session
 def test_signals_name_persona_and_session(personas, core):
