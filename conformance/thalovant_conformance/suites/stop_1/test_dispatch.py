@@ -63,13 +63,29 @@ def test_other_stop_topics_have_no_handler_events(core, topic):
     core.say("stop everything").some("ovos.intent.handler.start")
 
 
+def trespasses(message):
+    known = ("ovos.stop.ping", "ovos.stop.pong")
+    return message.topic.startswith("ovos.stop.") and message.topic not in known
+
+
 @clause("STOP-1/5.3/namespace-reserved")
 def test_nothing_else_uses_the_namespace(tour):
-    def trespasses(message):
-        known = ("ovos.stop.ping", "ovos.stop.pong")
-        return message.topic.startswith("ovos.stop.") and message.topic not in known
-
     tour().never("another topic under ovos.stop", trespasses)
+
+
+@clause("STOP-1/5.3/namespace-reserved")
+@pytest.mark.one_session("Topics are named alike for each id.")
+@pytest.mark.any_spelling("which topic carries the broadcast is judged on its own")
+def test_stopped_skill_called_ovos_keeps_out_of_the_namespace(core):
+    from ovos_workshop.skills import OVOSSkill
+
+    # The skill names no topic itself; its id followed by `.stop` spells the namespace.
+    core.load(OVOSSkill, skill_id="ovos", files={})
+
+    trace = core.say("stop everything")
+
+    assert broadcasts(trace)
+    assert {message.topic for message in trace if trespasses(message)} == set()
 
 
 @clause("STOP-1/6.2/targeted-stop-removes-only-target")
