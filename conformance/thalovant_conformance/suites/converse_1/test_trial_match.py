@@ -1,13 +1,18 @@
-"""A trial match whose poll overhears a late pong for an earlier utterance."""
+"""Trial matches that overhear a late pong, or are asked for in the middle of a round."""
+
+import time
 
 import pytest
+from ovos_bus_client.session import SessionManager
 
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.dialects.polls import converse_pings, heard, listing
 
 clause = pytest.mark.clause
-pytestmark = pytest.mark.one_session("Pongs are told apart alike for each id.")
+pytestmark = pytest.mark.one_session(
+    "Pongs are told apart alike for each id, and a handler shares the core's `default`."
+)
 
 REQUEST = "intent.service.intent.get"
 
@@ -39,3 +44,21 @@ def test_owner_that_only_claimed_another_utterance_has_declined_at_the_ceiling(c
     laggard.answers(True, stale=True)
 
     assert named_by_trial(core, laggard, silent, willing) == willing.id
+
+
+@clause("CONVERSE-1/4.1/live-holder-gets-response")
+@pytest.mark.needs("session:converse_handlers", "session:response_mode")
+@pytest.mark.in_process("it skips the time for which the handler waits")
+def test_running_handler_that_has_opened_a_window_is_the_trial_match(core, owner):
+    def ask(message):
+        SessionManager.get(message).enable_response_mode(holder.id)
+        core.send(message.forward(REQUEST, {"utterance": "blue", "lang": "en-US"}))
+        time.sleep(2)
+
+    holder = owner(False)
+    holder.handles("ask", ask, samples=["ask me something"])
+
+    trace = core.say("ask me something", **listing(holder))
+
+    match = trace.one(off_spec("intent.service.intent.reply")).data["intent"] or {}
+    assert match.get("skill_id") == holder.id
