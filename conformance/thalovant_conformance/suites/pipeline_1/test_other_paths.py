@@ -1,10 +1,12 @@
-"""The handler rules on the turns that are no plain intent: converse, fallback and a question."""
+"""The handler rules on the turns that are no plain intent: converse, fallback, stop, a question."""
 
 import time
 
 import pytest
 from ovos_bus_client.message import dig_for_message
 
+from thalovant_conformance import probes
+from thalovant_conformance.drivers.actors.busy_skill import busy_skill
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components import polled_skills
 from thalovant_conformance.drivers.components.intent_context import entries, entry, write
@@ -45,6 +47,31 @@ def test_polled_handler_that_raises_ends_in_an_error(core, path):
     trace = turn_on(core, path, fail)
 
     assert [event.topic for event in trace.all(COMPLETE) + trace.all(ERROR)] == [ERROR]
+
+
+@clause("PIPELINE-1/7.3/reserved-dispatch-is-ordinary")
+@any_session
+@reports_handlers
+@pytest.mark.any_spelling("which topic carries the stop is judged on its own")
+def test_stop_routine_that_raises_ends_like_any_handler_that_does(core):
+    def fail(_):
+        core.note("@failing")
+        raise RuntimeError("boom")
+
+    def ending(trace):
+        trace.one("@failing")
+        return [event.topic for event in trace.all(COMPLETE) + trace.all(ERROR)]
+
+    skill = busy_skill(core, files={"en-US/go.intent": "count sheep"})
+    skill.stop_session = fail
+    core.do(lambda: skill.register_intent_file("go.intent", fail))
+    usual = ending(core.say("count sheep"))
+
+    trace = core.say("stop", active=[skill])
+
+    if trace.one(START).data["intent_name"] != "stop":
+        probes.guard("feature:stop-dispatch", "this ovos-core's stop match has no reserved name")
+    assert ending(trace) == usual
 
 
 @clause(
