@@ -21,6 +21,19 @@ def test_samples_alone_are_enough(engine):
     engine.matches(engine.register(samples=[ZEBRA]), ZEBRA)
 
 
+@pytest.mark.clause("INTENT-4/6.1/absent-optional-fields-are-empty")
+def test_no_slot_blacklist_bars_nothing_though_another_language_has_one(bilingual, engine):
+    samples, said = ["tell me how old is {who}"], "tell me how old is bob"
+    engine.entity("who", ["bob", "helen"])
+    filling(engine, engine.register(samples=samples), said, "who")
+    engine.register(lang="de-DE", samples=["wie alt ist {who}"], slot_blacklist={"who": ["bob"]})
+
+    # Sent again, since an engine that drops it for the German one breaks another clause.
+    intent = engine.register(samples=samples)
+
+    assert engine.matches(intent, said).data.get("who")
+
+
 @pytest.mark.clause("INTENT-4/8.1/plugin-replaces-same-key")
 def test_a_blacklist_left_out_of_a_replacement_is_empty(engine):
     engine.register(samples=[ZEBRA], blacklist=["zebra"])
