@@ -260,6 +260,23 @@ def test_handler_is_given_each_fire_also_after_a_change(scheduler, library, kind
 
 
 @clause("SCHEDULER-1/8/library-subscribes-first")
+@pytest.mark.parametrize("cancelled", ["tock", "tick"], ids=["own_event", "shared_event"])
+def test_handler_is_subscribed_for_a_change_after_another_is_cancelled(
+    scheduler, library, cancelled
+):
+    ran = partial(scheduler.note, "@ran")
+    call(library.schedule, "tick", lambda fire: ran(fire.data), schedule_id="x", in_seconds=500)
+    call(library.schedule, cancelled, lambda fire: None, schedule_id="y", in_seconds=500)
+    call(library.cancel, "y")
+
+    call(changer(library), "x", in_seconds=1)
+
+    trace = scheduler.elapse(2)
+    trace.one(TICK)
+    trace.one("@ran")
+
+
+@clause("SCHEDULER-1/8/library-subscribes-first")
 def test_handler_that_raises_stays_subscribed(scheduler, library):
     def ring(fire):
         scheduler.note("@ran")
