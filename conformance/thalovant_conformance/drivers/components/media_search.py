@@ -10,6 +10,8 @@ from ovos_bus_client.message import Message
 from ... import patches, probes
 from ..base import skills
 from ..base.bench import Bench
+from ..base.trace import Trace
+from ..base.wire import Wire
 from ..core import Core
 from .media import OCP, code
 
@@ -32,6 +34,22 @@ def use_pipeline(core: Core, *, stub_player: bool = True) -> None:
     )
     if stub_player:
         core.on(f"{OCP}.SEI.get", lambda asked: core.send(asked.response({"SEI": []})))
+
+
+def search_alone(wire: Wire, phrase: str, session: dict[str, Any]) -> Trace:
+    """Ask the plugin for a search over a real bus, with no core, player or provider."""
+    probes.need(PLUGIN)
+    from ocp_pipeline.opm import OCPPipelineMatcher
+
+    wire.cleanup.enter_context(
+        patches.without_keyword_registration("ocp_pipeline.opm.OCPPipelineMatcher")
+    )
+    # Time is real here, so it is told to wait for neither a player nor an answer.
+    settings = {"media_providers": {"enabled": False}, "legacy": True, "max_timeout": 0}
+    plugin = OCPPipelineMatcher(bus=wire.bus, config=settings)
+    wire.cleanup.callback(patches.end_inference_threads, plugin)
+    wire.cleanup.callback(plugin.shutdown)
+    return wire.emit(f"{OCP}.search", {"utterance": phrase, "lang": "en-US"}, session=session)
 
 
 def load_skill(bench: Bench, results: Sequence[dict[str, Any]] = ()) -> Any:

@@ -153,6 +153,19 @@ def test_skill_that_cannot_seek_is_not_shown_as_seekable(exported, declared):
     assert exported.shows("CanSeek") is False
 
 
+@clause("OCP-1/4.3.1/unseekable-is-not-advertised")
+def test_request_that_starts_nothing_leaves_a_skills_track_unseekable(exported):
+    exported.request("announce", skill_id="radio.test", skill_name="Radio")
+    exported.play(track("s", playback=code("playback", "SKILL"), skill_id="radio.test"))
+    record = {"playlist": [track("b"), track("c")], "playback": code("playback", "AUDIO")}
+
+    exported.play({**record, "position": "side A"})
+
+    # A player that passes over the extra field has gone on to the album.
+    shown = exported.status["title"], exported.shows("CanSeek")
+    assert shown in [("s", False), ("b", True), ("b", False)]
+
+
 @clause("OCP-1/6.1/capabilities-are-truthful")
 def test_abilities_for_its_own_track_are_what_the_keys_do(exported):
     assert exported.shows("CanSeek") is False
@@ -288,6 +301,15 @@ def test_request_acts_on_one_player(bridged, last):
 
     assert reached["pause"]
     assert {verb: names for verb, names in reached.items() if len(names) > 1} == {}
+
+
+@clause("OCP-1/6.3/one-target-per-control-request")
+def test_resume_acts_on_one_player_after_a_program_opened_playing(bridged):
+    bridged.begin_playing("a", 2)
+    bridged.after(lambda: bridged.beside("radio"))
+    assert targets(bridged.request("pause"))
+
+    assert targets(bridged.request("resume")) in (["own"], ["radio"])
 
 
 @clause("OCP-1/4.5/entry-image-follows-gui-rules")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.components import matching, media_search
 from thalovant_conformance.drivers.components.media import OCP, PAUSED, STOPPED, album, code, track
 from thalovant_conformance.drivers.components.media_search import PLUGIN, SEARCHED
@@ -47,6 +48,18 @@ def test_search_ends_after_the_providers(core, found):
     trace = search(core, found)
 
     trace.in_order(trace.some(SEARCHED)[-1], trace.one(f"{OCP}.search.end"))
+
+
+@clause("OCP-1/4.2/search-end-comes-last")
+@pytest.mark.one_session("Only a named session is read from the request.")
+def test_search_ends_for_a_session_that_has_secondary_languages_alone(wire):
+    session = {"session_id": wire.session_id, "secondary_langs": ["en-US"]}
+
+    trace = media_search.search_alone(wire, "jazz", session)
+
+    if not trace.all(f"{OCP}.search.start"):
+        probes.guard(f"{OCP}.search", "this plugin starts no search for such a session")
+    trace.in_order(f"{OCP}.search.start", f"{OCP}.search.end")
 
 
 @clause("OCP-1/4/every-message-has-session")

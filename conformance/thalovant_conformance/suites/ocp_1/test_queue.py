@@ -335,7 +335,7 @@ def test_score_of_a_much_played_favourite_stays_in_range(player, bench):
     assert 0 <= entry.get("match_confidence", 0) <= 100
 
 
-@clause("OCP-1/4.5.1/playlist-uri-is-not-played")
+@clause("OCP-1/4.5.1/playlist-uri-is-not-played", "OCP-1/4.5.1/nonempty-playlist-marks-a-playlist")
 def test_handle_of_a_playlist_with_an_extra_field_reaches_no_back_end(player, bench):
     audio = code("playback", "AUDIO")
     record = album(track(B), track(C), uri="tape://handle", playback=audio, position="side A")
