@@ -85,6 +85,13 @@ def test_template_that_can_come_to_nothing(loader):
     judge(loader, good=["[oh] hi"], bad=["[hi]", "(|)", "(hi|)", "[a] [b]"])
 
 
+@pytest.mark.clause("INTENT-1/3.6/reject-empty-sample")
+def test_template_that_can_come_to_nothing_after_a_byte_order_mark(loader):
+    assert call(loader.read, "x.voc", "\ufeff[oh] hi")
+
+    refused(loader.read, "x.voc", "\ufeff[hi]")
+
+
 @pytest.mark.clause("INTENT-1/3.6/reject-slot-only")
 def test_lone_slot(loader):
     judge(loader, good=["find {thing}"], bad=["{thing}", "{{thing}}", "{number:n}"])
