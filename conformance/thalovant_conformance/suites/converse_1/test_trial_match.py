@@ -9,6 +9,8 @@ from thalovant_conformance import probes
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.dialects.polls import converse_pings, heard, listing
 
+from ...drivers.core import CONVERSE
+
 clause = pytest.mark.clause
 pytestmark = pytest.mark.one_session(
     "Pongs are told apart alike for each id, and a handler shares the core's `default`."
@@ -62,3 +64,22 @@ def test_running_handler_that_has_opened_a_window_is_the_trial_match(core, owner
 
     match = trace.one(off_spec("intent.service.intent.reply")).data["intent"] or {}
     assert match.get("skill_id") == holder.id
+
+
+@clause("CONVERSE-1/9.2/no-cross-utterance-state")
+@pytest.mark.needs("session:converse_handlers", "session:response_mode")
+@pytest.mark.in_process("it skips the time for which the handler waits")
+def test_window_of_the_running_turn_does_not_decide_a_trial_without_it(core, owner, dispatch):
+    def try_another_utterance(message):
+        request = message.forward(REQUEST, {"utterance": "blue", "lang": "en-US"})
+        request.context["session"] = core.session(pipeline=[CONVERSE])
+        core.send(request)
+        time.sleep(2)
+
+    holder = owner(False)
+    claim = core.skill().handles("try", try_another_utterance)
+
+    trace = dispatch(claim, **listing(holder), awaiting=holder)
+
+    match = trace.one(off_spec("intent.service.intent.reply")).data["intent"] or {}
+    assert match.get("skill_id") is None
