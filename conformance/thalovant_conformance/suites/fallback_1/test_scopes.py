@@ -21,6 +21,18 @@ def test_registration_that_names_no_session_serves_every_session(core, fallback,
     assert chosen() == [skill.id]
 
 
+@clause("FALLBACK-1/3.4/default-scope-inherited")
+def test_default_entry_still_serves_a_session_that_has_its_own(core, fallback, chosen):
+    # INTENT-4 section 11.2, which this clause takes over, keeps both entries in the pool.
+    core.use_pipeline(f"{FALLBACK}-medium")
+    skill = fallback(60)
+    assert chosen(session_id="hall") == [skill.id]
+
+    skill.register(95, scope="hall")
+
+    assert chosen(session_id="hall") == [skill.id], "the session's entry hid the default one"
+
+
 @clause("SESSION-1/2/wrong-typed-field-does-not-reject")
 @pytest.mark.parametrize("session_id", [["hall"]], ids=["fallback"])
 @pytest.mark.any_spelling("It is about the scope.")

@@ -125,3 +125,14 @@ def test_slow_handler_works_between_start_and_complete(core):
 
     speech = first(speeches(trace), "speech")
     trace.in_order("ovos.intent.handler.start", speech, "ovos.intent.handler.complete", trace.end)
+
+
+@clause("FALLBACK-1/7/handler-finishes-within-lifecycle")
+@pytest.mark.one_session("It is about the skill's id.")
+def test_poll_alone_does_not_run_the_handler_of_a_skill_called_ping(bench):
+    polled_skills.falling_back(bench, lambda *_: False, skill_id="ping")
+
+    trace = ping(bench)
+
+    first(fallback_pongs(trace), "a pong")
+    trace.none(HANDLED)
