@@ -250,8 +250,11 @@ def test_core_that_only_ends_turns_earns_that_and_no_more(bare_relay, start, fin
 
 
 def test_real_suites_get_the_ledgers_verdicts_and_leave_no_trace(device, start, finish):
+    slow_trial = "test_owner_that_only_claimed_another_utterance_has_declined_at_the_ceiling"
     verdicts = {
         "stop_1/test_dispatch.py::test_global_stop_removes_response_mode": "passed",
+        "converse_1/test_owner_list.py::test_deregistered_skill_leaves_the_list": "failed",
+        f"converse_1/test_trial_match.py::{slow_trial}": "failed",
         "fallback_1/test_poll.py::test_ping_is_a_reply_to_the_utterance": "failed",
         "intent_4/test_queries.py::test_a_latecomer_learns_what_was_registered": "passed",
         "pipeline_1/test_dispatch.py::test_dispatch_is_a_reply": "passed",

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,7 @@ from .bus import LiveBus
 from .residents import Residents
 from .stack import Stack
 from .survey import Survey
-from .timeline import LiveTimeline, Pace
+from .timeline import LONGEST_WAIT, LiveTimeline, Pace
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,17 @@ class LiveBench(Bench):
         """After the test: give a message that is just behind the last trace the time to come."""
         if self.opened:
             self._timeline.linger()
+
+    @contextmanager
+    def awaiting(self, answer: str) -> Iterator[None]:
+        """Around a request that may still be in hand when the core has answered a later one."""
+        first = len(self.records)
+        yield
+
+        def is_answered() -> bool:
+            return any(record.frame.topic == answer for record in self.records[first:])
+
+        self.attachment.stack.link.wait_until(lambda: reach.unmet or is_answered(), LONGEST_WAIT)
 
     def configure(
         self, config: Mapping[str, Any] | None = None, *, mirror: bool | None = None

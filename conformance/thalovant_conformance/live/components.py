@@ -12,7 +12,6 @@ from ..drivers.components.scheduler import START, Scheduler, moment
 from . import reach
 from .bench import LiveBench
 from .core import TOGGLES, LiveCore
-from .timeline import LONGEST_WAIT
 
 _TIMED_FIELDS = ("next", "last_fired", "missed", "remaining")
 _LATER = datetime.max.replace(tzinfo=timezone.utc)
@@ -52,14 +51,8 @@ class LiveScheduler(LiveBench, Scheduler):
 
     def send(self, message: Any) -> None:
         """It may be a process of its own, which the core's answers say nothing of."""
-        first = len(self.records)
-        super().send(message)
-        answer = f"{message.msg_type}.response"
-
-        def is_answered() -> bool:
-            return any(record.frame.topic == answer for record in self.records[first:])
-
-        self.attachment.stack.link.wait_until(lambda: reach.unmet or is_answered(), LONGEST_WAIT)
+        with self.awaiting(f"{message.msg_type}.response"):
+            super().send(message)
 
     def everything(self) -> NoReturn:
         reach.beyond("it watches the scheduler start")

@@ -10,13 +10,14 @@ from ovos_bus_client.message import Message
 
 from pytest_thalovant.rig import Frame
 
+from ..drivers.base.trace import Trace
 from ..drivers.components.sessions import FIELD_TYPES
 from ..drivers.core import CONVERSE, FALLBACK, PADACIOSO, STOP, Core
 from . import outbound, parts, reach
 from .bench import Attachment, LiveBench
 from .stack import NO_STAGE
 from .stage import PlayedStage
-from .survey import ENTRY
+from .survey import ENTRY, OLD_OWNERS, OWNERS, TRIAL, TRIAL_ANSWER
 
 TOGGLES = ("ovos.intent.disable", "ovos.intent.enable")
 
@@ -56,9 +57,27 @@ class LiveCore(LiveBench, Core):
         return message
 
     def hears(self, topic: str) -> bool:
+        survey = self.attachment.survey
         if topic == "ovos.skills.fallback.register":
-            return self.attachment.survey.has_old_fallbacks
+            return survey.has_old_fallbacks
+        if topic in survey.answers:
+            return True
+        # Silence alone does not show that nothing listens: an answer in the other spelling does.
+        if topic == OWNERS and OLD_OWNERS in survey.answers:
+            return False
         return super().hears(topic)
+
+    def emit(self, message: str | Message, data: Any = None, **context: Any) -> Trace:
+        whole = self.message(message, data, **context) if isinstance(message, str) else message
+        if whole.msg_type != TRIAL:
+            return super().emit(whole)
+
+        def ask() -> None:
+            # Its polls take time, and no end marker closes it.
+            with self.awaiting(TRIAL_ANSWER):
+                self.send(whole)
+
+        return self.do(ask)
 
     def send(self, message: Message) -> None:
         frame = Frame.of(message.msg_type, message.data, message.context)
@@ -74,7 +93,7 @@ class LiveCore(LiveBench, Core):
         elif frame.topic in TOGGLES and self.attachment.survey.default_session is not None:
             # An engine may keep what is disabled there.
             self._take_default_session()
-        if frame.topic in (*outbound.UTTERANCES, "intent.service.intent.get"):
+        if frame.topic in (*outbound.UTTERANCES, TRIAL):
             message = self._fenced(frame, is_on_default)
         super().send(message)
 

@@ -27,6 +27,8 @@ _CALLS_IN = "it calls into the core or one of its plugins"
 _ATTRIBUTES = {
     "asked": "it watches the calls to a plugin",
     "at": "it times messages exactly",
+    "entity_values": _CALLS_IN,
+    "log_everything": "it reads the stack's log",
     "logged": "it reads the stack's log",
     "plugin": _CALLS_IN,
     "stack": _CALLS_IN,

@@ -23,6 +23,9 @@ from .stack import ASIDE, ROLL_CALLS, Stack
 
 STAGES = (STOP, CONVERSE, FALLBACK)
 SCHEDULER, HANDLER_EVENTS, MANIFEST = "scheduler", "handler events", "manifest"
+#: The request for a session's converse owners, in the spec's spelling and in ovos-core's.
+OWNERS, OLD_OWNERS = "ovos.converse.active.list", "intent.service.active_skills.get"
+TRIAL, TRIAL_ANSWER = "intent.service.intent.get", "intent.service.intent.reply"
 ENTRY, END = "ovos.utterance.handle", "ovos.utterance.handled"
 
 #: Seconds in which a core ends a turn that asks nothing of it.
@@ -34,6 +37,13 @@ _LONGEST_TURN = 45
 _HELD_BACK = 0.02
 _PHRASES = {SPEC: "polish the walnut gondola", LEGACY: "measure those velvet trumpets"}
 _PROBE = "probe.test"
+#: Questions that not every core takes, by topic: the data, and the topic of the answer.
+_QUESTIONS: dict[str, tuple[dict[str, Any], str]] = {
+    "ovos.skills.list": ({}, "ovos.skills.list.response"),
+    TRIAL: ({"utterance": "flibber", "lang": "en-US"}, TRIAL_ANSWER),
+    OWNERS: ({}, f"{OWNERS}.response"),
+    OLD_OWNERS: ({}, "intent.service.active_skills.reply"),
+}
 
 
 @dataclass
@@ -44,6 +54,8 @@ class Survey:
     #: The registration dialects in which each engine learnt an intent, by plugin id.
     dialects: dict[str, list[str]] = field(default_factory=dict)
     has_classifier: bool = False
+    #: The topics of the optional questions that the core answered.
+    answers: list[str] = field(default_factory=list)
     #: Whether the fallback stage takes registrations under the name that precedes the spec's.
     has_old_fallbacks: bool = False
     #: The stack's own skills, and the stages and language of a session that names none.
@@ -89,6 +101,7 @@ class Surveyor:
         self._find_residents()
         self._try_default_session()
         self._try_padding()
+        self._try_questions()
         self._try_scheduler()
         self._try_polls()
         self._try_engines()
@@ -169,6 +182,12 @@ class Surveyor:
         """Seconds at best, for a question that closely follows another."""
         self._stack.catch_up()
         return min(timeit.repeat(self._stack.catch_up, number=1, repeat=5))
+
+    def _try_questions(self) -> None:
+        for topic, (data, answer) in _QUESTIONS.items():
+            heard = self._exchange(Frame(topic, data, {"session": ASIDE}), answer, _OPTIONAL)
+            if any(frame.topic == answer for frame in heard):
+                self._survey.answers.append(topic)
 
     def _try_scheduler(self) -> None:
         """The suite's owners may have schedules from a run that was killed: those outlive all."""

@@ -86,7 +86,7 @@ def first(messages: list[Seen], what: str) -> Seen:
 
 def heard(bench: Bench, topic: str, otherwise: str) -> str:
     """`topic` if anything subscribes to it."""
-    return topic if bench.bus.ee.listeners(topic) else otherwise
+    return topic if bench.hears(topic) else otherwise
 
 
 def ask_for_owners(core: Bench, session: Mapping[str, Any] | None) -> tuple[list[str], Seen]:

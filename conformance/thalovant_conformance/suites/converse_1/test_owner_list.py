@@ -36,14 +36,14 @@ PHRASES = ("feed the zebra", "paint that wall", "count my spoons")
 CROWD = [f"owner{n}.test" for n in range(200)]
 
 
-def in_turn(core, skills, **fields):
+def in_turn(core, skills, pause=0.01, **fields):
     """Dispatch to each, as a client that carries the session along. Gives the last dispatch."""
     phrases = dict(zip(dict.fromkeys(skills), PHRASES, strict=False))
     for skill, phrase in phrases.items():
         skill.handles("go", samples=[phrase])
     session = core.session(**fields)
     for skill in skills:
-        core.elapse(1)
+        core.elapse(pause)
         last = core.say(phrases[skill], session=session).one(skill.ran)
         session = last.raw_context["session"]
     return last
@@ -138,7 +138,8 @@ def test_owners_are_listed_newest_first(core):
 def test_reactivated_owner_moves_to_the_head(core):
     a, b = core.skill(), core.skill()
 
-    last = in_turn(core, [a, b, a, a])
+    # A stack may stamp whole seconds.
+    last = in_turn(core, [a, b, a, a], pause=0.5)
 
     assert owners(last) == [a.id, b.id]
     assert stamps(last)[0][1] > stamps(last)[1][1]

@@ -102,10 +102,10 @@ def test_one_start_and_one_terminal_event(core, handler):
 
 @clause("PIPELINE-1/8.1/one-start-one-terminal")
 def test_overlapping_runs_each_have_their_events(core):
-    handling(core, taking(3))
+    handling(core, taking(1))
 
     first = core.begin_saying("hello", context={"run": 1})
-    core.elapse(1)
+    core.elapse(0.25)
     core.say("hello", context={"run": 2})
     trace = first.finish()
 

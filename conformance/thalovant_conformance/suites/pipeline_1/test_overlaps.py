@@ -49,12 +49,12 @@ def test_plugin_that_keeps_overrunning_never_costs_an_utterance(core):
 @clause("PIPELINE-1/8/trio-is-forward-of-dispatch")
 def test_error_of_the_older_of_two_runs_is_routed_like_its_own_dispatch(core):
     def work(message):
-        time.sleep(3)
+        time.sleep(1.5)
         return RuntimeError("boom") if message.data["utterance"] == "older" else None
 
     core.stage(core.skill().handles("work", work))
     older = core.begin_saying("older", context={"source": "older-client"})
-    core.elapse(1)
+    core.elapse(0.25)
     core.say("newer", context={"source": "newer-client"})
 
     assert older.finish().one(ERROR).context["destination"] == "older-client"

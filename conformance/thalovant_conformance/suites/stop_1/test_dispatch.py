@@ -106,7 +106,7 @@ def test_repeated_stops_work_down_the_stacks_own_list(core):
     older.handles("go", samples=["feed the zebra"])
     newer.handles("go", samples=["paint that wall"])
     core.say("feed the zebra")
-    core.elapse(1)
+    core.elapse(0.01)
     core.say_next("paint that wall")
 
     targets = [stopped(core.say_next("stop")) for _ in range(3)]
