@@ -72,6 +72,26 @@ def test_exclusion_leaves_another_skills_slot_alone(engine):
     assert engine.matches(other, "tell me how old he is").data["who"]
 
 
+@pytest.mark.clause("INTENT-2/4.3/blacklist-scoped-to-its-intent")
+@pytest.mark.engines("template")
+def test_exclusion_leaves_the_slot_of_another_languages_intent_alone(engine):
+    # The language is part of an intent's identity (INTENT-4 section 3.2).
+    engine.core.configure({"secondary_langs": ["es-ES"]})
+    said = "tell me how old ella is"
+    engine.entity("who", ["ana", "ella"])
+    intent = engine.register(samples=["tell me how old {who} is"], slot_blacklist={"who": ["he"]})
+    filling(engine, intent, said, "who")
+
+    engine.register(
+        samples=["que edad tiene {who}"], slot_blacklist={"who": ["ella"]}, lang="es-ES"
+    )
+
+    dispatches = engine.say(said).all(intent.topic)
+    if not dispatches:
+        probes.guard("two-languages", f"{engine.plugin_id} keeps an intent in one language only")
+    assert dispatches[0].data.get("who")
+
+
 @pytest.mark.clause("INTENT-2/4.3/excluded-value-not-bound")
 @pytest.mark.engines("template")
 def test_excluded_value_leaves_the_slot_empty(engine):
