@@ -83,3 +83,73 @@ def test_window_of_the_running_turn_does_not_decide_a_trial_without_it(core, own
 
     match = trace.one(off_spec("intent.service.intent.reply")).data["intent"] or {}
     assert match.get("skill_id") is None
+
+
+@pytest.fixture
+def trial_after_relisting(core, dispatch):
+    """A handler replaces its session's owners and asks for a trial; gives the turn's trace."""
+
+    def run(relisted, **options):
+        def relist_and_ask(message):
+            data = {"utterance": "blue", "lang": "en-US"}
+            request = message.forward(REQUEST, data)
+            session = request.context["session"]
+            session["pipeline"] = [CONVERSE]
+            for field in ("converse_handlers", "active_handlers", "active_skills"):
+                session.pop(field, None)
+            if relisted:
+                session.update(core.session(**listing(*relisted)))
+            core.send(request)
+            time.sleep(2)
+
+        claim = core.skill().handles("relist", relist_and_ask)
+        return dispatch(claim, **options)
+
+    return run
+
+
+def trial_winner(trace):
+    return (trace.one(off_spec("intent.service.intent.reply")).data["intent"] or {}).get("skill_id")
+
+
+@clause("CONVERSE-1/2.1/missing-list-is-empty")
+@pytest.mark.needs("session:converse_handlers", "session:response_mode")
+@pytest.mark.in_process("it skips the time for which the handler waits")
+def test_nobody_is_polled_once_the_running_handler_has_dropped_the_list(
+    owner, trial_after_relisting
+):
+    trace = trial_after_relisting([], **listing(owner(True)))
+
+    assert trial_winner(trace) is None
+    assert len(converse_pings(trace)) == 0
+
+
+@clause("CONVERSE-1/2.2/unlisted-holder-ignored")
+@pytest.mark.needs("session:converse_handlers", "session:response_mode")
+@pytest.mark.in_process("it skips the time for which the handler waits")
+def test_holder_that_the_running_handler_has_unlisted_gets_nothing(owner, trial_after_relisting):
+    holder, listed = owner(False), owner(True)
+
+    trace = trial_after_relisting([listed], **listing(holder, listed), awaiting=holder)
+
+    assert trial_winner(trace) == listed.id
+
+
+@clause("CONVERSE-1/4.1/eligible-set-is-converse-handlers")
+@pytest.mark.needs("session:converse_handlers", "session:response_mode")
+@pytest.mark.in_process("it skips the time for which the handler waits")
+def test_owner_that_the_running_handler_has_listed_is_a_candidate(owner, trial_after_relisting):
+    added = owner(True)
+
+    assert trial_winner(trial_after_relisting([added])) == added.id
+
+
+@clause("CONVERSE-1/4.2/foreign-pong-ignored")
+@pytest.mark.needs("session:converse_handlers", "session:response_mode")
+@pytest.mark.in_process("it skips the time for which the handler waits")
+def test_claimer_that_the_running_handler_has_unlisted_is_ignored(owner, trial_after_relisting):
+    unlisted, listed = owner(True, uninvited=True), owner(True, after=0.1)
+
+    trace = trial_after_relisting([listed], **listing(unlisted, listed))
+
+    assert trial_winner(trace) == listed.id
