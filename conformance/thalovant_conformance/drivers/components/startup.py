@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import threading
 from typing import Any
 
@@ -31,8 +32,8 @@ class StartingCore(Core):
         online = {"internet_connected": True}
         self.on("ovos.PHAL.internet_check", lambda asked: self.send(asked.response(online)))
 
-    def slow_pipeline(self, *, fails: type[BaseException] | None = None) -> str:
-        stage = self.stage()
+    def slow_pipeline(self, answer: Any = None, *, fails: type[BaseException] | None = None) -> str:
+        stage = self.stage(answer)
         self.offer(PIPELINE_GROUP, stage.id, self._slowed(stage.plugin_class(), fails))
         return str(stage.id)
 
@@ -86,7 +87,7 @@ class StartingCore(Core):
             self._hold()
             if fails:
                 raise fails("its model is missing")
-            vars(plugin)["__init__"](instance, *args, **named)
+            inspect.getattr_static(plugin, "__init__")(instance, *args, **named)
 
         return type("Slow", (plugin,), {"__init__": construct})
 

@@ -2,6 +2,7 @@
 
 import math
 from base64 import b64decode
+from functools import partial
 
 import pytest
 
@@ -163,6 +164,20 @@ def test_required_keys_arrive_before_the_show(app):
         assert set(REQUIRED.get(template, ())) <= set(values), template
         if template in REQUIRED_OF_ITEMS:
             assert all(REQUIRED_OF_ITEMS[template] in item for item in values["items"])
+
+
+@pytest.mark.clause("GUI-1/3.4/required-keys-are-supplied")
+@pytest.mark.one_session("A message that loses its session lands in the default one.")
+def test_required_keys_reach_the_session_of_a_show_from_a_nested_helper(bench, client):
+    def descend(gui, depth):
+        return descend(gui, depth - 1) if depth else gui.show_text("hello")
+
+    # Deepest first: keys stay, so an earlier show in the session would supply them.
+    for depth in reversed(range(9)):
+        client.run(partial(descend, depth=depth))
+
+    traffic = bench.everything().of_session(bench.session_id)
+    assert "text" in content(traffic)
 
 
 @pytest.mark.clause("GUI-1/3.4/application-never-requests-idle")

@@ -71,6 +71,19 @@ def test_matching_works_after_the_start(starting, claim, slow, session):
     starting.say("hello", session_id=session).one(claim.topic)
 
 
+@clause("READY-1/2/matches-once-ready")
+@each_session
+def test_pipeline_that_loaded_late_gets_the_next_turn(starting, claim, session):
+    starting.slow_pipeline(claim)
+    starting.boot()
+    await_held(starting, 1)
+    starting.say("hello", session_id=session)
+
+    starting.release()
+
+    starting.say("hello", session_id=session).one(claim.topic)
+
+
 @clause("READY-1/2/failed-pipeline-does-not-block")
 @each_session
 def test_broken_pipeline_is_left_out(starting, claim, session):
