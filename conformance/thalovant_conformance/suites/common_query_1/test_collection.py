@@ -207,6 +207,26 @@ def test_blacklist_added_by_the_time_of_match_applies(contest, core):
     assert contest.winner(blacklisted_skills=[best.id]) == "Paris"
 
 
+@clause("COMMON-QUERY-1/5.1/selection-uses-live-session")
+def test_choice_is_not_made_with_the_session_of_an_overlapping_match(contest, core):
+    contest.limit_collection()
+    contest.configure(extension_time=COLLECTION_CEILING)
+    barred = contest.contestant("Lyon", 0.85, after=4)
+    contest.contestant("Paris", 0.6, after=0.5)
+    contest.contestant("never", after=NEVER)
+
+    # One contest reaches its ceiling, and another begins, while the judged one is open.
+    contest.begin("u1")
+    core.elapse(3)
+    judged = contest.begin("u2", blacklisted_skills=[barred.id])
+    core.elapse(3)
+    contest.begin("u3", blacklisted_skills=[barred.id])
+    core.elapse(30)
+
+    core.everything().some(barred.gave)
+    assert contest.winner_of(judged) != "Lyon"
+
+
 @clause("COMMON-QUERY-1/8/fast-win-is-off-by-default")
 def test_confident_answer_does_not_cut_the_contest_short(contest):
     contest.contestant("Lyon", 0.92)
