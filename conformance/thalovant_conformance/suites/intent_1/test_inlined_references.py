@@ -47,3 +47,21 @@ def sent_with(bench, template, member):
 @pytest.mark.one_session("No turn is taken.")
 def test_template_with_a_cyclic_inline_vocabulary_is_not_registered(bench):
     assert sent_with(bench, "go <v>", "a <v>") == []
+
+
+@pytest.mark.clause("INTENT-1/3.6/reject-bare-pipe")
+@pytest.mark.one_session("No turn is taken.")
+def test_bare_pipe_in_an_inline_vocabulary_is_not_registered(bench):
+    assert sent_with(bench, "go <v>", "up|down") == []
+
+
+@pytest.mark.clause("INTENT-1/3.6/reject-empty-group")
+@pytest.mark.one_session("No turn is taken.")
+def test_empty_group_in_an_inline_vocabulary_is_not_registered(bench):
+    assert sent_with(bench, "go <v>", "far () away") == []
+
+
+@pytest.mark.clause("INTENT-1/3.6/adjacency-judged-per-sample")
+@pytest.mark.one_session("No turn is taken.")
+def test_slots_parted_by_a_reference_that_can_vanish_are_not_registered(bench):
+    assert sent_with(bench, "go {a} <v> {b}", "[to]") == []

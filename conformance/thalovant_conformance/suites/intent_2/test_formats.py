@@ -23,7 +23,7 @@ def test_files_are_read_as_utf8(loader):
     each_role_reads(loader, "ação\n日本", ["ação", "日本"])
 
 
-@pytest.mark.clause("INTENT-2/3/reader-decodes-utf8")
+@pytest.mark.clause("INTENT-2/3/reader-decodes-utf8", "INTENT-1/3.1/literal-text-kept")
 def test_files_are_read_as_utf8_on_a_latin_1_system(loader):
     real_open = open
 
