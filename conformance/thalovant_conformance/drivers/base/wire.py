@@ -7,6 +7,7 @@ other processes, are not followed: name the message that ends their work, with `
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -87,6 +88,30 @@ class Wire(Driver):
             client.catch_up()
             stock.shutdown()
             self.settle()
+
+    @contextmanager
+    def lagging(self, client: Client) -> Iterator[Callable[[], None]]:
+        """A slow connection: no frame reaches the client until the function given is called.
+
+        That function settles, so none of the client's subscribers may call it.
+        """
+        self.settle()
+        arrival, deliver = threading.Event(), client.client.on_message
+
+        def deliver_late(*frame: Any) -> None:
+            arrival.wait()
+            deliver(*frame)
+
+        def catch_up() -> None:
+            arrival.set()
+            self.settle()
+
+        client.client.on_message = deliver_late
+        try:
+            yield catch_up
+        finally:
+            client.client.on_message = deliver
+            catch_up()
 
     def listen(self, *topics: str, client: Client | None = None) -> None:
         """Subscribe on a real client, and note each call as `HEARD`."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.skill import ScriptedSkill
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.components.engines import dispatch_topic
@@ -78,6 +79,25 @@ def test_expiry_is_judged_by_the_present_when_no_time_is_given():
     from ovos_spec_tools.context import is_live
 
     assert [call(is_live, entry("x", expires_at=at)) for at in (PAST, FUTURE)] == [False, True]
+
+
+@clause("CONTEXT-1/2/liveness-rule")
+def test_frame_view_of_a_session_has_the_live_entries_alone():
+    from ovos_bus_client.session import Session
+
+    context = {
+        "live": entry("live", turns_remaining=1),
+        "spent": entry("spent", turns_remaining=0),
+        "expired": entry("expired", expires_at=PAST),
+    }
+    session = Session.deserialize({"session_id": "hall", "intent_context": context})
+    view = getattr(session, "context", None)
+
+    shown = sorted(entity["key"] for entity in call(view.get_context)) if view else []
+
+    if not shown:
+        probes.guard("feature:context-view", "Session.context is no view of intent_context")
+    assert shown == ["live"]
 
 
 def misshapen(found):
