@@ -1,5 +1,8 @@
 """Speech by engines that work only under their own settings, and by engines named later."""
 
+import time
+from base64 import b64decode
+
 import pytest
 
 from thalovant_conformance import probes
@@ -8,7 +11,9 @@ from thalovant_conformance.drivers.components.audio import (
     FINISHED,
     SYNTHESISED,
     engine_class,
+    label_of,
     sounds,
+    wav,
 )
 from thalovant_conformance.drivers.dialects.spellings import signal, signals
 
@@ -168,3 +173,29 @@ def test_remote_speech_is_answered_once_a_failing_engine_is_replaced(bench, audi
     trace = audio.ask("ovos.utterance.speak.b64", {"utterance": "hello"})
 
     assert signal(trace, "ovos.audio.speech").data["audio"]
+
+
+@clause("AUDIO-1/3.4/b64-yields-speech-message")
+def test_clients_that_ask_for_one_sentence_at_once_each_get_it_whole(bench, audio):
+    from ovos_plugin_manager.utils import PluginTypes
+
+    def get_tts(_, sentence, wav_file, lang=None):
+        # As upstream's streaming engines do, it fills the file that it is given bit by bit.
+        sound = wav(sentence)
+        with open(wav_file, "wb", buffering=0) as file:
+            for part in (sound[:100], sound[100:]):
+                time.sleep(2)
+                file.write(part)
+        return wav_file, None
+
+    name = bench.fresh("gradual-tts")
+    bench.offer(PluginTypes.TTS.value, name, engine_class(get_tts=get_tts))
+    bench.configure({"tts": {"module": name, name: {"voice": name}}})
+
+    for session_id in ("kitchen", "garden"):
+        audio.ask("ovos.utterance.speak.b64", {"utterance": "dinner"}, session_id=session_id)
+        bench.elapse(3)
+
+    answers = signals(audio.play_out(), "ovos.audio.speech")
+    heard = {a.session["session_id"]: label_of(b64decode(a.data["audio"])) for a in answers}
+    assert [heard.get("kitchen"), heard.get("garden")] == ["dinner", "dinner"]

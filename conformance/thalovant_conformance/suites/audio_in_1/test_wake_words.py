@@ -44,6 +44,17 @@ def test_each_wake_word_is_announced_by_its_own_phrase(many_words):
         assert data.get("wake_word", data.get("utterance")) == word.replace("_", " ")
 
 
+@clause("AUDIO-IN-1/6.5/wakeword-is-announced", "AUDIO-IN-1/6.5/wakeword-precedes-record-started")
+def test_capture_that_a_word_with_a_sentence_opens_follows_its_announcement(listener):
+    listener.add_wake_word("hush", utterance="lower the volume")
+
+    trace = listener.hear("hush")
+
+    if not signals(trace, STARTED):
+        probes.guard("feature:sentence-and-capture", "such a word opens no capture here")
+    trace.in_order(signal(trace, WAKEWORD), signal(trace, STARTED))
+
+
 @clause("AUDIO-IN-1/5/emit-utterance")
 def test_command_is_heard_after_the_sound_of_any_wake_word(bench, many_words):
     bench.configure({"listener": {"instant_listen": False}})
