@@ -4,6 +4,7 @@ import pytest
 
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.defining_skill import DefiningSkill
+from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.calls import call
 from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE, TOPICS
 
@@ -53,6 +54,21 @@ def test_intent_made_from_bare_names_is_sent_with_each_in_its_role(bench, skill)
     payload = sent(bench.do(lambda: skill.shell.register_intent(intent, print)), KEYWORD)
 
     assert by_role(payload, lambda words: " ".join(words["samples"])) == ROLES
+
+
+@clause("INTENT-4/3.2/skill-names-target-in-payload")
+def test_skills_that_inherit_one_built_intent_each_name_themselves(bench):
+    from ovos_workshop.intents import IntentBuilder
+
+    inherited = call(IntentBuilder("go").require("feed").build)
+
+    for skill_id in ("first.test", "second.test"):
+        shell = DefiningSkill(bench, {"feed.voc": "feed"}, skill_id).shell
+        trace = bench.do(lambda shell=shell: shell.register_intent(inherited, print))
+
+        # The older message is the registration where it has no twin on the spec's topic.
+        registrations = trace.all(TOPICS[KEYWORD]) or trace.all(off_spec("register_intent"))
+        assert [message.data.get("skill_id") for message in registrations] == [skill_id]
 
 
 def own_payload():

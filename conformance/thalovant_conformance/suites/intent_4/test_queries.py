@@ -305,7 +305,10 @@ def test_a_sessions_skills_add_to_the_default_ones(manifest):
     assert column(manifest.ask(SKILLS)["skills"], "session_id") == sessions
 
 
-@pytest.mark.clause("INTENT-4/10.2/definition-is-broadcast-payload")
+@pytest.mark.clause(
+    "INTENT-4/10.2/definition-is-broadcast-payload",
+    "INTENT-4/2/manifest-indexes-malformed-payloads",
+)
 @pytest.mark.in_process("a skill that shares the core's connection")
 def test_the_definition_is_as_sent_when_a_listening_skills_id_begins_a_field(core, manifest):
     listening(core, TOPICS[TEMPLATE], skill_id="sample")
