@@ -6,9 +6,10 @@ import pytest
 
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
 from thalovant_conformance.drivers.components import matching
-from thalovant_conformance.drivers.dialects.outcomes import traffic, unmatched
+from thalovant_conformance.drivers.dialects.outcomes import speeches, traffic, unmatched
 from thalovant_conformance.drivers.dialects.polls import (
     converse_pings,
+    first,
     holders,
     listing,
     takers,
@@ -51,6 +52,21 @@ def test_expiry_may_be_any_number(core, owner, number):
     match = matching.claimed(core, CONVERSE, "blue", **listing(holder), response_mode=mode)
 
     assert match.skill_id == holder.id
+
+
+@clause("CONVERSE-1/2.2/new-holder-overwrites")
+@needs_window
+@pytest.mark.in_process("its skill shares the core's store of sessions")
+def test_window_that_a_handler_writes_into_its_dispatch_replaces_the_last(core, dispatch):
+    def ask(message):
+        message.context["session"]["response_mode"] = window(skill, 30)
+        skill.shell.speak("which colour", expect_response=True)
+
+    skill = core.skill()
+
+    trace = dispatch(skill.handles("ask", ask), **listing("other.test"), awaiting="other.test")
+
+    assert holders(first(speeches(trace), "the question")) == [skill.id]
 
 
 @clause("CONVERSE-1/2.2/unlisted-holder-ignored")

@@ -66,6 +66,24 @@ def test_running_handler_that_has_opened_a_window_is_the_trial_match(core, owner
     assert match.get("skill_id") == holder.id
 
 
+@clause("CONVERSE-1/4.1/response-skips-poll")
+@pytest.mark.needs("session:converse_handlers", "session:response_mode")
+@pytest.mark.in_process("it skips the time for which the handler waits")
+def test_nobody_is_polled_once_the_running_handler_has_opened_a_window(core, owner, dispatch):
+    def ask(message):
+        SessionManager.get(message).enable_response_mode(holder.id)
+        core.send(message.forward(REQUEST, {"utterance": "blue", "lang": "en-US"}))
+        time.sleep(2)
+
+    holder = owner(False)
+    claim = holder.handles("ask", ask)
+
+    trace = dispatch(lambda said, *_: claim if said == ["go"] else None)
+
+    trace.one(off_spec("intent.service.intent.reply"))
+    assert len(converse_pings(trace)) == 0
+
+
 @clause("CONVERSE-1/9.2/no-cross-utterance-state")
 @pytest.mark.needs("session:converse_handlers", "session:response_mode")
 @pytest.mark.in_process("it skips the time for which the handler waits")
