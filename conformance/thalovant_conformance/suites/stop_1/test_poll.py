@@ -55,6 +55,16 @@ def test_ping_is_a_reply_to_the_utterance(core, older):
         assert (ping.context["source"], ping.context["destination"]) == ("core", "client")
 
 
+@clause("STOP-1/4.2/ping-is-a-reply")
+@pytest.mark.one_session("Topics are named alike for each id.")
+def test_ping_is_a_reply_though_a_handler_is_called_ovos(core):
+    # Its id followed by `.stop.ping` spells the broadcast.
+    trace = core.say("stop", active=[core.skill(can_stop=None, skill_id="ovos")])
+
+    routes = {(ping.context["source"], ping.context["destination"]) for ping in pings(trace)}
+    assert routes == {("core", "client")}
+
+
 @clause("STOP-1/6.3/intent-denylist-does-not-stop-ping")
 def test_denied_stop_intent_is_still_polled(core, older):
     trace = core.say("stop", active=[older], blacklisted_intents=[f"{older.id}:stop"])
