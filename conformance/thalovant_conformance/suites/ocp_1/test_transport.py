@@ -74,6 +74,13 @@ def test_repeat_flag_loops_the_queue(player):
     assert played(player.finish_track()) == ["a"]
 
 
+@clause("OCP-1/4.2.1/repeat-flag-sets-loop")
+def test_repeat_flag_holds_for_an_entry_with_a_providers_own_field(player):
+    player.play(track("a", extractor_id="archive"), repeat=True)
+
+    assert member("loop", player.status["loop_state"]) == "REPEAT"
+
+
 @clause("OCP-1/4.2.2/absolute-seek")
 @pytest.mark.parametrize("also", [{}, {"seconds": 5}], ids=["alone", "with-offset"])
 def test_seek_value_is_a_position(player, also):
