@@ -107,3 +107,30 @@ def test_refusal_for_the_schedulers_own_fault_or_a_contradiction_gives_a_reason(
         answers.append(scheduler.offer_record({"at": at(5)}))
 
     assert [isinstance(answer["reason"], str) for answer in answers] == [True] * 6
+
+
+@pytest.mark.parametrize(
+    ("fields", "error"),
+    [
+        pytest.param(
+            {"at": at(5), "in": {"seconds": 5}},
+            "invalid_record",
+            id="two-timings",
+            marks=clause("SCHEDULER-1/3.1/exactly-one-timing-field"),
+        ),
+        pytest.param(
+            {"at": at(5), "count": 1},
+            "invalid_record",
+            id="bounded-one-shot",
+            marks=clause("SCHEDULER-1/3.1/bounds-only-for-recurrences"),
+        ),
+        pytest.param(
+            {"at": "2032-01-01T07:00:00"},
+            "bad_instant",
+            id="no-offset",
+            marks=clause("SCHEDULER-1/3.2/instant-needs-offset"),
+        ),
+    ],
+)
+def test_huge_context_does_not_change_the_error_of_a_faulty_record(scheduler, fields, error):
+    assert scheduler.offer_record(fields, padding="x" * 20_000)["error"] == error

@@ -181,3 +181,18 @@ def test_delays_of_different_ages_keep_their_lengths_over_a_step(scheduler):
     for name, wait in (("new", 19.5), ("old", 29)):
         scheduler.stall(wait).none(TICK)
         assert scheduler.stall(1).one(TICK).context["scheduler"]["id"] == name
+
+
+@clause("SCHEDULER-1/3.1/count-limits-series")
+def test_crash_at_the_first_fire_adds_no_occurrence_to_a_series_from_a_wrong_clock(scheduler):
+    wake_early(scheduler, 1000)
+    scheduler.schedule({"every": {"seconds": 2000}, "count": 2})
+    stores = scheduler.stores_at(TICK)
+    scheduler.step(1001)
+    scheduler.elapse(2001).one(TICK)
+
+    scheduler.restart(5, store=stores[0])
+    scheduler.elapse(9000)
+
+    # The crash may repeat a fire, but with the same due instant.
+    assert len(set(dues(scheduler.everything()))) <= 2
