@@ -17,8 +17,8 @@ from typing import Any
 from ovos_bus_client import MessageBusClient
 from ovos_bus_client.message import Message
 
-from pytest_thalovant.rig import Frame, booted, wait_until
-from pytest_thalovant.rig.sockets import Client
+from pytest_thalovant.rig import Frame, announce, booted, wait_until
+from pytest_thalovant.rig.sockets import Client, must
 
 from . import sabotage
 from .driver import NO_TRANSFORMERS, Driver
@@ -112,6 +112,35 @@ class Wire(Driver):
         finally:
             client.client.on_message = deliver
             catch_up()
+
+    @contextmanager
+    def stalling_after(self, client: Client, topic: str) -> Iterator[Callable[[], None]]:
+        """As `lagging`, but the function given lets frames in only up to the first of `topic`."""
+        self.settle()
+        resumed, ended, deliver = threading.Event(), threading.Event(), client.client.on_message
+        stalled = False
+
+        def deliver_late(*frame: Any) -> None:
+            nonlocal stalled
+            resumed.wait()
+            deliver(*frame)
+            if frame_of(frame[-1]).topic == topic:
+                stalled = True
+                announce()
+                ended.wait()
+
+        def read_on() -> None:
+            resumed.set()
+            must(lambda: stalled and not client.is_handling, f"the handling of {topic}")
+
+        client.client.on_message = deliver_late
+        try:
+            yield read_on
+        finally:
+            client.client.on_message = deliver
+            resumed.set()
+            ended.set()
+            self.settle()
 
     def listen(self, *topics: str, client: Client | None = None) -> None:
         """Subscribe on a real client, and note each call as `HEARD`."""

@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.components import polled_skills
 from thalovant_conformance.drivers.dialects.polls import ask_for_owners, listing, takers, window
 
 clause = pytest.mark.clause
@@ -82,3 +83,19 @@ def test_each_of_two_list_requests_describes_its_own_session(core):
         listed, answer = ask_for_owners(core, session)
 
         assert (listed, answer.session["session_id"]) == ([f"{room}.test"], room)
+
+
+@clause("CONVERSE-1/4.2/one-broadcast-ping")
+def test_owner_called_ovos_causes_no_second_broadcast(core):
+    skill = polled_skills.conversing(core, skill_id="ovos")
+
+    assert len(core.say("hello", **listing(skill)).all("ovos.converse.ping")) == 1
+
+
+@clause("CONVERSE-1/4.2/ping-names-nobody")
+def test_owner_called_ovos_is_not_named_on_the_broadcast_topic(core):
+    skill = polled_skills.conversing(core, skill_id="ovos")
+
+    pings = core.say("hello", **listing(skill)).some("ovos.converse.ping")
+
+    assert [ping.data["skill_id"] for ping in pings if "skill_id" in ping.data] == []
