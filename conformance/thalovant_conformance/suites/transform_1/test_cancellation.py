@@ -3,8 +3,12 @@ import time
 import pytest
 
 from pytest_thalovant.rig import packaged_config
-from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
-from thalovant_conformance.drivers.components import chains
+from thalovant_conformance.drivers.actors.transformer import (
+    SHARED_RUNNERS,
+    ScriptedTransformer,
+    cancelling,
+)
+from thalovant_conformance.drivers.components import chains, shipped_transformers
 
 CANCELLED = "ovos.utterance.cancelled"
 
@@ -140,6 +144,17 @@ def test_canceller_is_named(chain):
     _, member, _ = chain.add(), canceller(chain), chain.add()
 
     assert chain.run().one(CANCELLED).context["cancel_by"] == member.id
+
+
+@pytest.mark.clause("TRANSFORM-1/8.1/cancel-by-stamped")
+@pytest.mark.needs(SHARED_RUNNERS)
+@no_session
+def test_canceller_is_named_by_the_id_that_the_deployer_lists(core):
+    shipped_transformers.enable(core, "cancel")
+    _, listed = shipped_transformers.TABLE["cancel"]
+    core.configure({"utterance_transformers": {"order": [listed]}})
+
+    assert core.say("order a pizza nevermind that").one(CANCELLED).context["cancel_by"] == listed
 
 
 @pytest.mark.clause("TRANSFORM-1/8.1/cancel-by-not-spoofable")

@@ -25,7 +25,7 @@ def audio_chain(bench):
 
 
 def nest(chain, section):
-    """Older configurations hold the audio chain inside the listener's section."""
+    """The listener's documentation puts the audio chain here. The top level is the newer place."""
     chain.bench.configure({"listener": {"audio_transformers": section}})
 
 
@@ -70,6 +70,24 @@ def test_list_in_either_section_orders_the_members_of_both(audio_chain, listed_i
         audio_chain.set_order(high, low)
 
     assert audio_chain.ran(audio_chain.run()) == [high, low]
+
+
+@clause("TRANSFORM-1/5.1/absent-or-empty-uses-default")
+def test_listener_runs_the_chain_of_its_own_section(bench, audio_chain):
+    listener = Listener(bench)
+    member = audio_chain.add(listed=False)
+    nest(audio_chain, {member.id: {"active": True}})
+
+    assert audio_chain.ran(listener.hear(WAKE_WORD)) == [member]
+
+
+@clause("TRANSFORM-1/4/explicit-order-wins", "TRANSFORM-1/4/unlisted-not-run")
+def test_listener_follows_the_list_in_its_own_section(bench, audio_chain):
+    listener = Listener(bench)
+    low, _, high = audio_chain.add(), audio_chain.add(), audio_chain.add()
+    nest(audio_chain, {"order": [high.id, low.id]})
+
+    assert audio_chain.ran(listener.hear(WAKE_WORD)) == [high, low]
 
 
 @IN_ORDER
