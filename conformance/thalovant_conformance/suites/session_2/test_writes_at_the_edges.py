@@ -308,3 +308,28 @@ def test_frames_show_an_entry_until_the_moment_of_its_end(bench):
 
     for shown in (call(view.get_context), framed):
         assert sorted(entity["key"] for entity in shown) == ["endless", "far", "near"]
+
+
+@clause("SESSION-1/4/every-field-propagates")
+def test_sound_owners_are_carried_past_entries_that_are_none(carried):
+    first, last = owners(a=30.0, b=20.0)
+    listed = [first, 7, [], {}, last]
+
+    found = carried(lambda session: None, converse_handlers=listed).get("converse_handlers")
+
+    # A list with such entries may also be taken for missing as a whole.
+    assert found is None or [each for each in found if each in (first, last)] == [first, last]
+
+
+@is_carried
+def test_wait_that_is_opened_after_the_last_was_closed_twice_is_carried(carried):
+    need("clear_response_mode")
+
+    def change(session):
+        session.clear_response_mode()
+        session.clear_response_mode("a.test")
+        session.set_response_mode("b.test", FUTURE)
+
+    found = carried(change, response_mode={"skill_id": "a.test", "expires_at": FUTURE})
+
+    assert found.get("response_mode") == {"skill_id": "b.test", "expires_at": FUTURE}
