@@ -10,6 +10,7 @@ import pytest
 
 from thalovant_conformance.drivers.base import skills
 from thalovant_conformance.drivers.components.scheduler import (
+    LIBRARY,
     OWNER,
     SERVICE,
     ThreadedScheduler,
@@ -97,6 +98,23 @@ def test_owner_hears_a_fire_that_comes_at_once(bench, threaded):
     start_owner(bench)
 
     bench.everything().one(RANG)
+
+
+@clause("SCHEDULER-1/9/owner-subscribes-first")
+@pytest.mark.needs(LIBRARY)
+@pytest.mark.parametrize("event", ["other", "ring"], ids=["own_event", "shared_event"])
+def test_owner_still_listens_when_it_changes_one_schedule_after_cancelling_another(served, event):
+    skill = start_owner(served)
+    served.do(
+        lambda: skill.event_scheduler.schedule(event, skill.ring, in_seconds=50, schedule_id="y")
+    )
+    served.do(lambda: skill.cancel_scheduled_event("y"))
+    served.on(SCHEDULE, lambda request: served.send(request.forward(request.data["event"])))
+
+    trace = served.do(lambda: skill.update_scheduled_event("ring", {"tune": "ding"}))
+
+    trace.one(SCHEDULE, id="ring")
+    trace.one(RANG)
 
 
 @clause("SCHEDULER-1/9/owner-state-goes-in-data")

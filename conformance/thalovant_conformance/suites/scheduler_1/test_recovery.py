@@ -196,3 +196,20 @@ def test_crash_at_the_first_fire_adds_no_occurrence_to_a_series_from_a_wrong_clo
 
     # The crash may repeat a fire, but with the same due instant.
     assert len(set(dues(scheduler.everything()))) <= 2
+
+
+@clause("SCHEDULER-1/5.4/ready-precedes-replay")
+def test_second_ready_precedes_the_replay_beside_a_series_with_an_enormous_period(scheduler):
+    scheduler.schedule({"at": at(10)})
+    wake_early(scheduler, 1000)
+    # The scheduler is free to refuse this one.
+    scheduler.offer_record({"every": {"seconds": 1e12, "start": at(9999)}}, skill_id="b.test")
+    scheduler.clock.step(1500)
+
+    scheduler.signal_synchronized()
+    scheduler.stall(1)
+
+    trace = scheduler.everything()
+    since = trace.after(trace.one(READY, clock="unsynchronized"))
+    for replayed in (MISSED, TICK):
+        since.before(since.one(replayed)).some(READY)
