@@ -4,7 +4,8 @@ import pytest
 
 from thalovant_conformance.drivers.actors.recogniser import ScriptedRecogniser
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer
-from thalovant_conformance.drivers.components.listener import WAKE_WORD, reporting
+from thalovant_conformance.drivers.calls import call
+from thalovant_conformance.drivers.components.listener import TRANSCRIBED, WAKE_WORD, reporting
 from thalovant_conformance.drivers.dialects.spellings import signal, signals
 
 clause = pytest.mark.clause
@@ -123,3 +124,13 @@ def test_sentence_of_a_hot_word_with_a_blank_language_is_in_no_foreign_one(bench
     sent = signals(listener.hear("licht"), UTTERANCE)
 
     assert {str(each.data.get("lang", "de-de")).lower() for each in sent} == {"de-de"}
+
+
+@clause("AUDIO-IN-1/3/has-stt")
+@pytest.mark.parametrize("lang", ["en-US", "de-DE"], ids=["same", "other"])
+def test_recogniser_whose_language_is_set_is_given_the_speech(bench, listener, lang):
+    bench.configure({"lang": "en-US", "stt": {"lang": lang}})
+
+    call(bench.start)
+
+    listener.hear(WAKE_WORD).one(TRANSCRIBED)
