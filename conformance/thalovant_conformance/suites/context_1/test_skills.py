@@ -285,6 +285,17 @@ def test_skill_writes_under_no_other_prefix(core, handled_by):
     assert {key.partition(":")[0] for key in found if ":" in key} <= {skill.id}
 
 
+@clause("CONTEXT-1/5.3/no-writes-to-foreign-namespace")
+def test_shared_write_spares_another_skills_private_namesake(core, handled_by):
+    theirs = f"{core.skill().id}:person"
+    skill = handled_by(lambda shell, _: shell.set_cross_skill_context("person", "Bob"))
+
+    trace = core.say("go", intent_context={theirs: entry("Ann")})
+
+    trace.one(skill.ran)
+    assert entries(trace.end)[theirs]["value"] == "Ann"
+
+
 @clause("CONTEXT-1/5.3/foreign-shared-entries-left-alone")
 def test_private_removal_spares_a_shared_namesake(core, handled_by):
     handled_by(lambda skill, _: (skill.set_context("room"), skill.remove_context("room")))
