@@ -4,6 +4,7 @@ from unittest import mock
 
 import pytest
 
+from thalovant_conformance.drivers.base.skills import write_files
 from thalovant_conformance.drivers.calls import call, refused
 from thalovant_conformance.drivers.components.templates import intent_names, registering
 
@@ -157,6 +158,20 @@ def test_dialog_loads_as_written(loader):
     assert call(loader.load, "x.dialog") == ["<hi> [there]"]
 
 
+@pytest.mark.clause("INTENT-2/4.2/dialog-not-expanded-on-load")
+@pytest.mark.needs("ovos-workshop")
+def test_dialog_loaded_with_its_values_keeps_every_phrase(tmp_path):
+    from ovos_workshop.resource_files import SkillResources
+
+    files = {"en-US/plain.dialog": "(Got|Have) {n}", "en-US/typed.dialog": "(Got|Have) {number:n}"}
+    write_files(tmp_path / "locale", files)
+    load = SkillResources(str(tmp_path), "en-US").load_dialog_file
+
+    for name in ("plain", "typed"):
+        phrases = call(load, name, {"n": "3"})
+        assert [phrase.split()[0] for phrase in phrases] == ["(Got|Have)"], name
+
+
 @pytest.mark.clause("INTENT-2/4.3/slot-free-roles-load-as-union")
 def test_slot_free_file_is_the_samples_of_all_lines(loader):
     for role in sorted(set(loader.expanded_roles) - {"intent"}):
@@ -201,6 +216,14 @@ def test_required_file_holds_slot_free_phrases(library):
 
     assert set(loaded) == {"song", "an album", "the album"}
     refused(library.read, "x.required", "a {song}")
+
+
+@pytest.mark.clause("INTENT-2/4.5/required-loads-as-keywords")
+@pytest.mark.parametrize("name", ["kind_2", "_kind"], ids=["digit", "underscore"])
+def test_required_file_takes_in_a_vocabulary_of_any_allowed_name(library, name):
+    library.tree({"en-US/x.required": f"song\n<{name}>", f"en-US/{name}.voc": "album"})
+
+    assert sorted(call(library.load, "x.required")) == ["album", "song"]
 
 
 @pytest.mark.clause("INTENT-2/5/empty-file-malformed")
