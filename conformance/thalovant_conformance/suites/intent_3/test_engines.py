@@ -50,6 +50,21 @@ def test_two_skills_may_share_an_intent_name(engine):
     engine.matches(theirs, HATCH)
 
 
+@pytest.mark.clause("INTENT-3/3/names-are-scoped-by-skill")
+def test_a_name_that_ends_like_a_file_is_another_intent(engine):
+    if not engine.hears(SPEC):
+        probes.guard("intent-name", "on the older topic, that ending is not part of the name")
+    plain = engine.teach(ZEBRA)
+    assert dispatch_topic(engine.ask(ZEBRA)) == plain.topic
+
+    dotted = engine.register("go.intent", **of_phrase(engine.method, HATCH, "dotted"))
+
+    # Asked directly, since the bus also delivers such a dispatch under the shorter name.
+    found = [dispatch_topic(engine.ask(said)) for said in (ZEBRA, HATCH)]
+    are_apart = found == [plain.topic, dotted.topic]
+    assert are_apart
+
+
 @pytest.mark.clause("INTENT-3/6.1/engine-never-calls-handler")
 @pytest.mark.engine_variants
 def test_matching_dispatches_nothing(core, engine):
