@@ -38,6 +38,18 @@ def test_round_is_addressed_to_where_the_utterance_came_from(core):
 
 
 @clause("BRIDGE-1/4.2.3/responses-addressed-to-source")
+def test_satellites_that_share_a_session_each_get_their_own_round(core):
+    greeter(core)
+
+    for satellite in ("sat-7", "sat-8"):
+        trace = core.say(HELLO, context={"source": satellite})
+
+        assert speeches(trace)
+        outputs = (*speeches(trace), *trace.some(END_MARKER))
+        assert {message.context.get("destination") for message in outputs} == {satellite}
+
+
+@clause("BRIDGE-1/4.2.3/responses-addressed-to-source")
 def test_unmatched_round_ends_at_the_satellite_too(core):
     trace = core.say(GIBBERISH, context={"source": "sat-7"})
 
@@ -197,3 +209,16 @@ def test_payload_cannot_aim_the_removal_of_one_intent_at_another_session(core):
 
     assert manifest.listed(session_id="sat-a") == []
     assert [entry["skill_id"] for entry in manifest.listed(session_id="sat-b")] == ["zoo.test"]
+
+
+@clause("BRIDGE-1/4.3/deregister-scoped-by-context")
+@needs("module:ovos_core.intent_services.manifest")
+@pytest.mark.one_session("it sends no session")
+def test_payload_does_not_stand_in_for_a_missing_session(core):
+    manifest, intent = Manifest(core), Intent("zoo.test", "feed")
+    for session_id in ("default", "sat-b"):
+        manifest.register(intent, under=session_id)
+
+    core.emit(Message("ovos.skill.deregister", {"skill_id": "zoo.test", "session_id": "sat-b"}))
+
+    assert [entry["session_id"] for entry in manifest.listed()] == ["sat-b"]
