@@ -127,7 +127,7 @@ def test_slow_handler_works_between_start_and_complete(core):
     trace.in_order("ovos.intent.handler.start", speech, "ovos.intent.handler.complete", trace.end)
 
 
-@clause("FALLBACK-1/7/handler-finishes-within-lifecycle")
+@clause("PIPELINE-1/7.2/handler-subscribes-to-own-topic")
 @pytest.mark.one_session("It is about the skill's id.")
 def test_poll_alone_does_not_run_the_handler_of_a_skill_called_ping(bench):
     polled_skills.falling_back(bench, lambda *_: False, skill_id="ping")

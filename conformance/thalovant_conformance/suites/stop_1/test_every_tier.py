@@ -167,12 +167,21 @@ def test_each_tier_ends_the_targets_question_in_its_match(core):
 
 
 @clause("STOP-1/4.1/one-target-per-utterance")
-def test_stop_of_a_skill_called_mycroft_stops_no_other(core):
+def test_plugin_sends_no_broadcast_to_stop_a_skill_called_mycroft(core):
     # Its id followed by `.stop` spells the older name of the broadcast.
     target = core.skill(can_stop=True, skill_id="mycroft")
+
+    trace = core.say("stop", active=[target, busy_skill(core)])
+
+    # What the bus's mirror adds is not the plugin's doing.
+    assert len([stop for stop in trace.all(off_spec("mycroft.stop")) if not stop.mirrored]) == 0
+    trace.one(f"{target.id}:stop")
+
+
+@clause("PIPELINE-1/7.2/foreign-dispatch-not-run")
+def test_stop_dispatch_for_a_skill_called_mycroft_stops_no_other(core):
     other = busy_skill(core)
 
-    trace = core.say("stop", active=[target, other])
+    core.emit("mycroft:stop", session=core.session()).none(STOPPING)
 
-    trace.none(STOPPING)
-    assert trace.all(f"{target.id}:stop") or trace.all(off_spec(f"{target.id}.stop"))
+    core.say("stop", active=[other]).some(STOPPING)
