@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from thalovant_conformance.drivers.actors.onlooker import listening_once
 from thalovant_conformance.drivers.actors.skill import ScriptedSkill
 from thalovant_conformance.drivers.components import polled_skills
 from thalovant_conformance.drivers.components.intent_context import entries, entry
@@ -49,6 +50,17 @@ def need_broadcast(core):
 @clause("CONVERSE-1/9.3/subscribes-to-ping")
 def test_skill_hears_the_broadcast(core):
     skill = polled_skills.conversing(core)
+
+    assert converse_pongs(ping(core, skill, topic="ovos.converse.ping"))
+
+
+@clause("CONVERSE-1/9.3/subscribes-to-ping")
+@pytest.mark.one_session("The skill subscribes alike for each id.")
+@pytest.mark.in_process("two skills that share a connection")
+def test_skill_hears_the_broadcast_after_another_skill_listened_for_it_once(core):
+    skill = polled_skills.conversing(core)
+    listening_once(core, "ovos.converse.ping")
+    ping(core, skill, topic="ovos.converse.ping", session_id="elsewhere")
 
     assert converse_pongs(ping(core, skill, topic="ovos.converse.ping"))
 

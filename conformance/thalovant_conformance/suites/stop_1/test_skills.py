@@ -227,3 +227,13 @@ def test_skill_hears_the_broadcast_after_another_skill_listened_for_it_once(benc
     bench.emit("ovos.stop", session={"session_id": "elsewhere"})
 
     assert ended(bench.emit("ovos.stop")) == [bench.session_id]
+
+
+@clause("STOP-1/9/skill-answers-ping")
+@pytest.mark.one_session("The skill subscribes alike for each id.")
+def test_skill_answers_the_ping_after_another_skill_listened_for_it_once(bench):
+    skill = busy_skill(bench)
+    plain_skill(bench).add_event("ovos.stop.ping", lambda message: None, once=True)
+    bench.emit("ovos.stop.ping", session={"session_id": "elsewhere"})
+
+    bench.emit("ovos.stop.ping").one("ovos.stop.pong", skill_id=skill.skill_id, can_handle=True)
