@@ -149,6 +149,12 @@ def test_reference_name_has_no_other_characters(loader):
     judge(loader, good=["<v_2> x"], bad=["<1st> x", "<Big> x", "<a-b> x"], **vocabularies)
 
 
+@pytest.mark.clause("INTENT-1/3.7/reference-name-charset")
+@pytest.mark.parametrize("name", ["v_", "_v"], ids=["trailing", "leading"])
+def test_reference_name_may_have_an_underscore_at_either_end(library, name):
+    assert call(library.expand, f"go <{name}>", **{name: ["on"]}) == ["go on"]
+
+
 @pytest.mark.clause("INTENT-1/3.7/no-reference-inside-slot")
 def test_reference_inside_a_slot(loader):
     judge(loader, good=["find <v>"], bad=["find {<v>}"], v=["thing", "stuff"])

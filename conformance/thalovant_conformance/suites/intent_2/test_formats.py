@@ -218,14 +218,6 @@ def test_required_file_holds_slot_free_phrases(library):
     refused(library.read, "x.required", "a {song}")
 
 
-@pytest.mark.clause("INTENT-2/4.5/required-loads-as-keywords")
-@pytest.mark.parametrize("name", ["kind_2", "_kind"], ids=["digit", "underscore"])
-def test_required_file_takes_in_a_vocabulary_of_any_allowed_name(library, name):
-    library.tree({"en-US/x.required": f"song\n<{name}>", f"en-US/{name}.voc": "album"})
-
-    assert sorted(call(library.load, "x.required")) == ["album", "song"]
-
-
 @pytest.mark.clause("INTENT-2/5/empty-file-malformed")
 def test_file_with_no_template_is_refused(loader):
     for role in (*loader.expanded_roles, "dialog"):

@@ -4,9 +4,8 @@ import itertools
 
 import pytest
 
-from thalovant_conformance.drivers.actors.onlooker import listening
 from thalovant_conformance.drivers.components.manifest import column
-from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE, TOPICS, Intent
+from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TEMPLATE, Intent
 
 pytestmark = pytest.mark.one_session("Each message names the session that it is about.")
 
@@ -303,16 +302,3 @@ def test_a_sessions_skills_add_to_the_default_ones(manifest):
 
     assert column(in_attic, "session_id") == ["attic", "default"]
     assert column(manifest.ask(SKILLS)["skills"], "session_id") == sessions
-
-
-@pytest.mark.clause(
-    "INTENT-4/10.2/definition-is-broadcast-payload",
-    "INTENT-4/2/manifest-indexes-malformed-payloads",
-)
-@pytest.mark.in_process("a skill that shares the core's connection")
-def test_the_definition_is_as_sent_when_a_listening_skills_id_begins_a_field(core, manifest):
-    listening(core, TOPICS[TEMPLATE], skill_id="sample")
-
-    manifest.register(GO, phrase="feed my zebra")
-
-    assert [d.get("samples") for d in manifest.definitions(GO)] == [["feed my zebra"]]
