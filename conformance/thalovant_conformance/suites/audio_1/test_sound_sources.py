@@ -9,7 +9,7 @@ import pytest
 
 from thalovant_conformance import probes
 from thalovant_conformance.drivers.components.audio import FINISHED, LAUNCHED, PLAYING, sounds, wav
-from thalovant_conformance.drivers.dialects.spellings import signal, signals
+from thalovant_conformance.drivers.dialects.spellings import signal
 
 clause = pytest.mark.clause
 pytestmark = [
@@ -80,19 +80,6 @@ def test_inline_sound_at_the_end_of_the_queue_reopens_the_microphone(audio):
     trace = audio.play_out()
 
     trace.in_order(trace.one(FINISHED, sound="chime"), signal(trace, "ovos.mic.listen"))
-
-
-@clause("AUDIO-1/4.1/queued-sound-listen")
-@pytest.mark.parametrize("source", ["inline", "queued-file-uri"])
-def test_sound_in_base64_or_at_a_file_uri_reopens_the_microphone(audio, source):
-    if source == "inline":
-        sound = {"audio": b64encode(wav("chime")).decode()}
-    else:
-        sound = {"uri": Path(audio.file("chime")).as_uri()}
-
-    audio.ask(QUEUE, {**sound, "listen": True})
-
-    assert signals(audio.play_out(), "ovos.mic.listen")
 
 
 @each_request

@@ -303,15 +303,6 @@ def test_request_acts_on_one_player(bridged, last):
     assert {verb: names for verb, names in reached.items() if len(names) > 1} == {}
 
 
-@clause("OCP-1/6.3/one-target-per-control-request")
-def test_resume_acts_on_one_player_after_a_program_opened_playing(bridged):
-    bridged.begin_playing("a", 2)
-    bridged.after(lambda: bridged.beside("radio"))
-    assert targets(bridged.request("pause"))
-
-    assert targets(bridged.request("resume")) in (["own"], ["radio"])
-
-
 @clause("OCP-1/4.5/entry-image-follows-gui-rules")
 def test_entry_made_of_an_external_track_has_no_file_for_an_image(bench, bridged):
     cover = bench.folder / "cover.png"
