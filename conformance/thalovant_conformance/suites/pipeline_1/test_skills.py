@@ -17,11 +17,11 @@ clause = pytest.mark.clause
 DISPATCH = {"lang": "en-US", "utterance": "hello", "slots": {}}
 
 
-def skill_with(bench, *names):
+def skill_with(bench, *names, **options):
     from ovos_workshop.skills import OVOSSkill
 
     files = {f"en-US/{name}.intent": f"do number {n}" for n, name in enumerate(names)}
-    return skills.load(bench, OVOSSkill, files=files)
+    return skills.load(bench, OVOSSkill, files=files, **options)
 
 
 def register(bench, skill, name, handler=None):
@@ -52,6 +52,15 @@ def test_handler_runs_for_its_own_topic(bench, skill):
     trace = bench.emit(f"{skill.skill_id}:first", DISPATCH)
 
     assert trace.one("@ran").data["intent"] == "first"
+
+
+@clause("PIPELINE-1/7.2/handler-subscribes-to-own-topic")
+@pytest.mark.one_session("It is about the skill's id.")
+def test_handler_of_a_skill_called_play_runs_for_its_own_topic(bench):
+    # Some of upstream's own topics begin with `play:` too.
+    register(bench, skill_with(bench, "first", skill_id="play"), "first")
+
+    bench.emit("play:first", DISPATCH).one("@ran")
 
 
 @clause("PIPELINE-1/7.2/foreign-dispatch-not-run")
