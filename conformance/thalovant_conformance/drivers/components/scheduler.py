@@ -237,14 +237,19 @@ class ThreadedScheduler:
             upstream.stop_scheduler(service)
 
 
-def start_with_own_store(bench: Bench, *, state: Path, config: Path) -> None:
-    """A threadless service that is told no path, in a home with these two directories."""
-    from ovos_bus_client.util.scheduled_events import ScheduledEventService
+def start_with_own_store(bench: Bench, *, state: Path, config: Path, as_core: bool = False) -> None:
+    """A threadless service that is told no path, in a home with these two directories.
 
+    `as_core` takes the class that ovos-core starts, which works out a path of its own.
+    """
+    from ovos_bus_client.util.scheduled_events import ScheduledEventService
+    from ovos_bus_client.util.scheduler import EventScheduler
+
+    service = EventScheduler if as_core else ScheduledEventService
     bus = bench.bus
     homes = {"XDG_STATE_HOME": str(state), "XDG_CONFIG_HOME": str(config)}
     bench.cleanup.enter_context(patches.environment(homes))
-    bench.cleanup.callback(ScheduledEventService(bus, autostart=False).shutdown)
+    bench.cleanup.callback(service(bus, autostart=False).shutdown)
 
 
 def serve_on(driver: Driver) -> Any:

@@ -213,3 +213,26 @@ def test_second_ready_precedes_the_replay_beside_a_series_with_an_enormous_perio
     since = trace.after(trace.one(READY, clock="unsynchronized"))
     for replayed in (MISSED, TICK):
         since.before(since.one(replayed)).some(READY)
+
+
+@clause("SCHEDULER-1/7.2/write-time-is-recorded")
+def test_write_that_no_request_prompted_counts_as_past(scheduler):
+    scheduler.schedule(SERIES)
+    scheduler.stall(150).one(TICK)
+
+    # After the fire's due instant, but before its saving.
+    scheduler.restart(-5).one(READY, clock="unsynchronized")
+
+
+@clause("SCHEDULER-1/5.1/store-in-state-directory")
+@pytest.mark.needs(SERVICE)
+def test_scheduler_that_the_core_starts_keeps_its_store_with_the_state(bench):
+    state, config = bench.folder / "state", bench.folder / "config"
+    start_with_own_store(bench, state=state, config=config, as_core=True)
+
+    bench.emit("ovos.scheduler.schedule", {**SERIES, "id": "zebra", "event": TICK}, skill_id=OWNER)
+
+    def holds_it(folder):
+        return any(b"zebra" in file.read_bytes() for file in folder.rglob("*") if file.is_file())
+
+    assert seen([holds_it(state), holds_it(config)]) == [True, False]
