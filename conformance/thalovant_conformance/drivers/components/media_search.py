@@ -84,7 +84,7 @@ def load_skill(bench: Bench, results: Sequence[dict[str, Any]] = ()) -> Any:
     return skills.load(bench, jukebox, files={}, supported_media=kinds)
 
 
-def requester(bench: Bench) -> Any:
+def requester(bench: Bench | Wire) -> Any:
     """The interface through which skills and plugins make requests of the player."""
     from ovos_bus_client.apis.ocp import OCPInterface
 

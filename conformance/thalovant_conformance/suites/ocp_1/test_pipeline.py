@@ -67,6 +67,17 @@ def test_messages_of_a_search_have_a_session(core):
     search(core).every(f"{OCP}.*", lambda message: isinstance(message.session, dict))
 
 
+@clause("OCP-1/4/every-message-has-session")
+@pytest.mark.one_session("A null session stands for the default one.")
+def test_request_has_a_session_though_its_cause_had_a_null_one(wire):
+    requester = media_search.requester(wire)
+    cause = wire.message("test.cause", session=None)
+
+    request = wire.do(lambda: requester.pause(source_message=cause)).one(f"{OCP}.pause")
+
+    assert request.context.get("session") is not None
+
+
 @clause("OCP-1/4.2.1/play-has-media")
 def test_play_request_holds_an_entry(core):
     media = search(core).one(f"{OCP}.play").data["media"]
