@@ -40,14 +40,14 @@ def upgrade(scheduler):
     """Start for the first time, beside what the older scheduler saved."""
     from ovos_config.locations import get_xdg_config_save_path
 
-    def start(entries):
+    def start(entries, own=()):
         scheduler.start()
         home = {"XDG_CONFIG_HOME": str(scheduler.folder / "config")}
         scheduler.cleanup.enter_context(patches.environment(home))
         folder = Path(get_xdg_config_save_path())
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "schedule.json").write_text(json.dumps(entries))
-        return scheduler.restart(store={})
+        return scheduler.restart(store=dict(own))
 
     return start
 
@@ -172,3 +172,27 @@ def test_fired_schedule_of_the_older_store_does_not_come_back(scheduler, upgrade
     scheduler.elapse(10)
 
     scheduler.everything().one(RING)
+
+
+@clause("SCHEDULER-1/5.4/restore-on-start")
+def test_event_that_names_no_owner_fires_after_a_restart(scheduler):
+    bare = off_spec("ring")
+    schedule(scheduler, 30, bare)
+
+    scheduler.restart()
+
+    assert dues(scheduler.elapse(40), bare) == [30]
+
+
+@clause("SCHEDULER-1/5.4/restore-on-start")
+def test_older_store_does_not_take_the_place_of_the_schedulers_own(scheduler, upgrade):
+    schedule(scheduler, 30)
+
+    upgrade({OTHERS_RING: [[epoch(20), None]]}, own=scheduler.stored())
+
+    assert dues(scheduler.elapse(40), RING) == [30]
+
+
+@clause("SCHEDULER-1/5.4/ready-after-load")
+def test_start_beside_an_unreadable_older_store_is_announced(upgrade):
+    upgrade({RING: "soon"}).one(READY, schedules=0)
