@@ -4,13 +4,12 @@ import pytest
 from ovos_bus_client.message import Message
 
 from thalovant_conformance.drivers.calls import call
-from thalovant_conformance.drivers.dialects.registrations import KEYWORD
+from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TOPICS
 from thalovant_conformance.suites.intent_4.test_built_intents import (
     ROLES,
     by_role,
     from_bare_names,
     own_payload,
-    sent,
     skill,
 )
 
@@ -24,7 +23,9 @@ pytestmark = [
 
 
 def registered(bench, skill, intent):
-    payload = sent(bench.do(lambda: skill.shell.register_intent(intent, print)), KEYWORD)
+    """The skill is known to speak the spec's dialect, so silence is a failure and no skip."""
+    trace = bench.do(lambda: skill.shell.register_intent(intent, print))
+    payload = trace.some(TOPICS[KEYWORD])[0].data
     return payload["intent_name"], by_role(payload, lambda words: " ".join(words["samples"]))
 
 
