@@ -51,8 +51,9 @@ def by_role(payload, read):
 def test_intent_made_from_bare_names_is_sent_with_each_in_its_role(bench, skill):
     intent = call(from_bare_names)
 
-    payload = sent(bench.do(lambda: skill.shell.register_intent(intent, print)), KEYWORD)
+    trace = bench.do(lambda: skill.shell.register_intent(intent, print))
 
+    payload = trace.some(TOPICS[KEYWORD])[0].data
     assert by_role(payload, lambda words: " ".join(words["samples"])) == ROLES
 
 
