@@ -127,6 +127,30 @@ def test_slow_handler_works_between_start_and_complete(core):
     trace.in_order("ovos.intent.handler.start", speech, "ovos.intent.handler.complete", trace.end)
 
 
+@clause("FALLBACK-1/7/handler-finishes-within-lifecycle")
+@pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
+@pytest.mark.one_session("It is about the skill's class.")
+def test_handler_of_a_translating_skill_works_between_start_and_complete(core):
+    from ovos_workshop.decorators import fallback_handler
+    from ovos_workshop.skills.auto_translatable import UniversalFallback
+
+    class Translating(UniversalFallback):
+        def can_answer(self, message):
+            return True
+
+        @fallback_handler(priority=60)
+        def handle(self, message):
+            core.note(HANDLED)
+            return True
+
+    # The turn is in the skill's own language, so nothing needs translating.
+    core.load(Translating, files={}, internal_language="en-US")
+
+    trace = core.say("flibber")
+
+    trace.in_order("ovos.intent.handler.start", HANDLED, "ovos.intent.handler.complete")
+
+
 @clause("PIPELINE-1/7.2/handler-subscribes-to-own-topic")
 @pytest.mark.one_session("It is about the skill's id.")
 def test_poll_alone_does_not_run_the_handler_of_a_skill_called_ping(bench):

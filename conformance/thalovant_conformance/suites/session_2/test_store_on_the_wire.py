@@ -89,3 +89,36 @@ def test_pipeline_from_a_metadata_transformer_routes_a_turn_that_follows_closely
         service.handle_utterance(utterance())
 
     wire.everything().one(chosen.asked)
+
+
+@pytest.mark.clause("FALLBACK-1/4/preference-rides-on-session")
+@pytest.mark.needs("session:fallback_handlers")
+@each_pace
+def test_fallback_preference_of_a_turn_that_follows_closely_reaches_the_stage(wire, late):
+    def say_preferring(*skills):
+        message = utterance()
+        message.context["session"]["fallback_handlers"] = list(skills)
+        service.handle_utterance(message)
+
+    def outlast_the_lag(utterances, declared_types, session):
+        if second_turn:
+            catch_up()
+        return {}
+
+    def read_preference(utterances, lang, message):
+        wire.note("@preference", {"skills": SessionManager.get(message).fallback_handlers})
+
+    # It gets its session as the fallback plugin does, whose poll would wait for a slow bus.
+    stage = offered(wire, read_preference)
+    ScriptedTransformer(wire, "typed_slots", outlast_the_lag)
+    service = wire.start_core([stage.id])
+
+    with wire.lagging(service.bus) as catch_up:
+        second_turn = False
+        say_preferring("a.test", "b.test")
+        if not late:
+            catch_up()
+        second_turn = True
+        say_preferring("b.test", "a.test")
+
+    assert wire.everything().some("@preference")[-1].data["skills"] == ["b.test", "a.test"]
