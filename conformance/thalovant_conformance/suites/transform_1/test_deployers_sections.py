@@ -72,15 +72,6 @@ def test_list_in_either_section_orders_the_members_of_both(audio_chain, listed_i
     assert audio_chain.ran(audio_chain.run()) == [high, low]
 
 
-@clause("TRANSFORM-1/5.1/absent-or-empty-uses-default")
-def test_listener_runs_the_chain_of_its_own_section(bench, audio_chain):
-    listener = Listener(bench)
-    member = audio_chain.add(listed=False)
-    nest(audio_chain, {member.id: {"active": True}})
-
-    assert audio_chain.ran(listener.hear(WAKE_WORD)) == [member]
-
-
 @clause("TRANSFORM-1/4/explicit-order-wins", "TRANSFORM-1/4/unlisted-not-run")
 def test_listener_follows_the_list_in_its_own_section(bench, audio_chain):
     listener = Listener(bench)

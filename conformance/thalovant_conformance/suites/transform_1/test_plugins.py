@@ -96,6 +96,13 @@ def test_priority_is_an_integer(shipped):
     assert type(seen(shipped.plugin.priority)) is int
 
 
+@pytest.mark.clause("TRANSFORM-1/4/declares-integer-priority")
+def test_priority_of_a_language_model_is_an_integer(bench):
+    rewriter = shipped_transformers.load_rewriter(bench, "Ahoy")
+
+    assert type(seen(rewriter.plugin.priority)) is int
+
+
 @of("audio", "utterance", "dialog", "tts")
 @pytest.mark.clause("TRANSFORM-1/3.0/transformer-returns-lang")
 def test_lang_is_taken_and_returned(shipped):
