@@ -218,6 +218,14 @@ def test_required_file_holds_slot_free_phrases(library):
     refused(library.read, "x.required", "a {song}")
 
 
+@pytest.mark.clause("INTENT-2/4.5/required-loads-as-keywords")
+@pytest.mark.parametrize("name", ["kind", "_kind"], ids=["letter", "underscore"])
+def test_required_file_may_refer_to_a_vocabulary(library, name):
+    library.tree({"en-US/x.required": f"song\n<{name}>", f"en-US/{name}.voc": "album"})
+
+    assert set(call(library.load, "x.required")) == {"song", "album"}
+
+
 @pytest.mark.clause("INTENT-2/5/empty-file-malformed")
 def test_file_with_no_template_is_refused(loader):
     for role in (*loader.expanded_roles, "dialog"):
