@@ -24,9 +24,9 @@ def offered(wire, answer=None):
     return stage
 
 
-def utterance():
-    data = {"utterances": ["hello"], "lang": "en-US"}
-    return Message("ovos.utterance.handle", data, {"session": {"session_id": "default"}})
+def utterance(**fields):
+    data = {"utterances": ["hello"], "lang": fields.get("lang", "en-US")}
+    return Message("ovos.utterance.handle", data, {"session": {"session_id": "default", **fields}})
 
 
 @pytest.mark.clause("SESSION-2/5.1/default-store-persists")
@@ -122,3 +122,45 @@ def test_fallback_preference_of_a_turn_that_follows_closely_reaches_the_stage(wi
         say_preferring("b.test", "a.test")
 
     assert wire.everything().some("@preference")[-1].data["skills"] == ["b.test", "a.test"]
+
+
+def follow_closely(wire, late, stages, **fields):
+    """A plain turn, then one with `fields`. If `late`, the core hears the first in the second."""
+
+    def outlast_the_lag(utterances, declared_types, session):
+        if second_turn:
+            catch_up()
+        return {}
+
+    ScriptedTransformer(wire, "typed_slots", outlast_the_lag)
+    service = wire.start_core(stages)
+    with wire.lagging(service.bus) as catch_up:
+        second_turn = False
+        service.handle_utterance(utterance())
+        if not late:
+            catch_up()
+        second_turn = True
+        service.handle_utterance(utterance(**fields))
+    return wire.everything()
+
+
+@pytest.mark.clause("PIPELINE-1/5.1/unknown-id-no-default-fallback")
+@each_pace
+def test_known_entry_alone_runs_in_a_turn_that_follows_closely(wire, late):
+    usual, known = offered(wire), offered(wire)
+
+    trace = follow_closely(wire, late, [usual.id], pipeline=["not-installed", known.id])
+
+    assert (len(trace.all(usual.asked)), len(trace.all(known.asked))) == (1, 1)
+
+
+@pytest.mark.clause("PIPELINE-1/5.4/denial-spans-languages")
+@each_pace
+def test_denial_holds_in_another_language_in_a_turn_that_follows_closely(wire, late):
+    claim = Claim("shop.test", "order")
+    stage = offered(wire, lambda utterances, lang, message: claim if lang == "de-DE" else None)
+
+    trace = follow_closely(wire, late, [stage.id], lang="de-DE", blacklisted_intents=[claim.topic])
+
+    trace.some(stage.asked, lang="de-DE")
+    trace.none(claim.topic)
