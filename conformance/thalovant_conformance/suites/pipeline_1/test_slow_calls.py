@@ -114,6 +114,18 @@ def test_sessions_that_share_one_worker_are_each_served(core):
     assert [call.session["session_id"] for call in core.everything().all(stage.asked)] == rooms
 
 
+@clause("PIPELINE-1/4.4/default-bound-ten-seconds")
+def test_call_of_six_seconds_is_in_time_for_each_of_five_sessions(core, claim):
+    core.use_pipeline(core.stage(lambda *_: time.sleep(6) or claim))
+    rooms = [core.fresh("room") for _ in range(5)]
+
+    for room in rooms:
+        core.begin_saying("hello", session_id=room)
+    core.elapse(40)
+
+    assert len(core.everything().all(claim.topic)) == len(rooms)
+
+
 @clause("PIPELINE-1/6.2/first-surviving-match-wins")
 @pytest.mark.parametrize(("common", "own"), [(30, None), (1, 30)], ids=["common", "its-own"])
 def test_slow_match_within_a_raised_limit_wins(core, claim, rival, common, own):
