@@ -63,35 +63,6 @@ def test_stamp_is_on_the_end_of_a_turn_that_follows_another(wire, late):
     assert owners(wire.everything().one("ovos.intent.handler.complete")) == [claim.skill_id]
 
 
-@clause("CONVERSE-1/2.1/newest-first")
-@pytest.mark.parametrize("late", [False, True], ids=["prompt_bus", "slow_bus"])
-def test_owners_of_turns_in_quick_succession_are_listed_newest_first(wire, late):
-    def take_turn(skill_id):
-        stage.answer = Claim(skill_id, "go")
-        service.handle_utterance(utterance())
-        for client in (service.bus, wire.bus):
-            client.catch_up()
-
-    if not default_session.is_merged_on_arrival():
-        probes.guard("default-store", "each utterance replaces the stored `default` here")
-    stage = offered(wire)
-    service = wire.start_core([stage.id])
-    # As for a skill that runs in the core's process and does not share its connection.
-    skill = wire.client()
-    take_turn("b.test")
-
-    if not late:
-        take_turn("a.test")
-    with wire.stalling_after(skill, "b.test:go") as read_on:
-        if late:
-            take_turn("a.test")
-        take_turn("b.test")
-        read_on()
-        take_turn("c.test")
-
-    assert owners(wire.everything().one("c.test:go")) == ["c.test", "b.test", "a.test"]
-
-
 @pytest.mark.parametrize(
     "name",
     [

@@ -158,18 +158,26 @@ def test_dialog_loads_as_written(loader):
     assert call(loader.load, "x.dialog") == ["<hi> [there]"]
 
 
-@pytest.mark.clause("INTENT-2/4.2/dialog-not-expanded-on-load")
+@pytest.mark.parametrize(
+    "slot",
+    [
+        pytest.param("{n}", marks=pytest.mark.clause("INTENT-2/4.2/dialog-not-expanded-on-load")),
+        pytest.param(
+            "{number:n}", marks=pytest.mark.clause("INTENT-1/3.4/type-prefix-not-part-of-name")
+        ),
+    ],
+    ids=["plain_slot", "typed_slot"],
+)
 @pytest.mark.needs("ovos-workshop")
-def test_dialog_loaded_with_its_values_keeps_every_phrase(tmp_path):
+def test_dialog_loaded_with_its_values_keeps_every_phrase(tmp_path, slot):
     from ovos_workshop.resource_files import SkillResources
 
-    files = {"en-US/plain.dialog": "(Got|Have) {n}", "en-US/typed.dialog": "(Got|Have) {number:n}"}
-    write_files(tmp_path / "locale", files)
+    write_files(tmp_path / "locale", {"en-US/x.dialog": f"(Got|Have) {slot}"})
     load = SkillResources(str(tmp_path), "en-US").load_dialog_file
 
-    for name in ("plain", "typed"):
-        phrases = call(load, name, {"n": "3"})
-        assert [phrase.split()[0] for phrase in phrases] == ["(Got|Have)"], name
+    phrases = call(load, "x", {"n": "3"})
+
+    assert [phrase.split()[0] for phrase in phrases] == ["(Got|Have)"]
 
 
 @pytest.mark.clause("INTENT-2/4.3/slot-free-roles-load-as-union")

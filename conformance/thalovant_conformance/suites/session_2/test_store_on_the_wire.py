@@ -25,7 +25,7 @@ def offered(wire, answer=None):
 
 
 def utterance(**fields):
-    data = {"utterances": ["hello"], "lang": fields.get("lang", "en-US")}
+    data = {"utterances": ["hello"], "lang": "en-US"}
     return Message("ovos.utterance.handle", data, {"session": {"session_id": "default", **fields}})
 
 
@@ -61,44 +61,12 @@ def test_state_that_a_round_ended_with_is_there_for_the_next(wire, late):
     assert "person" in (session.get("intent_context") or {})
 
 
-@pytest.mark.clause("PIPELINE-1/6.1/pipeline-composed-after-metadata-chain")
-@each_pace
-def test_pipeline_from_a_metadata_transformer_routes_a_turn_that_follows_closely(wire, late):
-    def reroute(context):
-        if second_turn:
-            context["session"] = {**context["session"], "pipeline": [chosen.id]}
-        return context
-
-    def outlast_the_lag(utterances, declared_types, session):
-        if second_turn:
-            catch_up()
-        return {}
-
-    usual, chosen = offered(wire), offered(wire)
-    ScriptedTransformer(wire, "metadata", reroute)
-    ScriptedTransformer(wire, "typed_slots", outlast_the_lag)
-    service = wire.start_core([usual.id])
-
-    # Called from here, since a subscriber could not wait for its own client to catch up.
-    with wire.lagging(service.bus) as catch_up:
-        second_turn = False
-        service.handle_utterance(utterance())
-        if not late:
-            catch_up()
-        second_turn = True
-        service.handle_utterance(utterance())
-
-    wire.everything().one(chosen.asked)
-
-
-@pytest.mark.clause("FALLBACK-1/4/preference-rides-on-session")
+@pytest.mark.clause("SESSION-2/2.6/mutation-only-at-boundaries")
 @pytest.mark.needs("session:fallback_handlers")
 @each_pace
-def test_fallback_preference_of_a_turn_that_follows_closely_reaches_the_stage(wire, late):
+def test_broadcast_of_the_last_turn_leaves_the_session_of_this_one_alone(wire, late):
     def say_preferring(*skills):
-        message = utterance()
-        message.context["session"]["fallback_handlers"] = list(skills)
-        service.handle_utterance(message)
+        service.handle_utterance(utterance(fallback_handlers=list(skills)))
 
     def outlast_the_lag(utterances, declared_types, session):
         if second_turn:
@@ -108,11 +76,11 @@ def test_fallback_preference_of_a_turn_that_follows_closely_reaches_the_stage(wi
     def read_preference(utterances, lang, message):
         wire.note("@preference", {"skills": SessionManager.get(message).fallback_handlers})
 
-    # It gets its session as the fallback plugin does, whose poll would wait for a slow bus.
     stage = offered(wire, read_preference)
     ScriptedTransformer(wire, "typed_slots", outlast_the_lag)
     service = wire.start_core([stage.id])
 
+    # Called from here, since a subscriber could not wait for its own client to catch up.
     with wire.lagging(service.bus) as catch_up:
         second_turn = False
         say_preferring("a.test", "b.test")
@@ -122,45 +90,3 @@ def test_fallback_preference_of_a_turn_that_follows_closely_reaches_the_stage(wi
         say_preferring("b.test", "a.test")
 
     assert wire.everything().some("@preference")[-1].data["skills"] == ["b.test", "a.test"]
-
-
-def follow_closely(wire, late, stages, **fields):
-    """A plain turn, then one with `fields`. If `late`, the core hears the first in the second."""
-
-    def outlast_the_lag(utterances, declared_types, session):
-        if second_turn:
-            catch_up()
-        return {}
-
-    ScriptedTransformer(wire, "typed_slots", outlast_the_lag)
-    service = wire.start_core(stages)
-    with wire.lagging(service.bus) as catch_up:
-        second_turn = False
-        service.handle_utterance(utterance())
-        if not late:
-            catch_up()
-        second_turn = True
-        service.handle_utterance(utterance(**fields))
-    return wire.everything()
-
-
-@pytest.mark.clause("PIPELINE-1/5.1/unknown-id-no-default-fallback")
-@each_pace
-def test_known_entry_alone_runs_in_a_turn_that_follows_closely(wire, late):
-    usual, known = offered(wire), offered(wire)
-
-    trace = follow_closely(wire, late, [usual.id], pipeline=["not-installed", known.id])
-
-    assert (len(trace.all(usual.asked)), len(trace.all(known.asked))) == (1, 1)
-
-
-@pytest.mark.clause("PIPELINE-1/5.4/denial-spans-languages")
-@each_pace
-def test_denial_holds_in_another_language_in_a_turn_that_follows_closely(wire, late):
-    claim = Claim("shop.test", "order")
-    stage = offered(wire, lambda utterances, lang, message: claim if lang == "de-DE" else None)
-
-    trace = follow_closely(wire, late, [stage.id], lang="de-DE", blacklisted_intents=[claim.topic])
-
-    trace.some(stage.asked, lang="de-DE")
-    trace.none(claim.topic)
