@@ -144,3 +144,29 @@ def test_handler_completes_though_its_skill_withdrew_while_it_ran(core):
 
     core.everything().one(polled_skills.HANDLED)
     core.everything().one(COMPLETE)
+
+
+def unload_a_skill_called(core, name):
+    core.do(polled_skills.falling_back(core, skill_id=name).default_shutdown)
+
+
+@clause("FALLBACK-1/3.1/registration-adds-skill")
+@pytest.mark.in_process("a skill that shares the core's connection")
+def test_plugin_still_listens_once_a_skill_called_register_is_unloaded(core, fallback, chosen):
+    late = fallback(None)
+    unload_a_skill_called(core, "register")
+
+    late.register(55, topic="ovos.fallback.register")
+
+    assert chosen() == [late.id]
+
+
+@clause("FALLBACK-1/3.2/deregistration-removes-skill")
+@pytest.mark.in_process("a skill that shares the core's connection")
+def test_plugin_still_listens_once_a_skill_called_deregister_is_unloaded(core, fallback, chosen):
+    gone, kept = fallback(55), fallback(58)
+    unload_a_skill_called(core, "deregister")
+
+    gone.deregister(topic="ovos.fallback.deregister")
+
+    assert chosen() == [kept.id]
