@@ -86,3 +86,14 @@ def test_fire_that_prompted_a_replacement_is_saved(scheduler):
     scheduler.restart()
 
     assert second(scheduler.state()["last_fired"]) == HOUR
+
+
+@clause("SCHEDULER-1/3.1/until-ends-series")
+def test_series_that_is_shortened_on_ready_fires_nothing_past_its_new_end(scheduler):
+    scheduler.schedule(SERIES)
+    asks_on(scheduler, READY, "schedule", {"id": "x", "event": TICK, **SERIES, "until": at(250)})
+
+    trace = scheduler.restart(590)
+
+    shortened = trace.some("ovos.scheduler.schedule.response", ok=True)[0]
+    assert [due for due in dues(trace.after(shortened)) if due > 250] == []

@@ -56,3 +56,16 @@ def test_handler_given_with_another_event_is_subscribed_to_it(bench, library):
     trace = bench.elapse(7)
     trace.one(f"{OWNER}.tock")
     trace.one("@ran")
+
+
+@clause("SCHEDULER-1/8/library-keeps-routing-out-of-body")
+def test_stored_context_does_not_go_back_in_the_body_of_a_change(bench, library):
+    if not hasattr(library, "reschedule"):
+        guard("reschedule", "the library cannot change one part of a schedule")
+    route = {"source": "sat-7", "destination": "hub", "session": {"session_id": bench.session_id}}
+    bench.do(lambda: library.schedule("tick", in_seconds=500, schedule_id="x", context=route))
+
+    bench.do(lambda: library.reschedule("x", data={"n": 1}))
+
+    for request in bench.everything().some("ovos.scheduler.schedule", data={"n": 1}):
+        assert [key for key in ("context", *route) if key in request.data] == []
