@@ -9,6 +9,7 @@ from ovos_bus_client.session import SessionManager
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, cancelling
 from thalovant_conformance.drivers.components.sessions import active_ids, last_session
 from thalovant_conformance.drivers.dialects.outcomes import traffic, unmatched
+from thalovant_conformance.drivers.dialects.registrations import KEYWORD, TOPICS, Intent, vocabulary
 
 clause = pytest.mark.clause
 
@@ -93,6 +94,20 @@ def test_policy_is_restored_onto_a_session_edited_in_place(core, claim, field, s
 )
 def test_entry_with_a_wrongly_typed_value_has_one_end_marker(core, options):
     core.say("hello", **options).one("ovos.utterance.handled")
+
+
+@clause("PIPELINE-1/9.5/exactly-one-end-marker")
+@pytest.mark.one_session("Each id sees what is registered under default.")
+@pytest.mark.parametrize("unknown", [{"slot_types": ["number"]}], ids=["keyword-slot-types"])
+def test_turn_ends_though_a_keyword_registration_has_an_unknown_field(core, unknown):
+    # As on a stock device, the typed-slots stage is on.
+    core.configure({"typed_slots_transformers": {"ovos-typed-slots-transformer": {}}})
+    intent = Intent("other.test", "go")
+    # Only a template payload defines slot_types.
+    payload = intent.identity(lang="en-US", required=[vocabulary("zebra")], **unknown)
+    core.emit(TOPICS[KEYWORD], payload, skill_id="other.test", session={"session_id": "default"})
+
+    core.say("hello").one("ovos.utterance.handled")
 
 
 @clause("PIPELINE-1/6.2/no-survivor-emits-unmatched")
