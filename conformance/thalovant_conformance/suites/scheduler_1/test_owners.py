@@ -141,6 +141,23 @@ def test_fire_into_an_unknown_session_is_handled_like_any_message(served):
     )
 
 
+@clause("SCHEDULER-1/4.4/fire-does-not-revive-session")
+def test_fire_leaves_nothing_of_its_session_behind(served):
+    owner = start_owner(served)
+    event, session = f"{OWNER}.once", {"session_id": "gone", "site_id": "attic"}
+    served.do(
+        lambda: owner.schedule_event(owner.ring, 10, name="once", context={"session": session})
+    )
+    served.do(lambda: owner.add_event(f"{OWNER}.plain", owner.ring))
+
+    fired = served.elapse(11)
+    later = served.emit(f"{OWNER}.plain", session={"session_id": "gone"})
+
+    fired.one(event)
+    sites = [speech.session.get("site_id") for speech in (*speeches(fired), *speeches(later))]
+    assert [site == "attic" for site in sites] == [True, False]
+
+
 @clause("SCHEDULER-1/8/one-event-name-per-schedule")
 def test_two_unnamed_schedules_get_two_events(served):
     from ovos_workshop.skills import OVOSSkill
