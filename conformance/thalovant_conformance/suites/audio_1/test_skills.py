@@ -41,6 +41,21 @@ def test_turn_ends_at_once_with_nobody_to_say_it(core, session_id):
     assert trace.after(speech).some("ovos.utterance.handled")[0].at - speech.at < 1
 
 
+@pytest.mark.clause("AUDIO-1/2/pipeline-works-without-audio")
+@pytest.mark.needs("module:ovos_core.intent_services.service")
+@each_listener
+def test_handler_is_seen_to_complete_with_nobody_to_say_it(core, session_id):
+    from ovos_workshop.skills import OVOSSkill
+
+    skill = core.load(OVOSSkill, files={"en-US/greet.intent": "greet my zebra"})
+    core.do(lambda: skill.register_intent_file("greet.intent", lambda message: skill.speak("hi")))
+
+    trace = core.say("greet my zebra", session_id=session_id)
+
+    steps = ("ovos.intent.handler.start", "ovos.utterance.speak", "ovos.intent.handler.complete")
+    trace.in_order(*(signal(trace, step) for step in steps))
+
+
 @pytest.mark.clause("AUDIO-1/2/handler-does-not-wait-for-playback")
 @pytest.mark.needs("module:ovos_core.intent_services.service")
 @pytest.mark.one_session("Both kinds of session wait alike.")
