@@ -42,6 +42,17 @@ def test_an_excluded_vocabulary_is_expanded_too(engine):
     engine.misses(intent, "never dim lamp")
 
 
+@pytest.mark.clause("INTENT-3/4.1/vocabulary-is-expanded-union")
+def test_an_optional_inside_an_optional_is_expanded(engine):
+    if not engine.listens_to(TOPICS[KEYWORD]):
+        probes.guard("keyword-templates", "the older topic carries phrases, not templates")
+    lines = ["torch ((very|) small|)", "lamp [[very] small]"]
+    intent = engine.register(required=[vocabulary("light", *lines)])
+
+    for said in ("torch", "lamp"):
+        engine.matches(intent, said)
+
+
 @pytest.mark.clause("INTENT-3/4.1/phrasing-needs-whole-adjacent-words")
 def test_a_phrasing_is_whole_words_side_by_side(engine):
     intent = engine.register(required=[vocabulary("light", "desk lamp")])
