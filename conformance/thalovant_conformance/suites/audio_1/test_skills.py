@@ -6,7 +6,7 @@ from thalovant_conformance.drivers.base import skills
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.components.audio import FINISHED, AudioOutput, sounds, wav
 from thalovant_conformance.drivers.components.polled_skills import published
-from thalovant_conformance.drivers.dialects.spellings import signal
+from thalovant_conformance.drivers.dialects.spellings import sent_as, signal
 
 pytestmark = pytest.mark.needs("ovos-workshop")
 
@@ -52,8 +52,10 @@ def test_handler_is_seen_to_complete_with_nobody_to_say_it(core, session_id):
 
     trace = core.say("greet my zebra", session_id=session_id)
 
-    steps = ("ovos.intent.handler.start", "ovos.utterance.speak", "ovos.intent.handler.complete")
-    trace.in_order(*(signal(trace, step) for step in steps))
+    # In the start's spelling, or the skill's own signal would stand in for the orchestrator's.
+    start = sent_as(trace, "ovos.intent.handler.start")
+    complete = start.replace(".start", ".complete")
+    trace.in_order(trace.one(start), trace.one(complete))
 
 
 @pytest.mark.clause("AUDIO-1/2/handler-does-not-wait-for-playback")
