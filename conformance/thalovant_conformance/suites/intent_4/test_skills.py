@@ -371,6 +371,14 @@ def optional_fields(bench, *fields):
     return data
 
 
+@pytest.mark.clause("INTENT-4/6.1/template-payload-shape")
+def test_slot_types_maps_names_to_type_names(bench):
+    types = optional_fields(bench, "slot_types")["slot_types"]
+
+    assert isinstance(types, dict)
+    assert list(types.values()) == ["duration"]
+
+
 def slots_of(data):
     return set(re.findall(r"(\w+)\}", " ".join(data["samples"])))
 

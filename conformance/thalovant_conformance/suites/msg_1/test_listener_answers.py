@@ -47,3 +47,10 @@ def test_each_answer_of_the_listener_has_a_topic_of_the_allowed_characters(bench
 @clause("MSG-1/4.1/session-unmodified-outside-boundaries")
 def test_each_answer_of_the_listener_is_in_the_session_that_it_was_handed(bench):
     assert {message.session["session_id"] for message in answers(bench)} == {bench.session_id}
+
+
+@clause("MSG-1/5.3/no-response-of-a-dispatch-topic")
+def test_listener_answers_no_colon_topic_with_the_shorthand(bench):
+    shorthands = {f"{topic}.response" for topic in QUESTIONS if ":" in topic}
+
+    assert sorted(shorthands & {message.topic for message in answers(bench)}) == []

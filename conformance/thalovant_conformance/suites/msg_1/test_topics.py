@@ -107,10 +107,8 @@ def test_skill_method_named_response_is_not_answered_with_the_shorthand(core):
 
 @clause("MSG-1/5.3/no-response-of-a-dispatch-topic")
 def test_no_dispatch_is_answered_with_the_shorthand(tour):
-    # The older common-query exchange names this answer itself, and derives it by reply.
-    named = "question:query.response"
-
-    forbid(tour().traffic.where(lambda message: message.topic != named), "*:*.response")
+    # The shorthand is known by the topic that results, whichever call built it.
+    tour().never("the shorthand of a colon topic", lambda m: fnmatchcase(m.topic, "*:*.response"))
 
 
 @clause("MSG-1/7/answers-use-response-suffix")
