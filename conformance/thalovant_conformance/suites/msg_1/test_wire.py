@@ -14,6 +14,8 @@ MALFORMED = {
 }
 GARBAGE = {"text": "not json", "array": "[]", "truncated": '{"type": "test.topic", "da'}
 BAD = MALFORMED | GARBAGE
+# Python refuses so many digits with another error than it has for bad JSON.
+BAD_FOR_A_CLIENT = BAD | {"long-number": "9" * 5000}
 
 
 @clause("MSG-1/6.1/malformed-is-dropped")
@@ -28,7 +30,7 @@ def test_malformed_frame_reaches_no_subscriber(wire, frame):
 
 
 @clause("MSG-1/6.1/malformed-does-not-break-transport")
-@pytest.mark.parametrize("frame", BAD.values(), ids=BAD)
+@pytest.mark.parametrize("frame", BAD_FOR_A_CLIENT.values(), ids=BAD_FOR_A_CLIENT)
 @pytest.mark.one_session("no session is involved")
 def test_client_goes_on_receiving_after_a_malformed_frame(wire, frame):
     wire.listen("test.topic")
