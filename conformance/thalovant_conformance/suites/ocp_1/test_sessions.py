@@ -45,6 +45,17 @@ def test_play_in_another_session_leaves_this_player_idle(player):
     assert player.status["player_state"] == PLAYING
 
 
+@clause("OCP-1/5/session-selects-player")
+def test_player_that_takes_named_sessions_tells_them_apart(player):
+    player.embed_in("here")
+    player.play("a")
+    assert player.status["player_state"] == PLAYING
+
+    player.request("pause", session_id=OTHER)
+
+    assert player.status["player_state"] == PLAYING
+
+
 @clause("OCP-1/5/sessions-are-isolated")
 def test_control_in_another_session_changes_nothing_here(player):
     player.play("a", "ab")

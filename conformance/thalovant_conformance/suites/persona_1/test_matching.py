@@ -161,6 +161,13 @@ def test_active_persona_claims_everything(personas):
         personas.claimed(sentence, **fields)
 
 
+@clause("PERSONA-1/7.2/active-persona-claims-everything")
+@words_alone
+@pytest.mark.needs(PLUGGABLE_CORE)
+def test_active_persona_claims_at_the_medium_stage_too(personas):
+    personas.claimed(CHAT, f"{PLUGIN}-medium", **personas.active("alice"))
+
+
 @clause("PERSONA-1/7.2/catch-all-uses-no-scoring")
 @words_alone
 def test_active_persona_claims_nonsense_at_the_strictest_setting(personas):
