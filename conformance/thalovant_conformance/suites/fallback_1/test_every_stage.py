@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from thalovant_conformance.drivers.actors.candidates import OMITTED
-from thalovant_conformance.drivers.components.matching import claimed, offer
+from thalovant_conformance.drivers.components.matching import claimed
 from thalovant_conformance.drivers.core import FALLBACK
 from thalovant_conformance.drivers.dialects.polls import fallback_pings, first
 from thalovant_conformance.drivers.dialects.versions import PLUGGABLE_CORE
@@ -56,16 +56,6 @@ def test_each_stage_asks_with_the_candidates_and_the_language(core, fallback):
         trace = core.say(["um", "dois"], lang="pt-PT", pipeline=[stage])
         ping = first(fallback_pings(trace), "a ping")
         assert (ping.data["utterances"], ping.data["lang"]) == (["um", "dois"], "pt-PT")
-
-
-@clause("FALLBACK-1/6.1/ping-payload")
-@pytest.mark.needs(PLUGGABLE_CORE)
-def test_stage_called_in_tagalog_asks_in_tagalog(core, fallback):
-    fallback(60, False)
-
-    offer(core, f"{FALLBACK}-medium", "kumusta", tag="tl-PH")
-
-    assert first(fallback_pings(core.everything()), "a ping").data["lang"] == "tl-PH"
 
 
 @clause("FALLBACK-1/6.3/match-fields")

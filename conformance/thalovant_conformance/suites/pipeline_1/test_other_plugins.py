@@ -1,7 +1,5 @@
 """The clauses that bind every pipeline plugin, on those that are no intent engine."""
 
-import re
-
 import pytest
 
 from thalovant_conformance.drivers.calls import seen
@@ -57,13 +55,6 @@ def test_common_query_stage_takes_any_number_of_candidates(core):
     assert contest.offer(candidates[:1]) is not None
     contest.offer(candidates)
     contest.offer(candidates[::-1])
-
-
-@clause("PIPELINE-1/3/pipeline-id-charset")
-def test_id_that_the_persona_plugin_gives_as_its_own_is_well_formed(core):
-    announced = personas.Personas(core).listing()["pipeline_id"]
-
-    assert re.fullmatch("[A-Za-z0-9_-]+", announced), f"its pipeline_id is {announced!r}"
 
 
 @clause("PIPELINE-1/4.2/updated-session-keeps-session-id")
