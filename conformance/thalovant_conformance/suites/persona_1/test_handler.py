@@ -326,3 +326,18 @@ def test_speech_lacks_an_id_that_the_handler_cleared(personas):
     speeches = outcomes.speeches(personas.chat("alice"))
 
     assert [speech.session.get("persona_id") or None for speech in speeches] == [None]
+
+
+@clause("PERSONA-1/8.2/emissions-carry-mutated-session")
+@per_session
+def test_later_speech_carries_a_pipeline_set_in_mid_reply(personas):
+    def reroute(name):
+        yield "Before."
+        SessionManager.get(dig_for_message(30)).pipeline = [MAIN]
+        yield "After."
+
+    personas.solver.generate = reroute
+
+    speeches = outcomes.speeches(personas.chat("alice"))
+
+    assert [speech.session.get("pipeline") for speech in speeches[-1:]] == [[MAIN]]

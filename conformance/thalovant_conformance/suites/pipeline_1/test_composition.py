@@ -59,6 +59,17 @@ def test_attribution_drops_the_tier(core, claim):
         assert trace.one("ovos.intent.matched").data["pipeline_id"] == stage.id
 
 
+@clause("PIPELINE-1/3/attribution-names-plugin-not-entry")
+@needs("session:active_handlers")
+def test_plugin_that_claims_for_itself_becomes_active_without_the_tier(core):
+    stage = core.stage(tiered=True)
+    own = stage.answer = core.skill(skill_id=stage.id).handles("own")
+
+    trace = core.say("hello", pipeline=[f"{stage.id}-medium"])
+
+    assert trace.one(own.topic).handlers() == [stage.id]
+
+
 @clause("PIPELINE-1/6.2/plugins-called-in-order")
 @pytest.mark.one_session("it compares two named sessions")
 def test_each_session_has_its_own_order(core):

@@ -13,6 +13,8 @@ pytestmark = [
 ]
 
 COMPLETE, ERROR = "ovos.intent.handler.complete", "ovos.intent.handler.error"
+#: The seconds for which these plugins wait for answers in a match call. No setting changes them.
+POLL_CEILINGS = {"stop": 0.5, "converse": 0.5, "fallback": 0.5, "ocp": 1}
 limits_handlers = pytest.mark.needs("module:ovos_core.intent_services.dispatcher")
 
 
@@ -73,3 +75,15 @@ def test_plugin_is_asked_again_once_its_late_call_has_returned(core, claim):
         core.say("quick").one(claim.topic)
         core.say("slow")
         core.elapse(3)
+
+
+@clause("PIPELINE-1/4.4/bound-covers-collection-ceiling")
+@pytest.mark.parametrize("name", POLL_CEILINGS)
+def test_shipped_limit_outlasts_each_other_poll(core, claim, name):
+    need_match_bound()
+    stand_in = core.stage(
+        lambda *_: time.sleep(POLL_CEILINGS[name]) or claim,
+        plugin_id=f"ovos-{name}-pipeline-plugin",
+    )
+
+    core.say("hello", pipeline=[stand_in]).one(claim.topic)
