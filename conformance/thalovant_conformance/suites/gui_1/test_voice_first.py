@@ -3,7 +3,7 @@
 import pytest
 
 from thalovant_conformance.drivers.base.topics import off_spec
-from thalovant_conformance.drivers.components.gui import Screen
+from thalovant_conformance.drivers.components.gui import GuiService, Screen
 from thalovant_conformance.drivers.components.gui_producers import RETURNED, Application
 from thalovant_conformance.drivers.dialects.spellings import signal, signals
 
@@ -33,8 +33,7 @@ def test_no_display_call_waits_for_an_answer(app):
         assert trace.one(RETURNED).at == next(iter(trace)).at
 
 
-@pytest.mark.clause("GUI-1/2.3/speech-alone-suffices")
-def test_question_beside_a_page_is_answered_by_voice(core):
+def ask_and_hear_green(core):
     app = Application(core, "skill-gui")
 
     def ask(message):
@@ -49,6 +48,22 @@ def test_question_beside_a_page_is_answered_by_voice(core):
     core.elapse(1)
 
     core.say("green", active=[app.skill], conversing=[app.skill], awaiting=app.skill)
+    return asking
+
+
+@pytest.mark.clause("GUI-1/2.3/speech-alone-suffices")
+def test_question_beside_a_page_is_answered_by_voice(core):
+    asking = ask_and_hear_green(core)
+
+    assert asking.wait_for("@answered").data["answer"] == "green"
+
+
+@pytest.mark.clause("GUI-1/2.3/speech-alone-suffices")
+def test_question_is_answered_by_voice_with_a_display_attached(core):
+    GuiService(core)
+    Screen(core)
+
+    asking = ask_and_hear_green(core)
 
     assert asking.wait_for("@answered").data["answer"] == "green"
 
