@@ -3,7 +3,9 @@ from ovos_bus_client.message import Message
 
 from thalovant_conformance.drivers.base.topics import off_spec
 from thalovant_conformance.drivers.base.trace import END_MARKER
+from thalovant_conformance.drivers.components import polled_skills
 from thalovant_conformance.drivers.components.audio import AudioOutput, sounds
+from thalovant_conformance.drivers.components.gui import GuiService, Screen
 from thalovant_conformance.drivers.components.listener import TRANSCRIBED, WAKE_WORD, Listener
 from thalovant_conformance.drivers.components.sessions import (
     HELLO,
@@ -14,6 +16,7 @@ from thalovant_conformance.drivers.components.sessions import (
     last_session,
     on_the_bus,
 )
+from thalovant_conformance.drivers.core import FALLBACK
 from thalovant_conformance.drivers.dialects.outcomes import speeches
 from thalovant_conformance.drivers.dialects.spellings import heard_as, subscriptions
 
@@ -44,6 +47,27 @@ def test_utterance_and_query_need_no_context(core):
 @clause("MSG-1/7/routing-keys-and-session-optional")
 def test_no_path_needs_a_routing_key(tour):
     assert tour(without=["source", "destination"]).missed == []
+
+
+@clause("MSG-1/7/routing-keys-and-session-optional")
+@pytest.mark.one_session("it sends no session")
+def test_fallback_needs_no_context(core):
+    core.use_pipeline(*(f"{FALLBACK}-{tier}" for tier in ("high", "medium", "low")))
+    polled_skills.falling_back(core, lambda utterances, lang: True)
+    message = core.utterance(HELLO)
+    message.context.clear()
+
+    core.say(message).some(polled_skills.HANDLED)
+
+
+@clause("MSG-1/7/routing-keys-and-session-optional")
+@pytest.mark.one_session("it sends no session")
+def test_gui_takes_a_request_with_no_context(bench):
+    GuiService(bench)
+    screen = Screen(bench)
+    page = {"page_names": ["SYSTEM_text"], "index": 0, "__from": "tea", "__idle": 60}
+
+    bench.emit(Message("gui.page.show", page, {})).some(screen.shown)
 
 
 @clause("MSG-1/3.3/no-empty-identifier-emitted")
