@@ -130,6 +130,15 @@ def test_notice_has_the_utterance_id_and_no_session(notices):
     assert said == {("u1", False)}
 
 
+@clause("SESSION-1/2.5/rejected-context")
+@pytest.mark.usefixtures("notices")
+def test_notice_repeats_an_utterance_id_that_is_empty(wire):
+    # The id is any string, and has no format.
+    trace = wire.exchange(frame("x", utterance_id=""))
+
+    assert {notice.context.get("utterance_id") for notice in trace.some(REJECTED)} == {""}
+
+
 @clause("SESSION-1/5/session-is-embedded-object")
 @needs("ovos-core")
 def test_every_frame_embeds_its_session_as_an_object(wire):

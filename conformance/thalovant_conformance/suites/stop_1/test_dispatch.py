@@ -8,10 +8,13 @@ from thalovant_conformance import probes
 from thalovant_conformance.drivers.actors.busy_skill import STOPPING, busy_skill
 from thalovant_conformance.drivers.actors.transformer import ScriptedTransformer, build_anew
 from thalovant_conformance.drivers.base.topics import off_spec
+from thalovant_conformance.drivers.calls import seen
+from thalovant_conformance.drivers.components.matching import matcher
 from thalovant_conformance.drivers.core import PADACIOSO, STOP
 from thalovant_conformance.drivers.dialects import registrations
 from thalovant_conformance.drivers.dialects.polls import holders
 from thalovant_conformance.drivers.dialects.stopping import EVERYONE, broadcasts, stop_of, stopped
+from thalovant_conformance.drivers.dialects.versions import PLUGGABLE_CORE
 
 clause = pytest.mark.clause
 needs = pytest.mark.needs
@@ -23,6 +26,18 @@ TIERS = [f"{STOP}-{tier}" for tier in ("high", "medium", "low")]
 def test_every_tier_dispatches_to_the_same_plugin(core):
     for tier in TIERS:
         assert core.say("stop", pipeline=[tier]).one("*:global_stop").topic == f"{STOP}:global_stop"
+
+
+@clause("STOP-1/3.1/one-identity-across-tiers")
+@needs(PLUGGABLE_CORE)
+@pytest.mark.one_session("Entries are resolved alike for each id.")
+@pytest.mark.in_process("it asks the orchestrator what each entry resolves to")
+def test_every_tier_is_served_by_one_instance(core):
+    core.start()
+
+    owners = [matcher(core, tier).__self__ for tier in TIERS]
+
+    assert seen([owner is owners[0] for owner in owners]) == [True] * len(TIERS)
 
 
 @clause("STOP-1/3.1/one-broadcast-per-global-stop")
