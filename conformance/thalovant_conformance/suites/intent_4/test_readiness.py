@@ -3,6 +3,7 @@
 import pytest
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.calls import seen
 from thalovant_conformance.drivers.components.launcher import READY, launch
 from thalovant_conformance.drivers.dialects.registrations import ENTITY, LEGACY_TOPICS, TOPICS
 
@@ -55,7 +56,7 @@ def test_everything_is_registered_again(bench, at_first):
     again = registered(bench.emit(READY))
 
     assert again
-    assert again.keys() == at_first.keys()
+    assert seen(set(again)) == set(at_first)
 
 
 @clause("INTENT-4/10/reemission-keeps-session")

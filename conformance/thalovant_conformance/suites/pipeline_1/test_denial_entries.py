@@ -3,6 +3,7 @@
 import pytest
 
 from thalovant_conformance import probes
+from thalovant_conformance.drivers.calls import seen
 
 
 @pytest.mark.clause("PIPELINE-1/5.4/entries-fully-qualified")
@@ -18,4 +19,4 @@ def test_entry_for_a_disabled_intent_names_its_skill(engine):
     written = {entry for one in sessions for entry in one.get("blacklisted_intents") or ()}
     if not (written := {entry for entry in written if intent.name in entry}):
         probes.guard("denial-entries", f"{engine.name} writes no entry for a disabled intent")
-    assert written == {intent.topic}
+    assert seen(written) == {intent.topic}
