@@ -359,6 +359,20 @@ def test_other_polls_work_under_any_id(core, poll):
     assert skill.skill_id in (match.skill_id, (match.slots or {}).get("skill_id"))
 
 
+@clause("PIPELINE-1/9.1.1/utterance-id-opaque")
+@pytest.mark.one_session("the session plays no part in it")
+def test_stop_goes_alike_under_an_empty_id(core):
+    def topics_of_a_stop(utterance_id):
+        skill = busy_skill(core)
+        stamp = {"utterance_id": utterance_id}
+        match = claimed(core, f"{STOP}-high", "stop", active=[skill], context=stamp)
+        context = {**stamp, "session": match.updated_session or core.session()}
+        trace = core.emit(f"{skill.skill_id}:stop", {}, **context)
+        return {seen.topic.replace(skill.skill_id, "skill") for seen in trace} - {"@log"}
+
+    assert topics_of_a_stop("u1") ^ topics_of_a_stop("") == set()
+
+
 @clause("PIPELINE-1/9.1/orchestrator-subscribes-to-entry")
 @pytest.mark.one_session("The core subscribes alike for each id.")
 @pytest.mark.in_process("a skill that shares the core's connection")
