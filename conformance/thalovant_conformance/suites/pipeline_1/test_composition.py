@@ -105,6 +105,16 @@ def test_unknown_entry_does_not_bring_in_the_default(core, claim):
     assert asked(core.say("hello", pipeline=["nope", known])) == [known.id]
 
 
+@clause("PIPELINE-1/5.1/unknown-id-no-default-fallback")
+def test_unknown_entry_alone_does_not_bring_in_the_default(core, claim):
+    core.use_pipeline(core.stage(claim))
+
+    trace = core.say("hello", pipeline=["nope"])
+
+    assert asked(trace) == []
+    unmatched(trace)
+
+
 @clause("PIPELINE-1/5.1/missing-pipeline-uses-default-session")
 @pytest.mark.parametrize("fields", [{}, {"pipeline": []}], ids=["missing", "empty"])
 def test_session_without_a_pipeline_gets_the_default(core, fields):

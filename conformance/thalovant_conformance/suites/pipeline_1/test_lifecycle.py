@@ -257,6 +257,14 @@ def test_unmatched_utterance_is_not_fed_back(core):
     sent.none("ovos.utterance.handle", "recognizer_loop:utterance")
 
 
+@clause("PIPELINE-1/9.3/unmatched-not-resubmitted")
+def test_no_real_plugin_or_skill_feeds_an_unmatched_utterance_back(tour):
+    walk = tour()
+
+    unmatched(walk.rounds["no match"])
+    walk.traffic.none("ovos.utterance.handle", "recognizer_loop:utterance")
+
+
 @clause("PIPELINE-1/9.3/handled-directly-after-unmatched")
 def test_end_marker_comes_straight_after_unmatched(core):
     trace = core.say("hello")
