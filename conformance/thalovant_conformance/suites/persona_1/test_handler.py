@@ -226,6 +226,17 @@ def test_both_entries_act_under_one_id(personas, core):
     assert caught.handlers("converse_handlers") == main.handlers("converse_handlers")
 
 
+@clause("PERSONA-1/10/single-pipeline-id-for-both-entries")
+@needs("session:active_handlers")
+def test_both_entries_become_active_under_one_id(personas, core):
+    personas.then(CATCH_ALL)
+
+    caught = dispatch(core.say(CHAT, session_id="elsewhere"))
+    main = dispatch(personas.chat())
+
+    assert caught.handlers() == main.handlers() != []
+
+
 @clause("PERSONA-1/11/dispatches-fire-the-trio")
 def test_reply_is_framed_by_start_and_complete(personas):
     trace = personas.chat()
