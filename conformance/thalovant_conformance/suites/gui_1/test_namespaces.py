@@ -73,6 +73,16 @@ def test_display_gets_content_keys_only(bench, gui, screen):
     assert all(m.data["data"] == {"a": 1} for m in bench.everything().all(screen.updated))
 
 
+@clause("GUI-1/4.1/reserved-keys-are-stripped")
+def test_update_of_a_shown_namespace_has_content_keys_only(bench, gui, screen):
+    gui.show("tea")
+
+    gui.set("tea", {"a": 1, "__idle": 5})
+
+    assert gui.show("tea", IMAGE).one(screen.shown).data["data"] == {"a": 1}
+    assert all(m.data["data"] == {"a": 1} for m in bench.everything().all(screen.updated))
+
+
 @clause("GUI-1/4.2/null-removes-key")
 def test_null_deletes_a_key(gui, screen):
     gui.set("tea", {"a": 1, "b": 2})
