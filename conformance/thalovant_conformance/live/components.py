@@ -13,6 +13,7 @@ from . import reach
 from .bench import LiveBench
 from .core import TOGGLES, LiveCore
 
+SHARED_TOGGLE = "adapt disables an intent for every engine, through the default session"
 _TIMED_FIELDS = ("next", "last_fired", "missed", "remaining")
 _LATER = datetime.max.replace(tzinfo=timezone.utc)
 
@@ -27,7 +28,7 @@ class LiveEngine(Engine):
 
     def send(self, topic: str, data: Mapping[str, Any], **options: Any) -> Trace:
         if topic in TOGGLES:
-            reach.beyond("adapt disables an intent for every engine, through the default session")
+            reach.beyond(SHARED_TOGGLE)
         if "{" in str(data.get("samples")):
             reach.beyond("one of the stack's transformers could fill the slot for the engine")
         return super().send(topic, data, **options)

@@ -15,6 +15,8 @@ from typing import Any
 import pytest
 
 from ..judging.catalogue import Clause
+from .components import SHARED_TOGGLE
+from .core import TOGGLES
 from .timeline import LONGEST_WAIT
 
 _PACKAGE = __name__.partition(".")[0]
@@ -36,6 +38,7 @@ _ATTRIBUTES = {
     "stall": "it moves the clock",
     _LONG_ELAPSE: "it moves the clock",
 }
+_WITH_AN_ENGINE = {"ask": _CALLS_IN, **dict.fromkeys(TOGGLES, SHARED_TOGGLE)}
 
 
 def obstacles(item: pytest.Item, clauses: Sequence[Clause]) -> Iterator[str]:
@@ -49,14 +52,14 @@ def obstacles(item: pytest.Item, clauses: Sequence[Clause]) -> Iterator[str]:
         yield "it starts or calls what it judges"
     if isinstance(function := getattr(item, "function", None), FunctionType):
         read = _attributes_read_by(function)
-        if "engine" in getattr(item, "fixturenames", ()) and "ask" in read:
-            yield _CALLS_IN
+        if "engine" in getattr(item, "fixturenames", ()):
+            yield from (why for name, why in _WITH_AN_ENGINE.items() if name in read)
         yield from (why for name, why in _ATTRIBUTES.items() if name in read)
 
 
 @functools.cache
 def _attributes_read_by(test: FunctionType) -> set[str]:
-    """In its own code, and in the functions that it calls by name."""
+    """In its own code, and in the functions that it calls by name. A toggle's topic counts too."""
     read: set[str] = set()
     functions = [test]
     for function in functions:
@@ -72,6 +75,9 @@ def _attributes_read_by(test: FunctionType) -> set[str]:
                 named = vars(named).get(step.argval) if isinstance(named, ModuleType) else None
             else:
                 named = None
+            value = step.argval if step.opname == "LOAD_CONST" else named
+            if isinstance(value, str) and value in TOGGLES:
+                read.add(value)
             is_new = isinstance(named, FunctionType) and named not in functions
             if is_new and named.__module__.startswith((_PACKAGE, test.__module__)):
                 functions.append(named)

@@ -61,6 +61,7 @@ def test_entry_without_limits_stays(core):
 
 @clause("CONTEXT-1/2/entry-without-decay-persists")
 @pytest.mark.one_session("on `default`, it depends on whether the skill shares the store")
+@pytest.mark.in_process("it skips the time for which a handler waits")
 def test_entry_that_comes_with_an_answer_stays(core):
     skill = core.skill()
     skill.handles("ask", lambda _: skill.shell.get_response("which", wait=False), samples=["ask"])

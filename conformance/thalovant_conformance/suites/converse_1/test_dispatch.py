@@ -242,6 +242,7 @@ def test_context_prune_sets_off_no_prune_of_the_owners(core):
 
 @clause("CONVERSE-1/8/one-end-marker-after-handler")
 @pytest.mark.parametrize("raises", [False, True], ids=["slow", "raising"])
+@pytest.mark.in_process("it judges the speech of its own skill")
 def test_converse_turn_ends_once_after_its_handler(core, raises):
     def work(skill):
         time.sleep(1)

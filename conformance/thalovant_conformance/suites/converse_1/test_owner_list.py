@@ -164,12 +164,13 @@ def test_newcomer_to_a_full_list_evicts_the_oldest(core, dispatch, cap):
 @clause("CONVERSE-1/2.1/cap-evicts-tail")
 @needs_list
 @pytest.mark.one_session("the cap is the same for each id")
-def test_reactivation_in_a_full_list_evicts_nobody(dispatch, cap):
-    head, again, *rest = full = CROWD[: cap()]
+def test_reactivation_in_a_full_list_evicts_nobody(core, dispatch, cap):
+    head, _, *rest = CROWD[: cap()]
+    again = core.skill()
 
-    trace = dispatch(Claim(again, "go"), conversing=full)
+    trace = dispatch(again.handles("go"), conversing=[head, again.id, *rest])
 
-    assert owners(trace.one(f"{again}:go")) == [again, head, *rest]
+    assert owners(trace.one(again.ran)) == [again.id, head, *rest]
 
 
 @clause("CONVERSE-1/2.1/eviction-logged")

@@ -17,7 +17,14 @@ pytestmark = [
 START = "ovos.intent.handler.start"
 
 
-@pytest.mark.parametrize("awaited", [False, True], ids=["converse", "response"])
+@pytest.mark.parametrize(
+    "awaited",
+    [
+        False,
+        pytest.param(True, marks=pytest.mark.in_process("it waits out an unanswered dispatch")),
+    ],
+    ids=["converse", "response"],
+)
 def test_owner_that_takes_a_follow_up_keeps_its_place(core, awaited):
     owner = conversing(core)
     wait = {"awaiting": owner} if awaited else {}
