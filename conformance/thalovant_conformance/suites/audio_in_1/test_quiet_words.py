@@ -21,6 +21,12 @@ UTTERANCE, WAKEWORD = "ovos.utterance.handle", "ovos.listener.wakeword"
 COMMAND, PAUSE = [VOICE] * 6, [0] * 7
 
 
+@pytest.fixture(autouse=True)
+def still_clock(bench):
+    """The listener times by the wall clock how long after a voice a wake word may come."""
+    bench.when_started(lambda: bench.timeline.freeze_wall_clock())
+
+
 @pytest.fixture
 def dull(listener):
     """Its voice detector takes all but the command's voice for silence."""

@@ -37,6 +37,7 @@ PARTS = [
 @pytest.fixture(autouse=True)
 def started(bench):
     bench.configure({**IN_TOKYO, "system_unit": "metric", "date_format": "MDY"})
+    bench.timeline.freeze_wall_clock()
     bench.start()
 
 

@@ -24,7 +24,8 @@ def begin_leaving(core):
     """Begins the turn of a skill that stands down late. Other turns are as their text says."""
 
     def leave(dispatch):
-        time.sleep(10)
+        # Long, since a wait also ends in real time, and the other rounds must come first.
+        time.sleep(100)
         topic = off_spec("intent.service.skills.deactivate")
         core.send(dispatch.forward(topic, {"skill_id": leaver.id}))
 

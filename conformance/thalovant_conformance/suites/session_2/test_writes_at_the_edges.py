@@ -264,6 +264,7 @@ def test_removal_that_fits_two_owners_leaves_both_their_entries(entries_after):
 @pytest.mark.parametrize("minutes", [0.01, 7])
 def test_entries_whose_frames_are_kept_end_when_they_did(bench, entries_after, minutes):
     bench.configure({"context": {"timeout": minutes}})
+    bench.timeline.freeze_wall_clock()
     ends = {"a.test:milk": FUTURE, "room": time.time() + 86400}
     held = {key: entry("x", expires_at=end) for key, end in ends.items()}
 
