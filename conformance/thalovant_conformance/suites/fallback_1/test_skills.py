@@ -149,14 +149,3 @@ def test_handler_of_a_translating_skill_works_between_start_and_complete(core):
     trace = core.say("flibber")
 
     trace.in_order("ovos.intent.handler.start", HANDLED, "ovos.intent.handler.complete")
-
-
-@clause("PIPELINE-1/7.2/handler-subscribes-to-own-topic")
-@pytest.mark.one_session("It is about the skill's id.")
-def test_poll_alone_does_not_run_the_handler_of_a_skill_called_ping(bench):
-    polled_skills.falling_back(bench, lambda *_: False, skill_id="ping")
-
-    trace = ping(bench)
-
-    first(fallback_pongs(trace), "a pong")
-    trace.none(HANDLED)

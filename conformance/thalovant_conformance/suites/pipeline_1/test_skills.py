@@ -9,8 +9,10 @@ from thalovant_conformance.drivers.base import skills
 from thalovant_conformance.drivers.components import clients, polled_skills
 from thalovant_conformance.drivers.components.common_query import load_skill
 from thalovant_conformance.drivers.components.listener import WAKE_WORD, Listener
+from thalovant_conformance.drivers.components.polled_skills import HANDLED
 from thalovant_conformance.drivers.components.templates import intent_names
 from thalovant_conformance.drivers.dialects.outcomes import speeches
+from thalovant_conformance.drivers.dialects.polls import fallback_pongs, first, heard
 
 clause = pytest.mark.clause
 
@@ -61,6 +63,19 @@ def test_handler_of_a_skill_called_play_runs_for_its_own_topic(bench):
     register(bench, skill_with(bench, "first", skill_id="play"), "first")
 
     bench.emit("play:first", DISPATCH).one("@ran")
+
+
+@clause("PIPELINE-1/7.2/handler-subscribes-to-own-topic")
+@pytest.mark.one_session("It is about the skill's id.")
+def test_poll_alone_does_not_run_the_handler_of_a_skill_called_ping(bench):
+    polled_skills.falling_back(bench, lambda *_: False, skill_id="ping")
+
+    topic = heard(bench, "ovos.skills.fallback.ping", "ovos.fallback.ping")
+    data = {"utterances": ["one", "two"], "lang": "en-US"}
+    trace = bench.emit(topic, data, source="core", destination="client", utterance_id="round-1")
+
+    first(fallback_pongs(trace), "a pong")
+    trace.none(HANDLED)
 
 
 @clause("PIPELINE-1/7.2/foreign-dispatch-not-run")
